@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.22)
+project(dispatchprobe VERSION 0.1.0 DESCRIPTION "Says why the GPU waited, what to change and what that gains"
+        LANGUAGES CXX)
+
+option(DISPATCHPROBE_TESTS "Build the tests" ON)
+option(DISPATCHPROBE_WERROR "Treat compiler warnings as errors" OFF)
+option(DISPATCHPROBE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(DISPATCHPROBE_CUDA_ARCHITECTURES "all" CACHE STRING "GPU architectures to embed, as in 80;90, or all")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")  # where scripts/bundle puts the shared libraries
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Dependencies)
+include(Components)
+include(Embed)
+
+foreach(folder model platform workload gpu store record formats analysis report jobs cli)
+  add_subdirectory(src/${folder})
+endforeach()
+
+if(DISPATCHPROBE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

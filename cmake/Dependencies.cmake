@@ -1,0 +1,29 @@
+find_package(Threads REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(CLI11 2 REQUIRED)
+find_package(cereal REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(ZLIB REQUIRED)
+
+# Not every distribution ships zstd's CMake package.
+find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
+find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
+add_library(dispatchprobe_zstd INTERFACE)
+target_include_directories(dispatchprobe_zstd SYSTEM INTERFACE ${ZSTD_INCLUDE_DIR})
+target_link_libraries(dispatchprobe_zstd INTERFACE ${ZSTD_LIBRARY})
+
+# The toolkit supplies nvcc and headers only. No CUDA library is linked: all are loaded at run time.
+find_program(NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin REQUIRED)
+file(REAL_PATH ${NVCC} nvcc_file)
+cmake_path(GET nvcc_file PARENT_PATH nvcc_folder)
+cmake_path(GET nvcc_folder PARENT_PATH CUDA_ROOT)
+add_library(dispatchprobe_cuda_headers INTERFACE)
+foreach(header cuda.h cuda_occupancy.h cupti.h nvtx3/nvToolsExt.h)
+  string(MAKE_C_IDENTIFIER "INCLUDE_DIR_${header}" folder)
+  find_path(${folder} ${header} HINTS ${CUDA_ROOT} REQUIRED
+            PATH_SUFFIXES include targets/x86_64-linux/include targets/sbsa-linux/include extras/CUPTI/include)
+  target_include_directories(dispatchprobe_cuda_headers SYSTEM INTERFACE ${${folder}})
+endforeach()

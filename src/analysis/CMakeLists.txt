@@ -1,0 +1,1 @@
+dispatchprobe_component(analysis LINK dispatchprobe_platform dispatchprobe_cuda_headers)

@@ -1,0 +1,89 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "cli/command.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
+#include "model/version.hpp"
+#include "platform/interrupt.hpp"
+
+namespace dispatchprobe::cli {
+namespace {
+
+constexpr const char* overview_examples = R"(Examples:
+  dispatchprobe run --pattern h2d-k-d2h --streams 6   do six streams overlap on this GPU?
+  dispatchprobe analyze report.sqlite                 diagnose an Nsight Systems or PyTorch trace
+  dispatchprobe demo                                  see a report without a GPU
+  dispatchprobe run --help                            each command has examples of its own)";
+
+void take_value(const Option& option, const std::string& value) {
+  try {
+    option.take(value);
+  } catch (const BadInput& error) {
+    if (!option.names.starts_with('-')) throw;
+    throw BadInput(fmt::format("{}: {}", option.names.substr(option.names.rfind(',') + 1), error.what()));
+  }
+}
+
+void add_option(CLI::App& parser, const Option& option) {
+  CLI::Option* added = nullptr;
+  if (option.value_name.empty()) {
+    added = parser.add_flag_callback(option.names, [&option] { option.take(""); }, option.help);
+  } else {
+    const auto take_all = [&option](const CLI::results_t& values) {
+      for (const std::string& value : values) take_value(option, value);
+      return true;
+    };
+    added = parser.add_option(option.names, take_all, option.help)->type_name(option.value_name);
+    if (option.many) added->expected(1, -1)->allow_extra_args();
+  }
+  added->required(option.required);
+}
+
+// CLI11 only says that an argument was not expected.
+void refuse_unknown_command(std::string_view word, const std::vector<Command>& commands) {
+  if (word.starts_with('-') || std::ranges::find(commands, word, &Command::name) != commands.end()) return;
+  std::vector<std::string_view> names;
+  for (const Command& command : commands) {
+    if (!command.summary.empty()) names.push_back(command.name);
+  }
+  throw BadInput(fmt::format("there is no command '{}'. {}", word, suggestion(word, names)));
+}
+
+}  // namespace
+
+int run_command_line(int argc, const char* const* argv) {
+  const std::vector<Command> commands = all_commands();
+  CLI::App app("Says why the GPU waited, what to change, and how much that gains.", "dispatchprobe");
+  app.set_version_flag("--version", fmt::format("dispatchprobe {}", product_version));
+  app.require_subcommand(0, 1);
+  for (const Command& command : commands) {
+    CLI::App* parser = app.add_subcommand(command.name, command.summary);
+    parser->group(command.summary.empty() ? "" : "Commands");
+    if (!command.examples.empty()) parser->footer("Examples:\n" + command.examples);
+    for (const Option& option : command.options) add_option(*parser, option);
+  }
+  app.footer(overview_examples);
+
+  if (argc > 1) refuse_unknown_command(argv[1], commands);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    throw BadInput(fmt::format("{}. See 'dispatchprobe {}--help'.", error.what(),
+                               chosen.empty() ? "" : chosen.front()->get_name() + " "));
+  }
+  for (const Command& command : commands) {
+    if (!app.got_subcommand(command.name)) continue;
+    if (!command.passes_signals_on) platform::handle_interrupts();
+    return command.run();
+  }
+  fmt::print(stderr, "{}", app.help());
+  return static_cast<int>(ExitCode::bad_input);
+}
+
+}  // namespace dispatchprobe::cli

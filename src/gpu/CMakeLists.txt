@@ -1,0 +1,1 @@
+dispatchprobe_component(gpu LINK dispatchprobe_platform dispatchprobe_cuda_headers)

@@ -1,0 +1,2 @@
+dispatchprobe_component(jobs LINK dispatchprobe_workload dispatchprobe_gpu dispatchprobe_record dispatchprobe_formats
+                        dispatchprobe_analysis dispatchprobe_report cereal::cereal)

@@ -1,0 +1,171 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "model/enum_names.hpp"
+#include "model/machine.hpp"
+#include "model/trace.hpp"
+#include "model/trial.hpp"
+
+// What the analysis concludes, as data. Unless a field says otherwise, times are of the whole window.
+namespace dispatchprobe {
+
+enum class Cause : std::uint8_t {
+  kernel,
+  copy,
+  memset,
+  communication,
+  launch,
+  dependency,
+  sync,
+  alloc,
+  host,
+  callback,
+  loading,
+  driver,
+  shared,
+  tracer,
+  unexplained,
+};
+constexpr auto enum_names(Cause /*tag*/) {
+  return spelt("kernel", "copy", "memset", "communication", "launch", "dependency", "sync", "alloc", "host", "callback",
+               "loading", "driver", "shared", "tracer", "unexplained");
+}
+
+enum class Area { launch_gaps, copy_engines, occupancy, kernels };
+constexpr auto enum_names(Area /*tag*/) { return spelt("launch-gaps", "copy-engines", "occupancy", "kernels"); }
+
+enum class Level { problem, hint };
+constexpr auto enum_names(Level /*tag*/) { return spelt("problem", "hint"); }
+
+enum class Basis { none, predicted, twin, measured };
+constexpr auto enum_names(Basis /*tag*/) { return spelt("none", "predicted", "twin", "measured"); }
+
+enum class UntracedBasis { upper_bound, typical, calibrated, measured };
+constexpr auto enum_names(UntracedBasis /*tag*/) { return spelt("upper-bound", "typical", "calibrated", "measured"); }
+
+struct Totals {
+  std::uint64_t kernels = 0;
+  std::uint64_t copies = 0;
+  std::uint64_t memsets = 0;
+  Nanos busy_ns = 0;
+  std::uint64_t skipped_records = 0;
+  bool complete = true;
+};
+
+struct LedgerEntry {
+  Cause cause = Cause::unexplained;
+  Nanos ns = 0;
+};
+
+// The steady part of one process's work on one device.
+struct Window {
+  std::int64_t process = 0;
+  int device = 0;
+  Nanos start_ns = 0;
+  Nanos end_ns = 0;
+  std::optional<std::int64_t> iterations;  // absent where the work does not repeat
+  std::string chosen_by;                   // "range 'pass'", "repeating operations", "--whole"
+  Nanos busy_ns = 0;
+  Nanos untraced_ns = 0;
+  UntracedBasis untraced_basis = UntracedBasis::upper_bound;
+  std::optional<double> replay_error;  // replay with nothing changed, against the window: 0.01 is 1% too long
+  std::vector<LedgerEntry> ledger;     // sums to end_ns - start_ns
+};
+
+using EvidenceValue = std::variant<std::int64_t, double, bool, std::string>;
+using Evidence = std::vector<std::pair<std::string, EvidenceValue>>;
+
+struct Finding {
+  std::string code;
+  Area area = Area::launch_gaps;
+  Level level = Level::hint;
+  std::string headline;  // a short sentence for the verdict: "Your streams take turns instead of overlapping."
+  std::string summary;   // what the recording shows, with its figures
+  Evidence evidence;
+  std::vector<std::string> obstacles;  // what must change before the strategy can apply, and how
+  std::string strategy;                // empty where there is none
+  std::string advice;                  // what to do, naming the API
+  std::optional<Nanos> cost_ns;
+  std::optional<Nanos> after_ns;
+  std::optional<double> speedup;
+  Basis basis = Basis::none;
+  std::optional<double> predicted_speedup;  // kept beside a measured one
+};
+
+// Idle stretches of the device between two operations.
+struct GapFigures {
+  std::uint64_t count = 0;
+  Nanos total_ns = 0;
+  std::optional<Nanos> median_ns;
+  std::optional<Nanos> p90_ns;
+  std::optional<Nanos> p99_ns;
+  std::optional<Nanos> longest_ns;
+};
+
+struct DirectionFigures {
+  CopyDirection direction = CopyDirection::unknown;
+  std::uint64_t count = 0;
+  Nanos total_ns = 0;
+  std::optional<std::uint64_t> bytes;
+  std::optional<double> bytes_per_second;
+};
+
+struct OverlapFigures {
+  std::optional<double> kernel_concurrency;  // kernel time over the time in which any kernel ran
+  std::optional<double> copy_overlap;        // the share of copy time with a kernel running beside it
+  std::vector<DirectionFigures> directions;
+};
+
+// A row of a "top" table: a kernel, a kind of copy, a range, or a run of short kernels.
+struct TopEntry {
+  std::string name;
+  std::uint64_t count = 0;
+  Nanos total_ns = 0;
+  std::optional<double> occupancy;  // kernels only: theoretical, 0 to 1
+};
+
+enum class SpanKind : std::uint8_t { kernel, copy, memset, blocked };
+
+// One typical iteration, cut down for a small picture.
+struct Timeline {
+  struct Span {
+    Nanos start_ns = 0;
+    Nanos end_ns = 0;
+    SpanKind kind = SpanKind::kernel;
+  };
+  struct Lane {
+    std::string label;  // "stream 13", as findings name it
+    std::vector<Span> spans;
+  };
+  Nanos start_ns = 0;
+  Nanos end_ns = 0;
+  std::vector<Lane> lanes;
+  std::size_t lanes_left_out = 0;
+};
+
+struct Report {
+  Provenance provenance;
+  Machine machine;
+  Totals totals;
+  std::vector<Window> windows;  // the busiest first, which all below describes; none where there is no GPU work
+  std::string start_up;         // a line on what came before the window; empty if nothing did
+  std::vector<Finding> findings;
+  std::optional<Nanos> all_fixes_ns;  // the window with every finding's fix, by replay
+  GapFigures gaps;
+  OverlapFigures overlap;
+  std::vector<TopEntry> top_kernels;
+  std::vector<TopEntry> top_copies;
+  std::vector<TopEntry> top_ranges;
+  std::vector<TopEntry> fusion_candidates;
+  Timeline timeline;
+  std::vector<Trial> trials;
+  std::vector<std::string> warnings;
+};
+
+}  // namespace dispatchprobe

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace dispatchprobe {
+
+std::string_view trimmed(std::string_view text);
+
+// Valid UTF-8 that cannot steer a terminal: control codes, bidirectional overrides and stray bytes become U+FFFD.
+std::string printable(std::string_view text);
+
+// "1 stream", "1,024 copies". The plural defaults to the noun with an s.
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
+
+// A sentence for an error: "Did you mean 'graph'?" where known names are near, and else the list of them.
+std::string suggestion(std::string_view unknown, std::span<const std::string_view> known);
+
+}  // namespace dispatchprobe

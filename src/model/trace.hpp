@@ -1,0 +1,190 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/enum_names.hpp"
+#include "model/machine.hpp"
+#include "model/trial.hpp"
+#include "model/units.hpp"
+
+namespace dispatchprobe {
+
+// Records number in the millions, so they mark an absent fact with a sentinel and refer to each other by index.
+using Index = std::uint32_t;
+inline constexpr Index no_index = std::numeric_limits<Index>::max();
+inline constexpr Nanos no_time = std::numeric_limits<Nanos>::min();
+inline constexpr std::uint64_t no_bytes = std::numeric_limits<std::uint64_t>::max();
+
+using NameId = std::uint32_t;  // into Trace::names
+inline constexpr NameId no_name = 0;
+
+enum class OperationKind : std::uint8_t { kernel, copy, memset };
+enum class CopyDirection : std::uint8_t { unknown, to_device, to_host, on_device, peer, on_host };
+enum class MemoryKind : std::uint8_t { unknown, pageable, pinned, device, managed };
+
+// How a kernel was launched. Launches share shapes, so each is stored once.
+struct KernelShape {
+  std::array<std::uint32_t, 3> grid{};
+  std::array<std::uint32_t, 3> block{};
+  std::optional<std::uint32_t> registers;  // a thread
+  std::uint32_t static_shared_bytes = 0;
+  std::uint32_t dynamic_shared_bytes = 0;  // holds the sum where the source does not tell the two apart
+  std::optional<std::uint32_t> carve_out_percent;
+  std::uint32_t cluster_blocks = 0;  // 0: no clusters
+  std::uint32_t max_active_clusters = 0;
+
+  bool operator==(const KernelShape&) const = default;
+};
+
+// Work on the GPU.
+struct Operation {
+  Nanos start = 0;
+  Nanos end = 0;
+  Nanos queued = no_time;     // written to the driver's command buffer
+  Nanos submitted = no_time;  // that buffer handed to the GPU
+  std::uint64_t bytes = no_bytes;
+  Index stream = no_index;  // always set
+  Index call = no_index;    // the call that issued it; a graph launch issues many
+  Index shape = no_index;
+  Index channel = no_index;  // the hardware channel's id on its device
+  NameId name = no_name;     // a kernel's demangled name
+  std::uint32_t copy_count = 1;
+  OperationKind kind = OperationKind::kernel;
+  CopyDirection direction = CopyDirection::unknown;
+  MemoryKind source = MemoryKind::unknown;
+  MemoryKind destination = MemoryKind::unknown;
+  bool in_graph = false;
+  bool migration = false;  // managed memory that the driver moved on demand
+};
+
+// Runtime, driver and HIP calls, as one set.
+enum class CallKind : std::uint8_t {
+  other,
+  launch,
+  copy_async,
+  copy_blocking,
+  memset,
+  graph_launch,
+  graph_capture,  // begins or ends one
+  graph_instantiate,
+  graph_update,
+  host_function,
+  event_record,
+  stream_wait,
+  event_sync,
+  stream_sync,
+  device_sync,
+  query,  // of a stream or an event
+  allocate,
+  release,
+  pool_allocate,
+  pool_release,
+  load_module,
+  create_context,
+};
+
+// A CUDA call on a host thread. Calls nested inside it are folded into it, so a thread's calls never overlap.
+struct Call {
+  Nanos start = 0;
+  Nanos end = 0;
+  Index thread = no_index;        // always set
+  NameId name = no_name;          // without version or per-thread suffixes
+  Index stream = no_index;        // for host_function, event_record, stream_wait, stream_sync and query, where known
+  Index event_record = no_index;  // for stream_wait and event_sync: the call that recorded the event, where known
+  Index stack = no_index;
+  CallKind kind = CallKind::other;
+};
+
+enum class StreamRole : std::uint8_t { unknown, blocking, non_blocking, legacy_default };
+
+struct Stream {
+  Index process = 0;
+  int device = 0;        // Gpu::id
+  std::uint64_t id = 0;  // as the recording tool shows it
+  StreamRole role = StreamRole::unknown;
+  int priority = 0;
+};
+
+struct Thread {
+  Index process = 0;
+  std::int64_t id = 0;
+};
+
+struct Process {
+  std::int64_t id = 0;
+  std::string name;
+};
+
+enum class RangeKind : std::uint8_t { annotation, framework_operator, profiler_step };
+
+// A named span of a host thread: an NVTX range or a framework's operator.
+struct Range {
+  Nanos start = 0;
+  Nanos end = 0;
+  Index thread = no_index;  // always set
+  NameId name = no_name;
+  RangeKind kind = RangeKind::annotation;
+};
+
+enum class OverheadKind : std::uint8_t { tracer, loading, command_buffer_full };
+
+struct Overhead {
+  Nanos start = 0;
+  Nanos end = 0;
+  Index thread = no_index;
+  OverheadKind kind = OverheadKind::tracer;
+};
+
+struct Frame {
+  NameId function = no_name;
+  NameId file = no_name;
+  std::uint32_t line = 0;  // 0: unknown
+};
+
+// Innermost frame first, starting at the program's own code.
+using Stack = std::vector<Frame>;
+
+enum class Tracer : std::uint8_t { dispatchprobe, nsight_systems, kineto };
+constexpr auto enum_names(Tracer /*tag*/) { return spelt("dispatchprobe", "nsight-systems", "kineto"); }
+
+// What is known of a recording beside its records.
+struct Provenance {
+  Tracer tracer = Tracer::dispatchprobe;
+  std::string title;            // "h2d-k-d2h · 6 streams", a command line or a file's name
+  std::string framework;        // "pytorch" where advice should use its spelling; else empty
+  std::string iteration_range;  // the range that marks each iteration, where the recorder knows it
+  std::optional<int> rank;
+  std::optional<Nanos> tracer_cost_per_call;  // where it was calibrated on the recording machine
+  bool synthetic = false;      // a `run`: each iteration is a pass, which the baseline trial timed with no tracer
+  bool timed_kernels = false;  // they spin for a set time, so their shape does not decide how long they take
+};
+
+// One recording. Times count from its start. Operations, calls, ranges and overheads are each sorted by start;
+// of two ranges that start together, the outer comes first.
+struct Trace {
+  Provenance provenance;
+  Machine machine;
+  std::vector<Trial> trials;
+
+  std::vector<std::string> names{""};  // printable, so safe to show
+  std::vector<Process> processes;
+  std::vector<Thread> threads;
+  std::vector<Stream> streams;
+  std::vector<KernelShape> shapes;
+  std::vector<Stack> stacks;
+  std::vector<Operation> operations;
+  std::vector<Call> calls;
+  std::vector<Range> ranges;
+  std::vector<Overhead> overheads;
+
+  std::uint64_t skipped_records = 0;  // damaged, or dropped by the tracer
+  bool complete = true;
+  std::vector<std::string> warnings;
+};
+
+}  // namespace dispatchprobe

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace dispatchprobe {
+
+using Nanos = std::int64_t;
+
+inline constexpr Nanos microsecond = 1'000;
+inline constexpr Nanos millisecond = 1'000'000;
+inline constexpr Nanos second = 1'000'000'000;
+
+inline constexpr std::uint64_t kibibyte = 1024;
+inline constexpr std::uint64_t mebibyte = 1024 * kibibyte;
+inline constexpr std::uint64_t gibibyte = 1024 * mebibyte;
+
+// These throw BadInput. A duration needs its unit (ns, us, ms, s, min), unless it is 0. A bare size is bytes.
+Nanos parse_duration(std::string_view text);
+std::uint64_t parse_size(std::string_view text);
+std::uint64_t parse_count(std::string_view text);
+
+std::string format_duration(Nanos duration);    // 4.21 ms
+std::string format_size(std::uint64_t bytes);   // 16 KiB
+std::string format_count(std::uint64_t count);  // 1,024
+
+}  // namespace dispatchprobe

@@ -1,0 +1,1 @@
+dispatchprobe_component(platform LINK dispatchprobe_model ${CMAKE_DL_LIBS})

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "model/machine.hpp"
+
+namespace dispatchprobe::platform {
+
+std::optional<std::string> environment_variable(const std::string& name);
+void set_environment_variable(const std::string& name, const std::string& value);
+
+std::filesystem::path executable_path();
+std::int64_t process_id();
+
+// Host memory that can be had without swapping, where the system says.
+std::optional<std::uint64_t> available_memory();
+
+// The facts that need no CUDA call: system, processor, driver model and version, and dispatch settings.
+Machine describe_host();
+
+}  // namespace dispatchprobe::platform

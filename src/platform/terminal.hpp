@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdio>
+
+namespace dispatchprobe::platform {
+
+bool is_terminal(std::FILE* stream);
+
+// Only on a terminal that can show it, and never under NO_COLOR.
+bool wants_colour(std::FILE* stream);
+
+// Columns, or 0 where the stream is no terminal.
+int terminal_width(std::FILE* stream);
+
+}  // namespace dispatchprobe::platform

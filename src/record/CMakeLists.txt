@@ -1,0 +1,1 @@
+dispatchprobe_component(record LINK dispatchprobe_store dispatchprobe_cuda_headers)

@@ -1,0 +1,1 @@
+dispatchprobe_component(report LINK dispatchprobe_platform nlohmann_json::nlohmann_json)

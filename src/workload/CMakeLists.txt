@@ -1,0 +1,1 @@
+dispatchprobe_component(workload LINK dispatchprobe_platform tomlplusplus::tomlplusplus)
