@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "model/units.hpp"
+
+namespace dispatchprobe::analysis {
+
+// Overrides of the window. With none set, the analysis finds the steady part by itself.
+struct Options {
+  std::string range;          // each range of this name is an iteration
+  std::optional<Nanos> from;  // from the recording's start
+  std::optional<Nanos> to;
+  bool whole = false;
+};
+
+}  // namespace dispatchprobe::analysis

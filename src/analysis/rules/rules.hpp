@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "model/report.hpp"
+
+namespace dispatchprobe::analysis {
+
+class Subject;
+struct Diagnosis;
+
+struct Rule {
+  std::string_view code;
+  Area area = Area::launch_gaps;
+  std::string_view shows;                    // what the recording shows when it fires, as a clause
+  std::vector<std::string_view> strategies;  // those whose trials measure its fix, the usual one first
+  std::optional<Diagnosis> (*detect)(const Subject&) = nullptr;
+};
+
+// One row for each finding code, by area.
+std::span<const Rule> rules();
+
+// Null for an unknown code.
+const Rule* find_rule(std::string_view code);
+
+}  // namespace dispatchprobe::analysis
