@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "model/error.hpp"
+
+namespace dispatchprobe::record {
+
+// CUPTI is missing, does not fit the driver, or is taken. The message says which and what to do, in whole sentences,
+// so it also serves as a report's warning.
+struct CuptiUnavailable : RunFailed {
+  explicit CuptiUnavailable(const std::string& message) : RunFailed(message) {}
+};
+
+}  // namespace dispatchprobe::record

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "model/trace.hpp"
+
+// Reads .dprobe files (docs/file-format.md). One that is cut short or damaged gives what is whole, with a warning
+// and `complete` false. These throw BadInput for another kind of file, a newer major version, or one past the limits.
+namespace dispatchprobe::store {
+
+// By its first bytes. False too where it cannot be opened.
+bool is_recording(const std::filesystem::path& path);
+
+Trace read_recording(const std::filesystem::path& path);
+
+// Messages call it `name`.
+Trace read_recording_bytes(std::string_view bytes, std::string_view name);
+
+}  // namespace dispatchprobe::store
