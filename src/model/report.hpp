@@ -149,6 +149,16 @@ struct Timeline {
   std::size_t lanes_left_out = 0;
 };
 
+// One file of a job that wrote several.
+struct Rank {
+  std::string file;
+  std::optional<int> number;
+  bool described = false;  // it is the busiest, which the rest of the report describes
+  Totals totals;
+  std::optional<Window> window;
+  std::vector<Finding> findings;
+};
+
 struct Report {
   Provenance provenance;
   Machine machine;
@@ -166,6 +176,7 @@ struct Report {
   Timeline timeline;
   std::vector<Trial> trials;
   std::vector<std::string> warnings;
+  std::vector<Rank> ranks;  // empty for one file
 };
 
 }  // namespace dispatchprobe

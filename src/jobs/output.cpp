@@ -1,0 +1,36 @@
+#include "jobs/output.hpp"
+
+#include <cstdio>
+
+#include "report/json_report.hpp"
+#include "report/text_report.hpp"
+
+namespace dispatchprobe::jobs {
+namespace {
+
+std::string render_in_style(const Report& report, Format format, const report::Style& style) {
+  return format == Format::json ? report::render_json(report) : report::render_text(report, style);
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);  // so that it precedes any later message on standard error
+}
+
+report::Style stdout_style(const Output& output) {
+  report::Style style = report::style_for(stdout);
+  style.details = output.details;
+  return style;
+}
+
+std::string render_report(const Report& report, const Output& output) {
+  return render_in_style(report, output.format, {.details = output.details});
+}
+
+void print_report(const Report& report, const Output& output) {
+  print(render_in_style(report, output.format, stdout_style(output)));
+}
+
+}  // namespace dispatchprobe::jobs

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/enum_names.hpp"
+#include "model/report.hpp"
+#include "report/page.hpp"
+
+namespace dispatchprobe::jobs {
+
+// Each command says which of these it offers.
+enum class Format { text, json, csv };
+constexpr auto enum_names(Format /*tag*/) { return spelt("text", "json", "csv"); }
+
+struct Output {
+  Format format = Format::text;
+  bool details = false;
+};
+
+void print(std::string_view text);  // to standard output; main reports a failed write
+report::Style stdout_style(const Output& output);
+
+// As text or JSON. The first is for a file, so it never has colour.
+std::string render_report(const Report& report, const Output& output);
+void print_report(const Report& report, const Output& output);
+
+}  // namespace dispatchprobe::jobs

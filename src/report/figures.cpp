@@ -1,0 +1,86 @@
+#include "report/figures.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace dispatchprobe::report {
+namespace {
+
+std::string system_name(DriverModel model) {
+  switch (model) {
+    case DriverModel::unknown: return "";
+    case DriverModel::linux_native: return "Linux";
+    case DriverModel::wsl2: return "WSL2";
+    case DriverModel::wddm: return "Windows (WDDM)";
+    case DriverModel::tcc: return "Windows (TCC)";
+    case DriverModel::mcdm: return "Windows (MCDM)";
+  }
+  return "";
+}
+
+std::string describe_setting(const std::string& name, const std::string& value) {
+  const char* plural = value == "1" ? "" : "s";
+  if (name == connections_variable) return fmt::format("{} connection{}", value, plural);
+  if (name == copy_connections_variable) return fmt::format("{} copy connection{}", value, plural);
+  return fmt::format("{}={}", name, value);
+}
+
+}  // namespace
+
+std::string format_speedup(double ratio) {
+  return fmt::format("{:.{}f}×", ratio, ratio < 1.995 ? 2 : ratio < 19.95 ? 1 : 0);
+}
+
+std::string format_percent(double share) {
+  if (share > 0 && share < 0.005) return "<1%";
+  if (share >= 0.995 && share < 1) return ">99%";
+  return fmt::format("{:.0f}%", 100 * share);
+}
+
+std::string format_bar(double share, std::size_t cells) {
+  std::string bar;
+  const auto filled = std::llround(std::clamp(share, 0.0, 1.0) * static_cast<double>(cells));
+  for (std::int64_t cell = 0; cell < filled; ++cell) bar += "█";
+  return bar;
+}
+
+std::string format_cuda_version(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
+
+std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string whole;
+  for (const std::string& part : parts) {
+    if (!whole.empty() && !part.empty()) whole += separator;
+    whole += part;
+  }
+  return whole;
+}
+
+double share_of(Nanos part, Nanos whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+Nanos per_iteration(Nanos time, const Window& window) {
+  return time / std::max<std::int64_t>(window.iterations.value_or(1), 1);
+}
+
+std::string iteration_unit(const Report& report) {
+  if (report.provenance.synthetic) return "a pass";
+  return !report.windows.empty() && report.windows.front().iterations ? "an iteration" : "in all";
+}
+
+std::string trial_name(const Trial& trial) {
+  return trial.variant.empty() ? trial.strategy : fmt::format("{} ({})", trial.strategy, trial.variant);
+}
+
+std::string describe_machine(const Machine& machine, std::optional<int> device) {
+  const auto gpu = device ? std::ranges::find(machine.gpus, *device, &Gpu::id) : machine.gpus.begin();
+  std::vector<std::string> parts{gpu == machine.gpus.end() ? "" : gpu->name, system_name(machine.driver_model)};
+  for (const auto& [name, value] : machine.settings.value_or(CudaSettings{})) {
+    parts.push_back(describe_setting(name, value));
+  }
+  return joined(parts, " · ");
+}
+
+}  // namespace dispatchprobe::report

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "model/report.hpp"
+
+// How figures are worded, so that every kind of report words them alike.
+namespace dispatchprobe::report {
+
+std::string format_speedup(double ratio);                 // 4.7×, 1.04×, 27×
+std::string format_percent(double share);                 // 37%, <1%, >99%
+std::string format_bar(double share, std::size_t cells);  // █████, with no padding
+std::string format_cuda_version(int version);             // 13.0
+
+// Empty parts are left out.
+std::string joined(const std::vector<std::string>& parts, std::string_view separator);
+
+double share_of(Nanos part, Nanos whole);  // 0 where the whole is
+inline Nanos length_of(const Window& window) { return window.end_ns - window.start_ns; }
+
+// A time of the whole window, for one iteration; unchanged where the work does not repeat.
+Nanos per_iteration(Nanos time, const Window& window);
+
+// What such a time is of: "a pass", "an iteration" or "in all".
+std::string iteration_unit(const Report& report);
+
+std::string trial_name(const Trial& trial);  // graph-update (by node)
+
+// "NVIDIA H200 · Linux · 1 copy connection", of the given device.
+std::string describe_machine(const Machine& machine, std::optional<int> device);
+
+}  // namespace dispatchprobe::report

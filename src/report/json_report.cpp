@@ -1,0 +1,209 @@
+#include "report/json_report.hpp"
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "model/version.hpp"
+#include "report/figures.hpp"
+#include "report/json_parts.hpp"
+
+namespace dispatchprobe::report {
+namespace {
+
+template <typename Item, typename Convert>
+Json array_of(const std::vector<Item>& items, Convert convert) {
+  Json array = Json::array();
+  for (const Item& item : items) array.push_back(convert(item));
+  return array;
+}
+
+template <typename Item>
+Json array_of(const std::vector<Item>& items) {
+  return array_of(items, [](const Item& item) { return json_of(item); });
+}
+
+Json ledger_entry_json(const LedgerEntry& entry) { return {{"cause", name_of(entry.cause)}, {"ns", entry.ns}}; }
+
+Json window_json(const Window& window) {
+  return {{"start_ns", window.start_ns},
+          {"end_ns", window.end_ns},
+          {"iterations", or_null(window.iterations)},
+          {"untraced_ns", window.untraced_ns},
+          {"untraced_basis", name_of(window.untraced_basis)},
+          {"busy_ns", window.busy_ns},
+          {"process", window.process},
+          {"device", window.device},
+          {"chosen_by", window.chosen_by},
+          {"replay_error", or_null(window.replay_error)}};
+}
+
+Json window_with_ledger_json(const Window& window) {
+  Json json = window_json(window);
+  json["ledger"] = array_of(window.ledger, ledger_entry_json);
+  return json;
+}
+
+Json rank_json(const Rank& rank) {
+  return {{"file", rank.file},
+          {"rank", or_null(rank.number)},
+          {"described", rank.described},
+          {"totals", json_of(rank.totals)},
+          {"window", rank.window ? window_with_ledger_json(*rank.window) : Json()},
+          {"findings", array_of(rank.findings)}};
+}
+
+Json source_json(const Provenance& provenance) {
+  return {{"title", text_or_null(provenance.title)},
+          {"tracer", name_of(provenance.tracer)},
+          {"framework", text_or_null(provenance.framework)},
+          {"rank", or_null(provenance.rank)},
+          {"synthetic", provenance.synthetic}};
+}
+
+Json gaps_json(const GapFigures& gaps) {
+  return {{"count", gaps.count},
+          {"total_ns", gaps.total_ns},
+          {"median_ns", or_null(gaps.median_ns)},
+          {"p90_ns", or_null(gaps.p90_ns)},
+          {"p99_ns", or_null(gaps.p99_ns)},
+          {"longest_ns", or_null(gaps.longest_ns)}};
+}
+
+Json direction_json(const DirectionFigures& copies) {
+  static constexpr auto names = spelt("unknown", "to-device", "to-host", "on-device", "peer", "on-host");
+  return {{"direction", names.at(static_cast<std::size_t>(copies.direction))},
+          {"count", copies.count},
+          {"total_ns", copies.total_ns},
+          {"bytes", or_null(copies.bytes)},
+          {"bytes_per_second", or_null(copies.bytes_per_second)}};
+}
+
+Json overlap_json(const OverlapFigures& overlap) {
+  return {{"kernel_concurrency", or_null(overlap.kernel_concurrency)},
+          {"copy_overlap", or_null(overlap.copy_overlap)},
+          {"directions", array_of(overlap.directions, direction_json)}};
+}
+
+Json top_entry_json(const TopEntry& entry) {
+  return {{"name", entry.name},
+          {"count", entry.count},
+          {"total_ns", entry.total_ns},
+          {"occupancy", or_null(entry.occupancy)}};
+}
+
+}  // namespace
+
+Json json_document(std::string_view schema) { return {{"schema", schema}, {"version", product_version}}; }
+
+std::string json_text(const Json& document) {
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json json_of(const Gpu& gpu) {
+  return {{"id", gpu.id},
+          {"name", text_or_null(gpu.name)},
+          {"compute_major", or_null(gpu.compute_major)},
+          {"compute_minor", or_null(gpu.compute_minor)},
+          {"sm_count", or_null(gpu.sm_count)},
+          {"warp_size", or_null(gpu.warp_size)},
+          {"max_threads_per_block", or_null(gpu.max_threads_per_block)},
+          {"max_threads_per_sm", or_null(gpu.max_threads_per_sm)},
+          {"max_blocks_per_sm", or_null(gpu.max_blocks_per_sm)},
+          {"registers_per_sm", or_null(gpu.registers_per_sm)},
+          {"shared_bytes_per_sm", or_null(gpu.shared_bytes_per_sm)},
+          {"async_engines", or_null(gpu.async_engines)},
+          {"integrated", or_null(gpu.integrated)},
+          {"memory_bytes", or_null(gpu.memory_bytes)}};
+}
+
+Json json_of(const Machine& machine) {
+  return {{"os", text_or_null(machine.os)},
+          {"cpu", text_or_null(machine.cpu)},
+          {"driver_model", name_of(machine.driver_model)},
+          {"vendor", name_of(machine.vendor)},
+          {"driver_version", text_or_null(machine.driver_version)},
+          {"cuda_version", machine.cuda_version ? Json(format_cuda_version(*machine.cuda_version)) : Json()},
+          {"gpus", array_of(machine.gpus)},
+          {"settings", or_null(machine.settings)}};
+}
+
+Json json_of(const Totals& totals) {
+  return {{"kernels", totals.kernels},
+          {"copies", totals.copies},
+          {"memsets", totals.memsets},
+          {"busy_ns", totals.busy_ns},
+          {"skipped_records", totals.skipped_records},
+          {"complete", totals.complete}};
+}
+
+Json json_of(const Finding& finding) {
+  Json evidence = Json::object();
+  for (const auto& [name, value] : finding.evidence) {
+    evidence[name] = std::visit([](const auto& given) { return Json(given); }, value);
+  }
+  return {{"code", finding.code},
+          {"level", name_of(finding.level)},
+          {"area", name_of(finding.area)},
+          {"cost_ns", or_null(finding.cost_ns)},
+          {"headline", finding.headline},
+          {"summary", finding.summary},
+          {"evidence", evidence},
+          {"obstacles", finding.obstacles},
+          {"strategy", text_or_null(finding.strategy)},
+          {"advice", text_or_null(finding.advice)},
+          {"after_ns", or_null(finding.after_ns)},
+          {"speedup", or_null(finding.speedup)},
+          {"basis", name_of(finding.basis)},
+          {"predicted_speedup", or_null(finding.predicted_speedup)}};
+}
+
+Json json_of(const Trial& trial) {
+  Json json{{"strategy", trial.strategy}, {"variant", text_or_null(trial.variant)}};
+  if (trial.skipped) {
+    json["skipped"] = *trial.skipped;
+    return json;
+  }
+  const char* change = is_faster(trial) ? "faster" : is_slower(trial) ? "slower" : "none";
+  json.update({{"pass_ns", trial.pass_ns},
+               {"host_ns", trial.host_ns},
+               {"speedup", trial.speedup},
+               {"low", trial.low},
+               {"high", trial.high},
+               {"verified", trial.verified},
+               {"change", trial.verified ? Json(change) : Json()},
+               {"samples", trial.samples},
+               {"setup_ns", trial.setup_ns},
+               {"pays_after_passes", or_null(trial.pays_after_passes)},
+               {"latency_ns", or_null(trial.latency_ns)},
+               {"occupancy", or_null(trial.occupancy)},
+               {"predicted_speedup", or_null(trial.predicted_speedup)}});
+  return json;
+}
+
+std::string render_json(const Report& report) {
+  const Window* window = report.windows.empty() ? nullptr : &report.windows.front();
+  Json json = json_document("dispatchprobe.report/1");
+  json["source"] = source_json(report.provenance);
+  json["machine"] = json_of(report.machine);
+  json["totals"] = json_of(report.totals);
+  json["window"] = window ? window_json(*window) : Json();
+  json["ledger"] = window ? array_of(window->ledger, ledger_entry_json) : Json::array();
+  json["findings"] = array_of(report.findings);
+  json["all_fixes_ns"] = or_null(report.all_fixes_ns);
+  json["warnings"] = report.warnings;
+  json["trials"] = array_of(report.trials);
+  json["start_up"] = text_or_null(report.start_up);
+  json["gaps"] = window ? gaps_json(report.gaps) : Json();
+  json["overlap"] = window ? overlap_json(report.overlap) : Json();
+  json["top_kernels"] = array_of(report.top_kernels, top_entry_json);
+  json["top_copies"] = array_of(report.top_copies, top_entry_json);
+  json["top_ranges"] = array_of(report.top_ranges, top_entry_json);
+  json["fusion_candidates"] = array_of(report.fusion_candidates, top_entry_json);
+  json["windows"] = array_of(report.windows, window_with_ledger_json);
+  json["ranks"] = array_of(report.ranks, rank_json);
+  return json_text(json);
+}
+
+}  // namespace dispatchprobe::report

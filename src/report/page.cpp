@@ -1,0 +1,96 @@
+#include "report/page.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "model/text.hpp"
+#include "platform/terminal.hpp"
+
+namespace dispatchprobe::report {
+namespace {
+
+constexpr std::size_t narrowest_page = 40;
+constexpr std::size_t widest_page = 120;  // longer lines of prose are hard to follow
+
+bool starts_code_point(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; }
+
+std::string_view graphic_rendition(Tone tone) {
+  switch (tone) {
+    case Tone::plain: return "0";
+    case Tone::strong: return "1";
+    case Tone::faint: return "2";
+    case Tone::good: return "32";
+    case Tone::caution: return "33";
+    case Tone::bad: return "1;31";
+    case Tone::accent: return "36";
+  }
+  return "0";
+}
+
+std::vector<std::string> wrapped(const std::string& text, std::size_t columns) {
+  if (text.starts_with(' ')) return {text};
+  std::vector<std::string> lines(1);
+  std::istringstream words(text);
+  for (std::string word; words >> word;) {
+    if (lines.back().empty()) {
+      lines.back() = word;
+    } else if (columns_of(lines.back()) + 1 + columns_of(word) <= columns) {
+      lines.back() += ' ' + word;
+    } else {
+      lines.push_back(word);
+    }
+  }
+  return lines;
+}
+
+}  // namespace
+
+Style style_for(std::FILE* stream) {
+  Style style{.colour = platform::wants_colour(stream)};
+  if (const int width = platform::terminal_width(stream); width > 0) {
+    style.width = std::clamp(static_cast<std::size_t>(width), narrowest_page, widest_page);
+  }
+  return style;
+}
+
+std::size_t columns_of(std::string_view text) { return std::ranges::count_if(text, starts_code_point); }
+
+std::string padded(std::string_view text, std::size_t columns) {
+  return std::string(text).append(columns - std::min(columns, columns_of(text)), ' ');
+}
+
+std::string shortened(std::string_view text, std::size_t columns) {
+  if (columns_of(text) <= columns) return std::string(text);
+  std::size_t end = 0;
+  for (std::size_t seen = 0; end < text.size(); ++end) {
+    if (starts_code_point(text[end]) && ++seen >= columns) break;
+  }
+  return std::string(text.substr(0, end)) + "…";
+}
+
+void Page::line(const std::vector<Piece>& pieces) {
+  if (std::exchange(gap_wanted_, false)) text_ += '\n';
+  for (const Piece& piece : pieces) {
+    const std::string safe = printable(piece.text);
+    const bool painted = style_.colour && piece.tone != Tone::plain && !safe.empty();
+    text_ += painted ? fmt::format("\x1b[{}m{}\x1b[0m", graphic_rendition(piece.tone), safe) : safe;
+  }
+  while (text_.ends_with(' ')) text_.pop_back();
+  text_ += '\n';
+}
+
+void Page::paragraph(const Piece& body, const Piece& lead) {
+  const std::size_t indent = columns_of(lead.text);
+  Piece margin = lead;
+  std::istringstream given(body.text);
+  for (std::string given_line; std::getline(given, given_line);) {
+    for (const std::string& part : wrapped(given_line, style_.width - std::min(style_.width, indent))) {
+      line({margin, {part, body.tone}});
+      margin = std::string(indent, ' ');
+    }
+  }
+}
+
+}  // namespace dispatchprobe::report

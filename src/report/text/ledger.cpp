@@ -1,0 +1,134 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/text.hpp"
+#include "report/figures.hpp"
+#include "report/table.hpp"
+#include "report/text/sections.hpp"
+
+namespace dispatchprobe::report {
+namespace {
+
+std::string_view meaning_of(Cause cause) {
+  switch (cause) {
+    case Cause::kernel: return "a kernel was running";
+    case Cause::copy: return "a copy was running";
+    case Cause::memset: return "a memset was running";
+    case Cause::communication: return "GPUs were exchanging data, or waiting to";
+    case Cause::launch: return "the host was still issuing the work";
+    case Cause::dependency: return "between one operation and the next in line";
+    case Cause::sync: return "the host was waking from a wait";
+    case Cause::alloc: return "the host was allocating or releasing";
+    case Cause::host: return "the host was busy outside CUDA";
+    case Cause::callback: return "a host function held its stream";
+    case Cause::loading: return "code or a context was loading";
+    case Cause::driver: return "the driver held work back";
+    case Cause::shared: return "another process had the GPU";
+    case Cause::tracer: return "the tracer's own cost";
+    case Cause::unexplained: break;
+  }
+  return "the recording does not say";
+}
+
+std::string_view tracer_note(UntracedBasis basis) {
+  switch (basis) {
+    case UntracedBasis::measured: return "measured";
+    case UntracedBasis::calibrated: return "by the tracer's calibrated cost";
+    case UntracedBasis::typical: return "by the tracer's typical cost";
+    case UntracedBasis::upper_bound: break;
+  }
+  return "at most: this profiler's cost is unknown";
+}
+
+std::string describe_window(const Report& report) {
+  const Window& window = report.windows.front();
+  const auto iterations = static_cast<std::uint64_t>(window.iterations.value_or(0));
+  const std::string repeats =
+      report.provenance.synthetic ? counted(iterations, "pass", "passes") : counted(iterations, "iteration");
+  const std::string untraced =
+      fmt::format("Untraced: {}, {}.", format_duration(window.untraced_ns), tracer_note(window.untraced_basis));
+  return joined(
+      {fmt::format("{}{} from {} on ({}).", window.iterations ? repeats + ", " : "", format_duration(length_of(window)),
+                   format_duration(window.start_ns), window.chosen_by),
+       untraced,
+       window.replay_error ? fmt::format("Replay is within {:.1f}%.", 100 * std::abs(*window.replay_error)) : ""},
+      " ");
+}
+
+void write_brief_ledger(Page& page, const Window& window, const std::vector<LedgerEntry>& entries) {
+  std::vector<std::string> parts;
+  for (const LedgerEntry& entry : entries) {
+    const double share = share_of(entry.ns, length_of(window));
+    if (share >= 0.01) parts.push_back(fmt::format("{} {}", name_of(entry.cause), format_percent(share)));
+  }
+  page.paragraph(joined(parts, ", "), margin_label("Time went to"));
+}
+
+void write_full_ledger(Page& page, const Report& report, const std::vector<LedgerEntry>& entries) {
+  constexpr std::size_t bar_cells = 16;
+  const Window& window = report.windows.front();
+  Table table{{{"Time went to"}, {iteration_unit(report), Align::right}, {"", Align::right}, {""}, {"", Align::prose}}};
+  for (const LedgerEntry& entry : entries) {
+    const double share = share_of(entry.ns, length_of(window));
+    table.rows.push_back({name_of(entry.cause),
+                          format_duration(per_iteration(entry.ns, window)),
+                          format_percent(share),
+                          {format_bar(share, bar_cells), Tone::accent},
+                          {meaning_of(entry.cause), Tone::faint}});
+  }
+  page.gap();
+  write_table(page, table);
+}
+
+void write_top_table(Page& page, const Window& window, const char* heading, const std::vector<TopEntry>& entries,
+                     std::size_t most_rows) {
+  Table table{{{heading, Align::name},
+               {"count", Align::right},
+               {"each", Align::right},
+               {"in all", Align::right},
+               {"of window", Align::right},
+               {"occupancy", Align::right}}};
+  for (const TopEntry& entry : entries) {
+    if (table.rows.size() == most_rows) break;
+    const Nanos each = entry.total_ns / std::max<Nanos>(static_cast<Nanos>(entry.count), 1);
+    table.rows.push_back({entry.name, format_count(entry.count), format_duration(each), format_duration(entry.total_ns),
+                          format_percent(share_of(entry.total_ns, length_of(window))),
+                          entry.occupancy ? format_percent(*entry.occupancy) : ""});
+  }
+  page.gap();
+  write_table(page, table);
+}
+
+}  // namespace
+
+void write_ledger(Page& page, const Report& report) {
+  std::vector<LedgerEntry> entries = report.windows.front().ledger;
+  std::erase_if(entries, [](const LedgerEntry& entry) { return entry.ns == 0; });
+  std::ranges::stable_sort(entries, std::greater(), &LedgerEntry::ns);
+  page.gap();
+  if (!page.style().details) write_brief_ledger(page, report.windows.front(), entries);
+  // A `run` made its own window, so only the details need to say where it lies.
+  if (page.style().details || !report.provenance.synthetic) {
+    page.paragraph(describe_window(report), margin_label("Window"));
+    page.paragraph(report.start_up, margin_label("Start-up"));
+  }
+  if (page.style().details) write_full_ledger(page, report, entries);
+}
+
+void write_top_tables(Page& page, const Report& report) {
+  constexpr std::size_t brief_rows = 3;
+  const Window& window = report.windows.front();
+  if (!page.style().details) {
+    if (!report.provenance.synthetic) write_top_table(page, window, "Top kernels", report.top_kernels, brief_rows);
+    return;
+  }
+  for (const auto& [heading, entries] :
+       {std::pair("Top kernels", &report.top_kernels), std::pair("Top copies", &report.top_copies),
+        std::pair("Top ranges", &report.top_ranges), std::pair("Fusion candidates", &report.fusion_candidates)}) {
+    write_top_table(page, window, heading, *entries, entries->size());
+  }
+}
+
+}  // namespace dispatchprobe::report

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+
+#include "model/report.hpp"
+#include "report/page.hpp"
+
+// The parts of the text report, top to bottom. Each writes nothing where it has nothing to say.
+namespace dispatchprobe::report {
+
+void write_verdict(Page& page, const Report& report);
+void write_timeline(Page& page, const Timeline& timeline);
+void write_areas(Page& page, const Report& report);  // needs a window
+void write_trials(Page& page, const Report& report);
+void write_ledger(Page& page, const Report& report);      // needs a window
+void write_top_tables(Page& page, const Report& report);  // needs a window
+void write_ranks(Page& page, const Report& report);
+
+// A section's name in the margin, for its text to hang after.
+inline Piece margin_label(std::string_view name, Tone tone = Tone::strong) {
+  constexpr std::size_t margin = 14;
+  return {padded(name, margin), tone};
+}
+
+}  // namespace dispatchprobe::report

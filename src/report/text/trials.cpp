@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/text.hpp"
+#include "report/figures.hpp"
+#include "report/table.hpp"
+#include "report/text/sections.hpp"
+
+namespace dispatchprobe::report {
+namespace {
+
+Piece outcome_of(const Trial& trial) {
+  if (!trial.verified) return {"WRONG RESULT", Tone::bad};
+  if (trial.strategy == baseline_name) return "";
+  if (!is_faster(trial) && !is_slower(trial)) return "no difference";
+  const int digits = trial.speedup < 19.95 ? 2 : 1;
+  return {fmt::format("{} ({:.{}f}–{:.{}f})", format_speedup(trial.speedup), trial.low, digits, trial.high, digits),
+          is_faster(trial) ? Tone::good : Tone::caution};
+}
+
+std::vector<Piece> trial_row(const Trial& trial) {
+  const bool pays = is_faster(trial) && trial.pays_after_passes > 0;
+  return {trial_name(trial),
+          format_duration(trial.pass_ns),
+          trial.latency_ns ? format_duration(*trial.latency_ns) : "",
+          format_duration(trial.host_ns),
+          trial.occupancy ? format_percent(*trial.occupancy) : "",
+          outcome_of(trial),
+          trial.predicted_speedup && trial.strategy != baseline_name ? format_speedup(*trial.predicted_speedup) : "",
+          trial.setup_ns > 0 ? format_duration(trial.setup_ns) : "",
+          pays ? counted(static_cast<std::uint64_t>(*trial.pays_after_passes), "pass", "passes") : ""};
+}
+
+// Strategies that were skipped for one reason share a line.
+void write_skipped(Page& page, const std::vector<Trial>& trials) {
+  std::vector<std::pair<std::string, std::vector<std::string>>> reasons;
+  for (const Trial& trial : trials) {
+    if (!trial.skipped) continue;
+    auto same = std::ranges::find_if(reasons, [&](const auto& reason) { return reason.first == *trial.skipped; });
+    if (same == reasons.end()) same = reasons.insert(same, {*trial.skipped, {}});
+    same->second.push_back(trial_name(trial));
+  }
+  for (const auto& [reason, names] : reasons) {
+    page.paragraph({fmt::format("{}: {}", joined(names, ", "), reason), Tone::faint}, {"  Skipped ", Tone::faint});
+  }
+}
+
+}  // namespace
+
+void write_trials(Page& page, const Report& report) {
+  Table table{{{"Tried", Align::name},
+               {"a pass", Align::right},
+               {"urgent part", Align::right},
+               {"host", Align::right},
+               {"occupancy", Align::right},
+               {"speed-up (95%)"},
+               {"predicted", Align::right},
+               {"set-up", Align::right},
+               {"pays after", Align::right}}};
+  for (const Trial& trial : report.trials) {
+    if (!trial.skipped) table.rows.push_back(trial_row(trial));
+  }
+  page.gap();
+  write_table(page, table);
+  write_skipped(page, report.trials);
+}
+
+}  // namespace dispatchprobe::report

@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/figures.hpp"
+#include "report/text/sections.hpp"
+
+namespace dispatchprobe::report {
+namespace {
+
+const Finding* first_problem(const Report& report) {
+  const auto found = std::ranges::find(report.findings, Level::problem, &Finding::level);
+  return found == report.findings.end() ? nullptr : &*found;
+}
+
+std::string without_a_problem(const Report& report) {
+  return joined({"No problem found.", report.findings.empty() ? "" : report.findings.front().headline}, " ");
+}
+
+// A `run`, whose trials are the truth whether or not it was traced.
+std::string measured_verdict(const Report& report) {
+  const Trial& baseline = report.trials.front();
+  const Finding* problem = first_problem(report);
+  const auto time_of = [](const Trial& trial) { return format_duration(trial.latency_ns.value_or(trial.pass_ns)); };
+  const std::string now = time_of(baseline) + (baseline.latency_ns ? " for the urgent part" : " a pass");
+  const auto best = std::ranges::find_if(report.trials, is_faster);
+  if (best != report.trials.end()) {
+    if (problem) return fmt::format("{}; {} is within reach. {}", now, time_of(*best), problem->headline);
+    return fmt::format("{}; {} brings that to {}.{}", now, trial_name(*best), time_of(*best),
+                       report.windows.empty() ? "" : " The recording shows no problem.");
+  }
+  if (problem) return fmt::format("{}. {}", now, problem->headline);
+  const auto counts = [](const Trial& trial) { return !trial.skipped && trial.verified; };
+  if (std::any_of(report.trials.begin() + 1, report.trials.end(), counts)) {
+    return fmt::format("{}. No strategy made it faster: dispatch is not the limit.", now);
+  }
+  return joined({now + ".", report.windows.empty() ? "" : without_a_problem(report)}, " ");
+}
+
+std::string predicted_verdict(const Report& report) {
+  const Window& window = report.windows.front();
+  const Finding* problem = first_problem(report);
+  const std::string unit = iteration_unit(report);
+  const bool includes_profiler = window.untraced_basis == UntracedBasis::upper_bound;
+  const std::string now = format_duration(per_iteration(window.untraced_ns, window));
+  if (!problem || !problem->after_ns) {
+    return fmt::format("{} {}{}. {}", now, unit, includes_profiler ? " under the profiler" : "",
+                       problem ? problem->headline : without_a_problem(report));
+  }
+  const std::string after = format_duration(per_iteration(*problem->after_ns, window));
+  if (includes_profiler) {
+    return fmt::format("{} {} is within reach, from {} under the profiler. {}", after, unit, now, problem->headline);
+  }
+  return fmt::format("{} {}; {} is within reach. {}", now, unit, after, problem->headline);
+}
+
+void write_no_work(Page& page) {
+  page.paragraph({"This recording holds no GPU work: no kernel, copy or memset.", Tone::strong});
+  page.gap();
+  page.paragraph("The likely reasons:");
+  for (const char* reason : {
+           "The program used no GPU, or none while it was being recorded.",
+           "GPU activity was not asked for. PyTorch needs ProfilerActivity.CUDA, and Nsight Systems --trace=cuda.",
+           "The work ran in a process that was not traced, or the process ended before its records were written.",
+           "The profiler could not attach: its CUPTI does not fit the driver, or another profiler was there first.",
+       }) {
+    page.paragraph(reason, "  - ");
+  }
+}
+
+void write_wrong_results(Page& page, const Report& report) {
+  std::vector<std::string> wrong;
+  for (const Trial& trial : report.trials) {
+    if (!trial.skipped && !trial.verified) wrong.push_back(trial_name(trial));
+  }
+  if (wrong.empty()) return;
+  page.paragraph({fmt::format("WRONG RESULT from {}: work was lost or ran out of order. Do not trust those times.",
+                              joined(wrong, ", ")),
+                  Tone::bad});
+}
+
+}  // namespace
+
+void write_verdict(Page& page, const Report& report) {
+  page.gap();
+  write_wrong_results(page, report);
+  if (!report.trials.empty() && (report.provenance.synthetic || report.windows.empty())) {
+    page.paragraph({measured_verdict(report), Tone::strong});
+  } else if (!report.windows.empty()) {
+    page.paragraph({predicted_verdict(report), Tone::strong});
+  } else {
+    write_no_work(page);
+  }
+}
+
+}  // namespace dispatchprobe::report

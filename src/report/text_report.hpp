@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "model/report.hpp"
+#include "report/page.hpp"
+
+namespace dispatchprobe::report {
+
+std::string render_text(const Report& report, const Style& style);
+
+}  // namespace dispatchprobe::report
