@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "model/trace.hpp"
 
@@ -69,6 +71,40 @@ struct OverheadRecord {
   Nanos end = 0;
   std::optional<ThreadKey> thread;
   OverheadKind kind = OverheadKind::tracer;
+};
+
+// Only dispatchprobe's own recordings hold the records below, so its reader places them, not the builder.
+
+struct FrameRecord {
+  std::string function;
+  std::string file;
+  std::uint32_t line = 0;
+  std::string module;         // the executable or library; empty for a Python frame
+  std::uint64_t address = 0;  // as the module's file numbers its code
+
+  bool operator==(const FrameRecord&) const = default;
+};
+
+// The traced process stores bare addresses. A later record of the same id replaces them with names.
+struct StackRecord {
+  std::int64_t process = 0;
+  Index id = 0;
+  std::vector<FrameRecord> frames;  // innermost first
+};
+
+struct HostSampleRecord {
+  Nanos time = 0;
+  ThreadKey thread;
+  Index stack = 0;  // StackRecord::id
+};
+
+struct ReadingRecord {
+  Nanos start = 0;
+  Nanos end = 0;
+  double value = 0;
+  std::int64_t process = 0;
+  int device = 0;
+  Metric metric = Metric::process_cpu;
 };
 
 }  // namespace dispatchprobe

@@ -149,6 +149,48 @@ struct Frame {
 // Innermost frame first, starting at the program's own code.
 using Stack = std::vector<Frame>;
 
+// Where a submitting thread was at one instant.
+struct HostSample {
+  Nanos time = 0;
+  Index thread = no_index;  // always set
+  Index stack = no_index;   // always set
+};
+
+enum class Metric : std::uint8_t {
+  process_cpu,               // cores kept busy
+  process_cpu_wait,          // 0 to 1: the most that a submitting thread was ready to run but had no core
+  process_memory,            // resident bytes
+  process_disk_read,         // bytes a second
+  process_disk_write,        // bytes a second
+  machine_cpu,               // 0 to 1, over all cores
+  machine_memory_available,  // bytes
+  machine_disk_read,         // bytes a second
+  machine_disk_write,        // bytes a second
+  gpu_utilization,           // 0 to 1
+  gpu_memory_used,           // bytes, by all processes
+  gpu_sm_clock,              // MHz
+  gpu_memory_clock,          // MHz
+  gpu_power,                 // watts
+  gpu_clock_reasons,         // NVML's bit mask of what holds the clocks down
+  gpu_memory_allocated,      // bytes, by this process since the capture began
+};
+constexpr auto enum_names(Metric /*tag*/) {
+  return spelt("process_cpu", "process_cpu_wait", "process_memory", "process_disk_read", "process_disk_write",
+               "machine_cpu", "machine_memory_available", "machine_disk_read", "machine_disk_write", "gpu_utilization",
+               "gpu_memory_used", "gpu_sm_clock", "gpu_memory_clock", "gpu_power", "gpu_clock_reasons",
+               "gpu_memory_allocated");
+}
+
+// The system's state: a rate over the span, or a level at its end.
+struct Reading {
+  Nanos start = 0;
+  Nanos end = 0;
+  double value = 0;
+  Index process = 0;  // the one that took it
+  int device = 0;     // for the gpu_ metrics
+  Metric metric = Metric::process_cpu;
+};
+
 enum class Tracer : std::uint8_t { dispatchprobe, nsight_systems, kineto };
 constexpr auto enum_names(Tracer /*tag*/) { return spelt("dispatchprobe", "nsight-systems", "kineto"); }
 
@@ -181,7 +223,10 @@ struct Trace {
   std::vector<Call> calls;
   std::vector<Range> ranges;
   std::vector<Overhead> overheads;
+  std::vector<HostSample> host_samples;  // sorted by time
+  std::vector<Reading> readings;         // sorted by start
 
+  Nanos origin = 0;                   // time 0, on the tracer's clock
   std::uint64_t skipped_records = 0;  // damaged, or dropped by the tracer
   bool complete = true;
   std::vector<std::string> warnings;
