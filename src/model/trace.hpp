@@ -59,7 +59,8 @@ struct Operation {
   MemoryKind source = MemoryKind::unknown;
   MemoryKind destination = MemoryKind::unknown;
   bool in_graph = false;
-  bool migration = false;  // managed memory that the driver moved on demand
+  bool migration = false;    // managed memory that the driver moved on demand
+  bool whole_graph = false;  // stands for a whole launch of a graph whose nodes were not traced; its kind is kernel
 };
 
 // Runtime, driver and HIP calls, as one set.

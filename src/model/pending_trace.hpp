@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "model/trace.hpp"
+
+// TraceBuilder's own: a trace that is still on the tracer's clock and ids, and the steps that finish it.
+namespace dispatchprobe {
+
+struct PendingCall {
+  Call call;
+  std::uint64_t correlation = 0;
+};
+
+struct PendingDetail {
+  std::uint64_t correlation = 0;
+  std::optional<std::uint64_t> event;
+  std::optional<std::uint64_t> event_sync;
+  std::uint64_t record_correlation = 0;
+  Index process = 0;
+  Index stream = no_index;
+  Index stack = no_index;
+  Index call = no_index;  // once joined
+};
+
+struct PendingTrace {
+  Trace trace;                              // without calls, until join_calls
+  std::vector<std::uint64_t> correlations;  // one for each of trace.operations, until join_calls
+  std::vector<PendingCall> calls;
+  std::vector<PendingDetail> details;
+};
+
+// Drops and counts the records that lie hours away from the rest, as those stamped by another clock do.
+void drop_distant_records(PendingTrace& pending);
+
+// Sorts and folds the calls into the trace, and joins operations and details to them.
+void join_calls(PendingTrace& pending);
+
+// Drops and counts the operations that start long before their call, and forgets impossible latency timestamps.
+void check_against_calls(Trace& trace);
+
+}  // namespace dispatchprobe
