@@ -72,6 +72,8 @@ struct Window {
   std::optional<std::int64_t> iterations;  // absent where the work does not repeat
   std::string chosen_by;                   // "range 'pass'", "repeating operations", "--whole"
   Nanos busy_ns = 0;
+  std::uint64_t kernels = 0;  // those that start in it
+  Nanos kernel_ns = 0;        // the sum of their durations
   Nanos untraced_ns = 0;
   UntracedBasis untraced_basis = UntracedBasis::upper_bound;
   std::optional<double> replay_error;  // replay with nothing changed, against the window: 0.01 is 1% too long
