@@ -1,1 +1,1 @@
-dispatchprobe_component(store LINK dispatchprobe_platform dispatchprobe_zstd nlohmann_json::nlohmann_json)
+dispatchprobe_component(store LINK dispatchprobe_platform dispatchprobe_zstd)

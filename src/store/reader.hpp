@@ -2,7 +2,9 @@
 
 #include <filesystem>
 #include <string_view>
+#include <vector>
 
+#include "model/records.hpp"
 #include "model/trace.hpp"
 
 // Reads .dprobe files (docs/file-format.md). One that is cut short or damaged gives what is whole, with a warning
@@ -16,5 +18,8 @@ Trace read_recording(const std::filesystem::path& path);
 
 // Messages call it `name`.
 Trace read_recording_bytes(std::string_view bytes, std::string_view name);
+
+// The stacks as they are stored, for giving names to their addresses.
+std::vector<StackRecord> read_stacks(const std::filesystem::path& path);
 
 }  // namespace dispatchprobe::store

@@ -29,6 +29,9 @@ class Writer {
   void add(const CallDetailRecord& record);
   void add(const RangeRecord& record);
   void add(const OverheadRecord& record);
+  void add(const StackRecord& record);
+  void add(const HostSampleRecord& record);
+  void add(const ReadingRecord& record);
 
   // What these state replaces what was stated before; what they leave unknown is kept.
   void add(const Machine& machine);
@@ -58,5 +61,8 @@ struct ClosingFacts {
 
 // Appends the facts and ends the file, whether or not a traced process has written to it.
 void end_recording(const std::filesystem::path& path, const ClosingFacts& facts);
+
+// Appends the whole chunks of a recording that has not been ended to another such.
+void append_parts(const std::filesystem::path& from, const std::filesystem::path& to);
 
 }  // namespace dispatchprobe::store

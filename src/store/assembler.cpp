@@ -1,0 +1,221 @@
+#include "store/assembler.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/text.hpp"
+#include "store/fields.hpp"
+
+namespace dispatchprobe::store {
+namespace {
+
+constexpr std::size_t most_facts_of_a_kind = 1024;  // GPUs, trials or warnings
+
+void make_printable(std::initializer_list<std::string*> texts) {
+  for (std::string* text : texts) *text = printable(*text);
+}
+
+// The file may be anyone's, and reports show these as they are.
+void make_facts_printable(Trace& trace) {
+  Provenance& provenance = trace.provenance;
+  Machine& machine = trace.machine;
+  make_printable({&provenance.title, &provenance.framework, &provenance.iteration_range, &machine.os, &machine.cpu,
+                  &machine.driver_version});
+  for (Gpu& gpu : machine.gpus) make_printable({&gpu.name});
+  for (Trial& trial : trace.trials) {
+    make_printable({&trial.strategy, &trial.variant});
+    if (trial.skipped) make_printable({&*trial.skipped});
+  }
+  if (!machine.settings) return;
+  CudaSettings settings;
+  for (const auto& [name, value] : *machine.settings) settings[printable(name)] = printable(value);
+  machine.settings = settings;
+}
+
+std::string function_or_address(const FrameRecord& frame) {
+  if (!frame.function.empty()) return frame.function;
+  return fmt::format("{}+{:#x}", frame.module.substr(frame.module.find_last_of("/\\") + 1), frame.address);
+}
+
+// Nothing for a time too far from the recording to belong to it.
+std::optional<Nanos> since_origin(const Trace& trace, Nanos time) {
+  constexpr Nanos farthest = 366LL * 24 * 3600 * second;
+  const auto offset = static_cast<Nanos>(static_cast<std::uint64_t>(time) - static_cast<std::uint64_t>(trace.origin));
+  if (offset < -farthest || offset > farthest) return std::nullopt;
+  return offset;
+}
+
+}  // namespace
+
+template <typename Record>
+std::optional<Record> Assembler::decode(Decoder& decoder, Record record) {
+  decoder(record);
+  // A fact with a newer choice keeps its other fields; an event of a newer kind would be misread.
+  constexpr bool is_fact = Is<Record, Machine> || Is<Record, Provenance>;
+  if (!decoder.damaged() && (is_fact || !decoder.met_newer_choice())) return record;
+  ++builder_.trace().skipped_records;
+  return std::nullopt;
+}
+
+void Assembler::take(RecordType type, Decoder& record) {
+  const auto add_named = [&](auto decoded) {
+    if (!decoded) return;
+    decoded->name = name_for(decoded->name);
+    builder_.add(*decoded);
+  };
+  switch (type) {
+    case RecordType::part_start:
+      ++parts_started_;
+      names_.clear();
+      file_ended_ = false;
+      break;
+    case RecordType::part_end: ++parts_ended_; break;
+    case RecordType::file_end: file_ended_ = true; break;
+    case RecordType::name: take_name(record); break;
+    case RecordType::call: add_named(decode<CallRecord>(record)); break;
+    case RecordType::range: add_named(decode<RangeRecord>(record)); break;
+    case RecordType::operation:
+      if (auto decoded = decode<OperationRecord>(record)) {
+        decoded->operation.name = name_for(decoded->operation.name);
+        builder_.add(*decoded);
+      }
+      break;
+    case RecordType::call_detail:
+      if (auto detail = decode<CallDetailRecord>(record)) {
+        if (detail->stack != no_index) detail->stack = stack_for(detail->process, detail->stack);
+        builder_.add(*detail);
+      }
+      break;
+    case RecordType::stream:
+      if (const auto stream = decode<StreamRecord>(record)) builder_.add(*stream);
+      break;
+    case RecordType::overhead:
+      if (const auto overhead = decode<OverheadRecord>(record)) builder_.add(*overhead);
+      break;
+    case RecordType::stack:
+      if (const auto stack = decode<StackRecord>(record)) take_stack(*stack);
+      break;
+    case RecordType::host_sample:
+      if (auto sample = decode<HostSampleRecord>(record)) {
+        sample->stack = stack_for(sample->thread.process, sample->stack);
+        samples_.push_back(*sample);
+      }
+      break;
+    case RecordType::reading:
+      if (const auto reading = decode<ReadingRecord>(record)) readings_.push_back(*reading);
+      break;
+    default: take_fact(type, record);
+  }
+}
+
+void Assembler::take_fact(RecordType type, Decoder& decoder) {
+  Trace& trace = builder_.trace();
+  switch (type) {
+    case RecordType::process:
+      if (const auto process = decode<Process>(decoder)) builder_.name_process(process->id, process->name);
+      break;
+    case RecordType::machine: trace.machine = decode(decoder, trace.machine).value_or(trace.machine); break;
+    case RecordType::provenance: trace.provenance = decode(decoder, trace.provenance).value_or(trace.provenance); break;
+    case RecordType::gpu: take_gpu(decoder); break;
+    case RecordType::trial:
+      if (const auto trial = decode<Trial>(decoder); trial && trace.trials.size() < most_facts_of_a_kind) {
+        trace.trials.push_back(*trial);
+      }
+      break;
+    case RecordType::warning:
+      if (const auto warning = decode<std::string>(decoder)) take_warning(printable(*warning));
+      break;
+    case RecordType::skipped: {
+      const std::uint64_t skipped = decode<std::uint64_t>(decoder).value_or(0);
+      trace.skipped_records += skipped;
+      break;
+    }
+    default: break;
+  }
+}
+
+void Assembler::take_name(Decoder& decoder) {
+  NameId id = no_name;
+  decoder(id);
+  if (const auto text = decode<std::string>(decoder)) names_[id] = builder_.intern(*text);
+}
+
+void Assembler::take_gpu(Decoder& decoder) {
+  std::vector<Gpu>& gpus = builder_.trace().machine.gpus;
+  Decoder again = decoder;
+  const auto gpu = decode<Gpu>(decoder);
+  if (!gpu) return;
+  if (const auto known = std::ranges::find(gpus, gpu->id, &Gpu::id); known != gpus.end()) {
+    again(*known);
+  } else if (gpus.size() < most_facts_of_a_kind) {
+    gpus.insert(std::ranges::upper_bound(gpus, gpu->id, {}, &Gpu::id), *gpu);
+  }
+}
+
+void Assembler::take_stack(const StackRecord& record) {
+  Stack stack;
+  for (const FrameRecord& frame : record.frames) {
+    stack.push_back({builder_.intern(function_or_address(frame)), builder_.intern(frame.file), frame.line});
+  }
+  const Index index = stack_for(record.process, record.id);
+  builder_.trace().stacks[index] = std::move(stack);
+}
+
+// Every process of a job tends to meet the same trouble.
+void Assembler::take_warning(const std::string& warning) {
+  std::vector<std::string>& warnings = builder_.trace().warnings;
+  if (warnings.size() < most_facts_of_a_kind && std::ranges::find(warnings, warning) == warnings.end()) {
+    warnings.push_back(warning);
+  }
+}
+
+NameId Assembler::name_for(NameId stored) const {
+  const auto known = names_.find(stored);
+  return known == names_.end() ? no_name : known->second;
+}
+
+Index Assembler::stack_for(std::int64_t process, Index id) {
+  std::vector<Stack>& stacks = builder_.trace().stacks;
+  const auto [entry, is_new] = stacks_.try_emplace({process, id}, static_cast<Index>(stacks.size()));
+  if (is_new) stacks.emplace_back();
+  return entry->second;
+}
+
+void Assembler::place_samples(Trace& trace) const {
+  std::map<ThreadKey, Index> threads;
+  for (Index index = 0; index < trace.threads.size(); ++index) {
+    const Thread& thread = trace.threads[index];
+    threads[{trace.processes[thread.process].id, thread.id}] = index;
+  }
+  for (const HostSampleRecord& sample : samples_) {
+    const auto thread = threads.find(sample.thread);
+    const auto time = since_origin(trace, sample.time);
+    if (thread != threads.end() && time) trace.host_samples.push_back({*time, thread->second, sample.stack});
+  }
+  std::ranges::stable_sort(trace.host_samples, {}, &HostSample::time);
+}
+
+void Assembler::place_readings(Trace& trace) const {
+  std::map<std::int64_t, Index> processes;
+  for (Index index = 0; index < trace.processes.size(); ++index) processes[trace.processes[index].id] = index;
+  for (const ReadingRecord& reading : readings_) {
+    const auto process = processes.find(reading.process);
+    const auto start = since_origin(trace, reading.start);
+    const auto end = since_origin(trace, reading.end);
+    if (process == processes.end() || !start || !end || *end < *start || !std::isfinite(reading.value)) continue;
+    trace.readings.push_back({*start, *end, reading.value, process->second, reading.device, reading.metric});
+  }
+  std::ranges::stable_sort(trace.readings, {}, &Reading::start);
+}
+
+Trace Assembler::finish() && {
+  Trace trace = std::move(builder_).finish();
+  make_facts_printable(trace);
+  place_samples(trace);
+  place_readings(trace);
+  return trace;
+}
+
+}  // namespace dispatchprobe::store

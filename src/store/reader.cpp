@@ -1,0 +1,91 @@
+#include "store/reader.hpp"
+
+#include <fmt/core.h>
+
+#include <sstream>
+
+#include "model/text.hpp"
+#include "store/assembler.hpp"
+#include "store/chunks.hpp"
+#include "store/fields.hpp"
+
+namespace dispatchprobe::store {
+namespace {
+
+// Calls take(type, decoder) for each record of a known type. False where the chunk ends inside a record.
+template <typename Take>
+bool for_each_record(std::string_view chunk, Take take) {
+  if (take_number(chunk) != static_cast<std::uint64_t>(ChunkKind::records)) return true;
+  PreviousByType previous{};
+  while (!chunk.empty()) {
+    const auto type = take_number(chunk);
+    const auto size = take_number(chunk);
+    if (!type || !size || *size > chunk.size()) return false;
+    if (*type < record_type_limit) {
+      Decoder decoder(chunk.substr(0, *size), previous[*type]);
+      take(static_cast<RecordType>(*type), decoder);
+    }
+    chunk.remove_prefix(*size);
+  }
+  return true;
+}
+
+Trace read_stream(std::istream& file, std::string_view name) {
+  ChunkReader chunks(file, name);
+  Assembler assembler;
+  std::uint64_t damaged = 0;
+  while (const auto chunk = chunks.next()) {
+    if (!for_each_record(*chunk, [&](RecordType type, Decoder& record) { assembler.take(type, record); })) ++damaged;
+  }
+  damaged += chunks.damaged_chunks();
+
+  std::string loss;
+  if (damaged > 0) {
+    loss = fmt::format("The file is damaged: {} could not be read.", counted(damaged, "chunk"));
+  } else if (chunks.ended_inside_chunk() || !assembler.saw_file_end()) {
+    loss = "The file is cut short.";
+  } else if (!assembler.every_part_ended()) {
+    loss = "A traced process did not finish its recording, so its last records are missing.";
+  }
+  Trace trace = std::move(assembler).finish();
+  if (!loss.empty()) {
+    trace.complete = false;
+    trace.warnings.push_back(loss + " The report covers what is whole.");
+  }
+  return trace;
+}
+
+}  // namespace
+
+bool is_recording(const std::filesystem::path& path) {
+  std::string start(signature.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
+  return start == signature;
+}
+
+Trace read_recording(const std::filesystem::path& path) {
+  std::ifstream file = open_for_reading(path);
+  return read_stream(file, path.string());
+}
+
+Trace read_recording_bytes(std::string_view bytes, std::string_view name) {
+  std::istringstream file{std::string(bytes)};
+  return read_stream(file, name);
+}
+
+std::vector<StackRecord> read_stacks(const std::filesystem::path& path) {
+  std::ifstream file = open_for_reading(path);
+  ChunkReader chunks(file, path.string());
+  std::vector<StackRecord> stacks;
+  while (const auto chunk = chunks.next()) {
+    for_each_record(*chunk, [&](RecordType type, Decoder& record) {
+      if (type != RecordType::stack) return;
+      StackRecord stack;
+      record(stack);
+      if (!record.damaged()) stacks.push_back(std::move(stack));
+    });
+  }
+  return stacks;
+}
+
+}  // namespace dispatchprobe::store
