@@ -52,7 +52,8 @@ void fields(auto& io, Is<OperationRecord> auto& record) {
   io.choice(operation.destination, MemoryKind::managed);
   io.or_none(operation.bytes);
   io.or_none(operation.channel);
-  io(record.stream, operation.name, operation.copy_count, operation.in_graph, operation.migration, record.shape);
+  io(record.stream, operation.name, operation.copy_count, operation.in_graph, operation.whole_graph,
+     operation.migration, record.shape);
 }
 
 void fields(auto& io, Is<CallRecord> auto& record) {

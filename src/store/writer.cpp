@@ -56,6 +56,8 @@ class Writer::State {
     previous_ = {};
   }
 
+  bool incomplete = false;
+
  private:
   ChunkWriter chunks_;
   std::string chunk_;
@@ -101,13 +103,15 @@ void Writer::count_skipped(std::uint64_t records) {
 
 void Writer::flush() { state_->flush(); }
 
+void Writer::leave_part_incomplete() { state_->incomplete = true; }
+
 void Writer::end_part() {
-  state_->put(RecordType::part_end);
+  if (!state_->incomplete) state_->put(RecordType::part_end);
   flush();
 }
 
 void Writer::end_file() {
-  state_->put(RecordType::part_end);
+  if (!state_->incomplete) state_->put(RecordType::part_end);
   state_->put(RecordType::file_end);
   flush();
 }

@@ -41,6 +41,7 @@ class Writer {
   void add(const Trial& trial);
   void warn(std::string_view warning);
   void count_skipped(std::uint64_t records);
+  void leave_part_incomplete();  // its tracer stopped early, so it gets no end marker
 
   void flush();     // all that was added now survives a crash of this process
   void end_part();  // another writer will follow

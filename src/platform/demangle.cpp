@@ -1,0 +1,18 @@
+#include "platform/demangle.hpp"
+
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <memory>
+#include <string_view>
+
+namespace dispatchprobe::platform {
+
+std::string demangled(const char* symbol) {
+  // Without the check, a C function called "f" would be read as the type float.
+  if (!std::string_view(symbol).starts_with("_Z")) return symbol;
+  const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
+  return text ? text.get() : symbol;
+}
+
+}  // namespace dispatchprobe::platform

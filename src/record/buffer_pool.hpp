@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "model/units.hpp"
+
+namespace dispatchprobe::record {
+
+inline constexpr std::size_t smallest_buffer = 8 * kibibyte;
+inline constexpr std::size_t largest_buffer = 2 * mebibyte;
+
+// CUPTI holds a buffer back while any kernel in it is unfinished, which in a busy program means until it is full.
+// So the size follows the program's pace: a buffer fills in a fraction of a second, and a crash loses little more.
+std::size_t next_buffer_size(std::size_t last_size, Nanos since_last_request);
+
+// Zeroed buffers. They are reused, because fresh pages would fault on the program's own threads.
+class BufferPool {
+ public:
+  using Buffer = std::span<std::uint8_t>;
+
+  BufferPool() = default;
+  ~BufferPool();
+  BufferPool(const BufferPool&) = delete;
+  BufferPool& operator=(const BufferPool&) = delete;
+
+  Buffer take(std::size_t size);  // empty when memory has run out
+  void give_back(Buffer buffer);
+
+ private:
+  std::mutex mutex_;
+  std::vector<Buffer> spare_;
+};
+
+}  // namespace dispatchprobe::record

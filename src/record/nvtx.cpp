@@ -1,0 +1,202 @@
+#include "record/nvtx.hpp"
+
+#include <nvtx3/nvToolsExt.h>
+
+#include <algorithm>
+#include <atomic>
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+
+#include "platform/threads.hpp"
+
+namespace dispatchprobe::record {
+namespace {
+
+// Programs that open ranges and never close them must not fill memory.
+constexpr std::size_t deepest_nesting = 256;
+constexpr std::size_t most_started_ranges = 4096;
+constexpr std::size_t longest_range_name = 1024;
+
+struct PushedRanges {
+  std::vector<NvtxRange> kept;
+  std::size_t depth = 0;
+};
+
+struct NvtxState {
+  std::atomic<NvtxListener*> listener = nullptr;
+  std::atomic<std::uint64_t> last_serial = 0;
+  std::mutex mutex;
+  std::map<std::pair<std::int64_t, nvtxDomainHandle_t>, PushedRanges> pushed;  // by thread and domain
+  std::map<std::uint64_t, NvtxRange> started;                                  // by serial
+  std::set<std::string> registered;                                            // handles point at these
+};
+
+// Never destroyed: threads call NVTX while the process exits, and a forked child keeps its parent's handles.
+NvtxState*& nvtx_state() {
+  static NvtxState* state = [] {
+    platform::after_fork_in_child([] { nvtx_state() = new NvtxState; });
+    return new NvtxState;
+  }();
+  return state;
+}
+
+std::string text_of(const char* text) {
+  return text == nullptr ? "" : std::string(std::string_view(text).substr(0, longest_range_name));
+}
+
+std::string text_of(const wchar_t* text) {
+  try {
+    return text == nullptr ? ""
+                           : text_of(reinterpret_cast<const char*>(std::filesystem::path(text).u8string().c_str()));
+  } catch (const std::filesystem::filesystem_error&) {
+    return "";  // it is not Unicode
+  }
+}
+
+std::string text_of(const nvtxEventAttributes_t* event) {
+  if (event == nullptr) return "";
+  switch (event->messageType) {
+    case NVTX_MESSAGE_TYPE_ASCII: return text_of(event->message.ascii);
+    case NVTX_MESSAGE_TYPE_UNICODE: return text_of(event->message.unicode);
+    case NVTX_MESSAGE_TYPE_REGISTERED: return text_of(reinterpret_cast<const char*>(event->message.registered));
+    default: return "";
+  }
+}
+
+NvtxRange open_range(std::string name) {
+  NvtxState& state = *nvtx_state();
+  NvtxRange range{.thread = platform::thread_id(), .name = std::move(name), .serial = ++state.last_serial};
+  if (NvtxListener* listener = state.listener) range.start = listener->range_opens(range);
+  return range;
+}
+
+void close_range(std::optional<NvtxRange> range) {
+  NvtxListener* listener = nvtx_state()->listener;
+  if (range && listener != nullptr) listener->range_closed(std::move(*range));
+}
+
+template <typename Message>
+int push_in_domain(nvtxDomainHandle_t domain, const Message* message) noexcept {
+  NvtxRange range = open_range(text_of(message));
+  NvtxState& state = *nvtx_state();
+  const std::lock_guard lock(state.mutex);
+  PushedRanges& stack = state.pushed[{range.thread, domain}];
+  if (stack.depth < deepest_nesting) stack.kept.push_back(std::move(range));
+  return static_cast<int>(stack.depth++);
+}
+
+int pop_in_domain(nvtxDomainHandle_t domain) noexcept {
+  NvtxState& state = *nvtx_state();
+  std::unique_lock lock(state.mutex);
+  const auto entry = state.pushed.find({platform::thread_id(), domain});
+  if (entry == state.pushed.end()) return -1;
+  PushedRanges& stack = entry->second;
+  const std::size_t level = --stack.depth;
+  std::optional<NvtxRange> range;
+  if (level < stack.kept.size()) {
+    range = std::move(stack.kept.back());
+    stack.kept.pop_back();
+  }
+  if (level == 0) state.pushed.erase(entry);
+  lock.unlock();
+  close_range(std::move(range));
+  return static_cast<int>(level);
+}
+
+template <typename Message>
+nvtxRangeId_t start_range(const Message* message) noexcept {
+  NvtxRange range = open_range(text_of(message));
+  const std::uint64_t serial = range.serial;
+  NvtxState& state = *nvtx_state();
+  const std::lock_guard lock(state.mutex);
+  if (state.started.size() == most_started_ranges) state.started.erase(state.started.begin());
+  state.started.emplace(serial, std::move(range));
+  return serial;
+}
+
+void end_range(nvtxRangeId_t serial) noexcept {
+  NvtxState& state = *nvtx_state();
+  std::unique_lock lock(state.mutex);
+  auto entry = state.started.extract(serial);
+  lock.unlock();
+  if (entry) close_range(std::move(entry.mapped()));
+}
+
+// The handle of a domain or a registered string is its text.
+template <typename Handle, typename Character>
+Handle register_text(const Character* text) noexcept {
+  NvtxState& state = *nvtx_state();
+  const std::lock_guard lock(state.mutex);
+  return reinterpret_cast<Handle>(const_cast<char*>(state.registered.insert(text_of(text)).first->c_str()));
+}
+
+// One module of a library's NVTX functions. Those that we leave alone do nothing.
+class NvtxModule {
+ public:
+  NvtxModule(const NvtxExportTableCallbacks& callbacks, NvtxCallbackModule module) {
+    if (callbacks.GetModuleFunctionTable(module, &table_, &size_) == 0) size_ = 0;
+  }
+
+  template <typename Function>
+  void set(unsigned id, Function* function) const {
+    if (id < size_ && table_[id] != nullptr) *table_[id] = reinterpret_cast<NvtxFunctionPointer>(function);
+  }
+
+ private:
+  NvtxFunctionTable table_ = nullptr;
+  unsigned size_ = 0;
+};
+
+}  // namespace
+
+void listen_to_nvtx(NvtxListener* listener) { nvtx_state()->listener = listener; }
+
+std::vector<NvtxRange> open_nvtx_ranges() {
+  NvtxState& state = *nvtx_state();
+  const std::lock_guard lock(state.mutex);
+  std::vector<NvtxRange> ranges;
+  for (const auto& [owner, stack] : state.pushed) ranges.insert(ranges.end(), stack.kept.begin(), stack.kept.end());
+  for (const auto& [serial, range] : state.started) ranges.push_back(range);
+  std::ranges::sort(ranges, {}, &NvtxRange::serial);
+  return ranges;
+}
+
+int attach_to_nvtx(NvtxExportTables export_table) {
+  using Domain = nvtxDomainHandle_t;
+  using Event = nvtxEventAttributes_t;
+  const auto* callbacks = static_cast<const NvtxExportTableCallbacks*>(export_table(NVTX_ETID_CALLBACKS));
+  if (callbacks == nullptr) return 0;
+
+  const NvtxModule core(*callbacks, NVTX_CB_MODULE_CORE);
+  core.set(NVTX_CBID_CORE_RangePushA, +[](const char* name) { return push_in_domain(nullptr, name); });
+  core.set(NVTX_CBID_CORE_RangePushW, +[](const wchar_t* name) { return push_in_domain(nullptr, name); });
+  core.set(NVTX_CBID_CORE_RangePushEx, +[](const Event* event) { return push_in_domain(nullptr, event); });
+  core.set(NVTX_CBID_CORE_RangePop, +[] { return pop_in_domain(nullptr); });
+  core.set(NVTX_CBID_CORE_RangeStartA, start_range<char>);
+  core.set(NVTX_CBID_CORE_RangeStartW, start_range<wchar_t>);
+  core.set(NVTX_CBID_CORE_RangeStartEx, start_range<Event>);
+  core.set(NVTX_CBID_CORE_RangeEnd, end_range);
+
+  const NvtxModule domains(*callbacks, NVTX_CB_MODULE_CORE2);
+  domains.set(NVTX_CBID_CORE2_DomainRangePushEx, push_in_domain<Event>);
+  domains.set(NVTX_CBID_CORE2_DomainRangePop, pop_in_domain);
+  domains.set(NVTX_CBID_CORE2_DomainRangeStartEx, +[](Domain, const Event* event) { return start_range(event); });
+  domains.set(NVTX_CBID_CORE2_DomainRangeEnd, +[](Domain, nvtxRangeId_t serial) { end_range(serial); });
+  domains.set(NVTX_CBID_CORE2_DomainCreateA, register_text<Domain, char>);
+  domains.set(NVTX_CBID_CORE2_DomainCreateW, register_text<Domain, wchar_t>);
+  domains.set(
+      NVTX_CBID_CORE2_DomainRegisterStringA,
+      +[](Domain, const char* text) { return register_text<nvtxStringHandle_t>(text); });
+  domains.set(
+      NVTX_CBID_CORE2_DomainRegisterStringW,
+      +[](Domain, const wchar_t* text) { return register_text<nvtxStringHandle_t>(text); });
+  return 1;
+}
+
+// NVTX's hook for a tool that is linked into the program.
+void attach_to_own_nvtx() { InitializeInjectionNvtx2_fnptr = attach_to_nvtx; }
+
+}  // namespace dispatchprobe::record

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/units.hpp"
+
+// Takes a program's NVTX calls. CUPTI could, but it keeps every name for ever, cannot start a capture, and must not
+// be loaded as early as NVTX's first call can come.
+namespace dispatchprobe::record {
+
+struct NvtxRange {
+  Nanos start = 0;
+  std::int64_t thread = 0;
+  std::string name;
+  std::uint64_t serial = 0;  // tells it from others of its name; never 0
+};
+
+// Called on the program's threads, with no lock held.
+class NvtxListener {
+ public:
+  virtual ~NvtxListener() = default;
+  virtual Nanos range_opens(const NvtxRange& range) = 0;  // returns its start
+  virtual void range_closed(NvtxRange range) = 0;
+};
+
+// Null stops the calls. A forked child starts with no listener and no open range.
+void listen_to_nvtx(NvtxListener* listener);
+
+std::vector<NvtxRange> open_nvtx_ranges();
+
+// The body of InitializeInjectionNvtx2, which each library's copy of NVTX calls once.
+using NvtxExportTables = const void* (*)(std::uint32_t);
+int attach_to_nvtx(NvtxExportTables export_table);
+
+// Attaches to the NVTX that is compiled into this executable, which must not have been called yet.
+void attach_to_own_nvtx();
+
+}  // namespace dispatchprobe::record

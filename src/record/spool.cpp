@@ -1,0 +1,76 @@
+#include "record/spool.hpp"
+
+#include <chrono>
+#include <utility>
+
+#include "platform/threads.hpp"
+
+namespace dispatchprobe::record {
+namespace {
+
+// Waking a thread costs the poster microseconds, so the spool looks for work by itself.
+constexpr std::chrono::milliseconds spool_period(50);
+constexpr std::size_t bytes_to_hold_a_job = 128;
+
+}  // namespace
+
+Spool::Spool(const std::filesystem::path& file, FailureHandler on_failure)
+    : writer_(file), on_failure_(std::move(on_failure)), thread_(platform::start_guest_thread([this] { work(); })) {}
+
+Spool::~Spool() { stop(); }
+
+bool Spool::post(Job job, std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  if (closed_ || held_bytes_ > most_waiting_bytes) return false;
+  held_bytes_ += bytes + bytes_to_hold_a_job;
+  waiting_.push_back(std::move(job));
+  return true;
+}
+
+std::optional<std::string> Spool::close(const Job& last) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (!std::exchange(closed_, true)) {
+      waiting_.push_back(last);
+      waiting_.emplace_back(&store::Writer::end_part);
+    }
+  }
+  stop();
+  return failure_;
+}
+
+void Spool::stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+  }
+  wake_.notify_one();
+  if (thread_.joinable()) thread_.join();
+}
+
+void Spool::work() {
+  std::unique_lock lock(mutex_);
+  try {
+    std::vector<Job> running;
+    while (!closed_ || !waiting_.empty()) {
+      wake_.wait_for(lock, spool_period, [&] { return closed_; });
+      running.swap(waiting_);
+      const std::size_t running_bytes = held_bytes_;
+      lock.unlock();
+      for (Job& job : running) std::exchange(job, nullptr)(writer_);
+      running.clear();
+      writer_.flush();
+      lock.lock();
+      held_bytes_ -= running_bytes;
+    }
+  } catch (const std::exception& error) {
+    if (!lock) lock.lock();
+    closed_ = true;
+    waiting_.clear();
+    failure_ = error.what();
+    lock.unlock();
+    if (on_failure_) on_failure_(error.what());
+  }
+}
+
+}  // namespace dispatchprobe::record

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "store/writer.hpp"
+
+namespace dispatchprobe::record {
+
+// Does all writing on a thread of its own, so that the program never waits for compression or a slow disk.
+class Spool {
+ public:
+  using Job = std::function<void(store::Writer&)>;
+  using FailureHandler = std::function<void(const std::string&)>;
+
+  static constexpr std::size_t most_waiting_bytes = 48 * mebibyte;
+
+  // `on_failure` is called once, on the spool's thread, if writing fails. Nothing is written after that.
+  Spool(const std::filesystem::path& file, FailureHandler on_failure);
+  ~Spool();
+
+  // `bytes` is what the job holds until it has run. False: too much is waiting, or writing is over.
+  bool post(Job job, std::size_t bytes = 0);
+
+  // Runs what is waiting, then `last`, and ends the part. Returns why writing failed, if it did.
+  std::optional<std::string> close(const Job& last);
+
+ private:
+  void work();
+  void stop();
+
+  store::Writer writer_;
+  FailureHandler on_failure_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::vector<Job> waiting_;
+  std::size_t held_bytes_ = 0;  // by the waiting jobs and the running ones
+  bool closed_ = false;
+  std::optional<std::string> failure_;
+  std::thread thread_;
+};
+
+}  // namespace dispatchprobe::record
