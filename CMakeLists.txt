@@ -18,15 +18,20 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")  # where scripts/bundle puts the shared libraries
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  add_link_options(LINKER:--disable-new-dtags)  # so that those libraries find each other there too
+endif()
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Dependencies)
 include(Components)
 include(Embed)
+include(Bundle)
 
 foreach(folder model platform workload gpu store record formats analysis report jobs cli)
   add_subdirectory(src/${folder})
 endforeach()
+dispatchprobe_bundle(dispatchprobe)
 
 if(DISPATCHPROBE_TESTS)
   enable_testing()

@@ -1,6 +1,11 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+# Tests take longer to optimize than to run. The code under test keeps the build's own level.
+if(NOT MSVC)
+  add_compile_options($<$<CONFIG:Release>:-O0>)
+endif()
+
 add_subdirectory(support)
 
 # dispatchprobe_tests(NAME [EXCLUDE regex] [LINK libraries...])

@@ -1,0 +1,12 @@
+# dispatchprobe_bundle(TARGET...)
+# Has scripts/bundle put these programs or shared libraries in bin/. It builds `bundled`, then reads bundled.txt.
+add_custom_target(bundled)
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/bundled.txt
+     CONTENT "$<JOIN:$<GENEX_EVAL:$<TARGET_PROPERTY:bundled,FILES>>,\n>\n")
+
+function(dispatchprobe_bundle)
+  foreach(target IN LISTS ARGN)
+    add_dependencies(bundled ${target})
+    set_property(TARGET bundled APPEND PROPERTY FILES $<TARGET_FILE:${target}>)
+  endforeach()
+endfunction()
