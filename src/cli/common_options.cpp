@@ -8,6 +8,19 @@
 #include "model/text.hpp"
 
 namespace dispatchprobe::cli {
+namespace {
+
+void refuse_contradictory_window(const analysis::Options& window) {
+  const bool by_time = window.from || window.to;
+  if ((window.whole && by_time) || (!window.range.empty() && (window.whole || by_time))) {
+    throw BadInput("choose the window in one way: --range, or --from and --to, or --whole.");
+  }
+  if (window.to && *window.to <= window.from.value_or(0)) {
+    throw BadInput("--to must be later than --from. Both count from the start of the recording.");
+  }
+}
+
+}  // namespace
 
 Option format_option(jobs::Output& output, const std::vector<jobs::Format>& offered) {
   std::vector<std::string_view> names;
@@ -27,6 +40,32 @@ Option format_option(jobs::Output& output, const std::vector<jobs::Format>& offe
 Option details_option(jobs::Output& output) {
   return {"--details", "", "Show every figure: the full ledger, evidence, top kernels, copies and ranges",
           [&output](const std::string&) { output.details = true; }};
+}
+
+Option fail_on_option(jobs::FailOn& fail_on) {
+  return {"--fail-on", "LIST",
+          "Exit with 1 on such a finding: problem, hint, or codes such as sync-stall,pageable-copy",
+          [&fail_on](const std::string& list) { fail_on = jobs::parse_fail_on(list); }};
+}
+
+void add_window_options(Command& command, analysis::Options& window) {
+  const auto take_range = [&window](const std::string& name) {
+    if (name.empty()) throw BadInput("the name is empty. 'analyze --details' lists the top ranges.");
+    window.range = name;
+  };
+  command.options.insert(
+      command.options.end(),
+      {{"--range", "NAME", "Take each NVTX range or annotation of this name as an iteration", take_range},
+       {"--from", "TIME", "Start the window this long after the recording starts, as in 1.5s",
+        [&window](const std::string& time) { window.from = parse_duration(time); }},
+       {"--to", "TIME", "End the window this long after the recording starts",
+        [&window](const std::string& time) { window.to = parse_duration(time); }},
+       {"--whole", "", "Take the whole recording, start-up included",
+        [&window](const std::string&) { window.whole = true; }}});
+  command.run = [&window, run = std::move(command.run)] {
+    refuse_contradictory_window(window);
+    return run();
+  };
 }
 
 }  // namespace dispatchprobe::cli

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "cli/command.hpp"
+#include "jobs/analyze_files.hpp"
+#include "jobs/gates.hpp"
 #include "jobs/output.hpp"
-#include "model/enum_names.hpp"
 
 // Options that several commands take. Each writes to its argument, which must outlive the Command.
 namespace dispatchprobe::cli {
@@ -14,5 +13,9 @@ namespace dispatchprobe::cli {
 Option format_option(jobs::Output& output,
                      const std::vector<jobs::Format>& offered = {jobs::Format::text, jobs::Format::json});
 Option details_option(jobs::Output& output);
+Option fail_on_option(jobs::FailOn& fail_on);
+
+// Adds --range, --from, --to and --whole to a finished command, which then refuses those that contradict each other.
+void add_window_options(Command& command, analysis::Options& window);
 
 }  // namespace dispatchprobe::cli

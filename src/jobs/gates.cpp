@@ -1,0 +1,59 @@
+#include "jobs/gates.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include "analysis/rules/rules.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
+#include "report/figures.hpp"
+
+namespace dispatchprobe::jobs {
+namespace {
+
+bool trips_gate(const Finding& finding, std::string_view condition) {
+  if (condition == name_of(Level::hint)) return finding.area != Area::kernels;
+  return condition == finding.code || condition == name_of(finding.level);
+}
+
+}  // namespace
+
+FailOn parse_fail_on(std::string_view list) {
+  std::vector<std::string_view> known{name_of(Level::problem), name_of(Level::hint)};
+  for (const analysis::Rule& rule : analysis::rules()) known.push_back(rule.code);
+  FailOn conditions;
+  std::istringstream words(std::string(list) + ',');
+  for (std::string word; std::getline(words, word, ',');) {
+    const std::string_view condition = trimmed(word);
+    if (std::ranges::find(known, condition) == known.end()) {
+      throw BadInput(
+          fmt::format("'{}' is no level and no finding's code. {}", condition, suggestion(condition, known)));
+    }
+    conditions.emplace_back(condition);
+  }
+  return conditions;
+}
+
+void enforce_fail_on(const FailOn& fail_on, const Report& report) {
+  if (fail_on.empty()) return;
+  if (report.windows.empty()) {
+    throw Failure(ExitCode::gate_failed, "--fail-on: no GPU work was recorded, so there is nothing to pass.");
+  }
+  std::set<std::string> codes;
+  const auto look_through = [&](const std::vector<Finding>& findings) {
+    for (const Finding& finding : findings) {
+      const auto trips = [&](const std::string& condition) { return trips_gate(finding, condition); };
+      if (std::ranges::any_of(fail_on, trips)) codes.insert(finding.code);
+    }
+  };
+  look_through(report.findings);
+  for (const Rank& rank : report.ranks) look_through(rank.findings);
+  if (codes.empty()) return;
+  throw Failure(ExitCode::gate_failed, fmt::format("--fail-on {}: found {}.", report::joined(fail_on, ","),
+                                                   report::joined({codes.begin(), codes.end()}, ", ")));
+}
+
+}  // namespace dispatchprobe::jobs

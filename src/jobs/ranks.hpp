@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/report.hpp"
+
+namespace dispatchprobe::jobs {
+
+struct FileReport {
+  std::string file;
+  Report report;
+};
+
+// One report for a job that wrote these files (one or more). It describes the busiest, with the totals, windows and
+// warnings of all, and with any kind of problem that only another rank has.
+Report merge_ranks(std::vector<FileReport> files);
+
+}  // namespace dispatchprobe::jobs
