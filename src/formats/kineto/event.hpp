@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "model/units.hpp"
+
+namespace dispatchprobe::formats {
+
+enum class Category {
+  none,     // as metadata has
+  foreign,  // not one of Kineto's
+  kernel,
+  copy,
+  memset,
+  call,
+  sync,
+  framework_operator,
+  annotation,
+  overhead,
+  python_function,
+  counter_range,
+  unused,  // flows, memory events and the like
+};
+
+Category category_named(std::string_view name);
+
+// Whether anything of an event is read beyond its category.
+constexpr bool has_records(Category category) {
+  return category != Category::foreign && category != Category::python_function &&
+         category != Category::counter_range && category != Category::unused;
+}
+
+// What the importer reads of one trace event. Its text is valid until the next one.
+struct KinetoEvent {
+  using Id = std::optional<std::uint64_t>;
+  using Dimensions = std::optional<std::array<std::uint32_t, 3>>;
+
+  char phase = 0;
+  Category category = Category::none;
+  std::string_view name;
+  Id pid;
+  Id tid;
+  std::optional<Nanos> start;
+  std::optional<Nanos> duration;
+
+  // From args.
+  std::string_view label;  // a process's name
+  Id device;
+  Id stream;
+  Id correlation;
+  Id channel;
+  Id graph;
+  Id bytes;
+  Id registers;
+  Id shared_bytes;
+  Id awaited_stream;
+  Id awaited_record;
+  Dimensions grid;
+  Dimensions block;
+};
+
+}  // namespace dispatchprobe::formats

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "model/units.hpp"
+
+// What the importers refuse. docs/formats.md states these, and no profiler's file comes near them.
+namespace dispatchprobe::formats::limits {
+
+inline constexpr int nesting = 128;
+inline constexpr std::size_t string_bytes = 16 * mebibyte;
+inline constexpr std::size_t event_bytes = 64 * mebibyte;  // also any other top-level value, and a run of blanks
+inline constexpr std::uint64_t inflated_bytes = 64 * gibibyte;
+inline constexpr std::uint64_t unreadable_events_in_a_row = 100'000;
+inline constexpr std::size_t devices = 1024;  // the properties of any more are not read
+
+}  // namespace dispatchprobe::formats::limits
