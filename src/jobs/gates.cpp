@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <set>
 #include <sstream>
 
@@ -35,6 +37,23 @@ FailOn parse_fail_on(std::string_view list) {
     conditions.emplace_back(condition);
   }
   return conditions;
+}
+
+double parse_percent(std::string_view text) {
+  std::string_view digits = trimmed(text);
+  if (digits.ends_with('%')) digits.remove_suffix(1);
+  double percent = 0;
+  const auto [rest, error] = std::from_chars(digits.data(), digits.data() + digits.size(), percent);
+  if (error == std::errc() && rest == digits.data() + digits.size() && std::isfinite(percent) && percent >= 0)
+    return percent;
+  throw BadInput(fmt::format("'{}' is not a percentage. Write a number that is 0 or more, as in 5 or 2.5.", text));
+}
+
+void enforce_fail_slower(double percent, Nanos before, Nanos after) {
+  const double slower = 100 * report::share_of(after - before, before);
+  if (slower <= percent) return;
+  throw Failure(ExitCode::gate_failed, fmt::format("--fail-slower {}: {} became {}, which is {:.1f}% slower.", percent,
+                                                   format_duration(before), format_duration(after), slower));
 }
 
 void enforce_fail_on(const FailOn& fail_on, const Report& report) {

@@ -13,9 +13,11 @@ namespace dispatchprobe::jobs {
 using FailOn = std::vector<std::string>;
 
 FailOn parse_fail_on(std::string_view list);  // comma-separated; throws BadInput
+double parse_percent(std::string_view text);  // 5 or 5%; throws BadInput
 
-// Call it after printing the report. Throws a Failure with ExitCode::gate_failed, also where there is no GPU work
-// to judge.
+// Call these after printing the report: they throw a Failure with ExitCode::gate_failed. A report with no GPU work
+// passes no gate.
 void enforce_fail_on(const FailOn& fail_on, const Report& report);
+void enforce_fail_slower(double percent, Nanos before, Nanos after);
 
 }  // namespace dispatchprobe::jobs

@@ -46,6 +46,11 @@ std::string format_bar(double share, std::size_t cells) {
   return bar;
 }
 
+std::string format_average(double count) {
+  const bool whole = count >= 100 || std::abs(count - std::round(count)) < 0.05;
+  return whole ? format_count(std::llround(count)) : fmt::format("{:.1f}", count);
+}
+
 std::string format_cuda_version(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
 
 std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
@@ -74,9 +79,16 @@ std::string trial_name(const Trial& trial) {
   return trial.variant.empty() ? trial.strategy : fmt::format("{} ({})", trial.strategy, trial.variant);
 }
 
-std::string describe_machine(const Machine& machine, std::optional<int> device) {
-  const auto gpu = device ? std::ranges::find(machine.gpus, *device, &Gpu::id) : machine.gpus.begin();
-  std::vector<std::string> parts{gpu == machine.gpus.end() ? "" : gpu->name, system_name(machine.driver_model)};
+Gpu described_gpu(const Report& report) {
+  const std::vector<Gpu>& gpus = report.machine.gpus;
+  const auto gpu =
+      report.windows.empty() ? gpus.begin() : std::ranges::find(gpus, report.windows.front().device, &Gpu::id);
+  return gpu == gpus.end() ? Gpu{} : *gpu;
+}
+
+std::string describe_machine(const Report& report) {
+  const Machine& machine = report.machine;
+  std::vector<std::string> parts{described_gpu(report).name, system_name(machine.driver_model)};
   for (const auto& [name, value] : machine.settings.value_or(CudaSettings{})) {
     parts.push_back(describe_setting(name, value));
   }

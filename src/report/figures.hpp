@@ -12,6 +12,7 @@ namespace dispatchprobe::report {
 std::string format_speedup(double ratio);                 // 4.7×, 1.04×, 27×
 std::string format_percent(double share);                 // 37%, <1%, >99%
 std::string format_bar(double share, std::size_t cells);  // █████, with no padding
+std::string format_average(double count);                 // 1,024 or 2.5
 std::string format_cuda_version(int version);             // 13.0
 
 // Empty parts are left out.
@@ -28,7 +29,9 @@ std::string iteration_unit(const Report& report);
 
 std::string trial_name(const Trial& trial);  // graph-update (by node)
 
-// "NVIDIA H200 · Linux · 1 copy connection", of the given device.
-std::string describe_machine(const Machine& machine, std::optional<int> device);
+// The GPU of the report's window, or else its first. All is unknown where the recording names none.
+Gpu described_gpu(const Report& report);
+
+std::string describe_machine(const Report& report);  // NVIDIA H200 · Linux · 1 copy connection
 
 }  // namespace dispatchprobe::report

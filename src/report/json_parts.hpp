@@ -26,6 +26,13 @@ Result or_null(const std::optional<Value>& value) {
   return value ? Result(*value) : Result();
 }
 
+template <typename Item, typename Convert, typename Result = Json>
+Result array_of(const std::vector<Item>& items, Convert convert) {
+  Result array = Result::array();
+  for (const Item& item : items) array.push_back(convert(item));
+  return array;
+}
+
 Json json_of(const Gpu& gpu);
 Json json_of(const Machine& machine);
 Json json_of(const Totals& totals);

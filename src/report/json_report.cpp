@@ -10,15 +10,8 @@
 namespace dispatchprobe::report {
 namespace {
 
-template <typename Item, typename Convert>
-Json array_of(const std::vector<Item>& items, Convert convert) {
-  Json array = Json::array();
-  for (const Item& item : items) array.push_back(convert(item));
-  return array;
-}
-
 template <typename Item>
-Json array_of(const std::vector<Item>& items) {
+Json objects_of(const std::vector<Item>& items) {
   return array_of(items, [](const Item& item) { return json_of(item); });
 }
 
@@ -49,7 +42,7 @@ Json rank_json(const Rank& rank) {
           {"described", rank.described},
           {"totals", json_of(rank.totals)},
           {"window", rank.window ? window_with_ledger_json(*rank.window) : Json()},
-          {"findings", array_of(rank.findings)}};
+          {"findings", objects_of(rank.findings)}};
 }
 
 Json source_json(const Provenance& provenance) {
@@ -125,7 +118,7 @@ Json json_of(const Machine& machine) {
           {"vendor", name_of(machine.vendor)},
           {"driver_version", text_or_null(machine.driver_version)},
           {"cuda_version", machine.cuda_version ? Json(format_cuda_version(*machine.cuda_version)) : Json()},
-          {"gpus", array_of(machine.gpus)},
+          {"gpus", objects_of(machine.gpus)},
           {"settings", or_null(machine.settings)}};
 }
 
@@ -190,10 +183,10 @@ std::string render_json(const Report& report) {
   json["totals"] = json_of(report.totals);
   json["window"] = window ? window_json(*window) : Json();
   json["ledger"] = window ? array_of(window->ledger, ledger_entry_json) : Json::array();
-  json["findings"] = array_of(report.findings);
+  json["findings"] = objects_of(report.findings);
   json["all_fixes_ns"] = or_null(report.all_fixes_ns);
   json["warnings"] = report.warnings;
-  json["trials"] = array_of(report.trials);
+  json["trials"] = objects_of(report.trials);
   json["start_up"] = text_or_null(report.start_up);
   json["gaps"] = window ? gaps_json(report.gaps) : Json();
   json["overlap"] = window ? overlap_json(report.overlap) : Json();

@@ -12,9 +12,8 @@ namespace dispatchprobe::report {
 namespace {
 
 void write_title(Page& page, const Report& report) {
-  const auto device = report.windows.empty() ? std::nullopt : std::optional(report.windows.front().device);
   const std::string title = shortened(report.provenance.title, 2 * page.style().width);
-  page.paragraph({joined({title, describe_machine(report.machine, device)}, " · "), Tone::faint});
+  page.paragraph({joined({title, describe_machine(report)}, " · "), Tone::faint});
 }
 
 void write_warnings(Page& page, const Report& report) {

@@ -1,0 +1,21 @@
+#include "jobs/diff.hpp"
+
+#include "jobs/analyze_files.hpp"
+#include "report/diff_report.hpp"
+
+namespace dispatchprobe::jobs {
+
+void diff(const DiffRequest& request) {
+  const Report before = analyze_files({request.before}, request.window);
+  const Report after = analyze_files({request.after}, request.window);
+  const report::Comparison comparison =
+      report::compare({request.before.string(), request.after.string()}, before, after);
+  print(request.output.format == Format::json ? report::render_json(comparison)
+                                              : report::render_text(comparison, stdout_style(request.output)));
+  if (request.fail_slower_percent) {
+    enforce_fail_slower(*request.fail_slower_percent, comparison.untraced_ns.before, comparison.untraced_ns.after);
+  }
+  enforce_fail_on(request.fail_on, after);
+}
+
+}  // namespace dispatchprobe::jobs

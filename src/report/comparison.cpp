@@ -1,0 +1,205 @@
+#include "report/comparison.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "model/error.hpp"
+#include "report/figures.hpp"
+
+namespace dispatchprobe::report {
+namespace {
+
+bool within(double tolerance, double left, double right) {
+  return std::abs(left - right) <= tolerance * std::max(left, right);
+}
+
+// A report, and the number of iterations that its window is taken to hold.
+struct Side {
+  const Report& report;
+  double iterations = 1;
+
+  const Window& window() const { return report.windows.front(); }
+  bool traced() const { return !report.windows.empty(); }
+  bool timed() const { return report.provenance.synthetic && !report.trials.empty(); }
+  double each(std::uint64_t count) const { return static_cast<double>(count) / iterations; }
+  Nanos each(Nanos time) const { return std::llround(static_cast<double>(time) / iterations); }
+  Nanos untraced_ns() const { return timed() ? report.trials.front().pass_ns : each(window().untraced_ns); }
+  UntracedBasis basis() const { return timed() ? UntracedBasis::measured : window().untraced_basis; }
+};
+
+Side side_of(const std::string& file, const Report& report) {
+  Side side{report};
+  if (!side.traced() && !side.timed()) {
+    throw BadInput(fmt::format("{} holds no GPU work to compare. 'dispatchprobe analyze' gives likely reasons.", file));
+  }
+  if (side.traced()) side.iterations = static_cast<double>(side.window().iterations.value_or(1));
+  return side;
+}
+
+// A fix can change what repeats: take the sync out of an inner loop, and the outer one becomes the iteration. Where two
+// recordings hold the same kernels in all but are cut differently, the coarser cut serves for both.
+bool match_iterations(Side& before, Side& after) {
+  constexpr double same_count = 0.05;
+  constexpr double same_cut = 0.25;
+  if (before.timed() || after.timed() || before.window().kernels == 0 || after.window().kernels == 0) return false;
+  const double first = before.each(before.window().kernels);
+  const double second = after.each(after.window().kernels);
+  const bool same_in_all = within(same_count, static_cast<double>(before.report.totals.kernels),
+                                  static_cast<double>(after.report.totals.kernels));
+  if (!same_in_all || within(same_cut, first, second)) return false;
+  Side& finer = first < second ? before : after;
+  finer.iterations = static_cast<double>(finer.window().kernels) / std::max(first, second);
+  return true;
+}
+
+Work work_of(const Side& side) {
+  Work work{
+      .kernels = side.each(side.window().kernels), .kernel_ns = side.each(side.window().kernel_ns), .copied_bytes = 0};
+  for (const DirectionFigures& copies : side.report.overlap.directions) {
+    work.copies += side.each(copies.count);
+    if (!copies.bytes) work.copied_bytes.reset();
+    if (work.copied_bytes) *work.copied_bytes += side.each(*copies.bytes);
+  }
+  return work;
+}
+
+// Copies count by their bytes, since merging them is a fix. Kernel time is no measure of work: it is the GPU's speed.
+std::vector<std::string> changes_in_work(const Sides<Work>& work, const Report& before, const Report& after) {
+  constexpr double tolerance = 0.02;
+  std::vector<std::string> changes;
+  if (!within(tolerance, work.before.kernels, work.after.kernels)) {
+    changes.push_back(fmt::format("Kernels went from {} to {}.", format_average(work.before.kernels),
+                                  format_average(work.after.kernels)));
+  }
+  const auto& [old_bytes, new_bytes] = std::pair(work.before.copied_bytes, work.after.copied_bytes);
+  if (old_bytes && new_bytes && !within(tolerance, *old_bytes, *new_bytes)) {
+    changes.push_back(fmt::format("Copied data went from {} to {}.", format_size(std::llround(*old_bytes)),
+                                  format_size(std::llround(*new_bytes))));
+  }
+  if (before.top_kernels.empty() || after.top_kernels.empty()) return changes;
+  const auto lacks = [](const Report& report, const std::string& name) {
+    return std::ranges::count(report.top_kernels, name, &TopEntry::name) == 0;
+  };
+  const auto& [old_top, new_top] = std::pair(before.top_kernels.front().name, after.top_kernels.front().name);
+  if (lacks(after, old_top) || lacks(before, new_top)) {
+    changes.push_back(fmt::format("The top kernel was {} and is now {}.", old_top, new_top));
+  }
+  return changes;
+}
+
+std::vector<LedgerChange> changes_in_ledger(const Side& before, const Side& after) {
+  std::map<Cause, Sides<Nanos>> times;
+  for (const LedgerEntry& entry : before.window().ledger) times[entry.cause].before = before.each(entry.ns);
+  for (const LedgerEntry& entry : after.window().ledger) times[entry.cause].after = after.each(entry.ns);
+  std::vector<LedgerChange> changes;
+  for (const auto& [cause, ns] : times) {
+    if (ns.before != 0 || ns.after != 0) changes.push_back({cause, ns});
+  }
+  std::ranges::stable_sort(changes, std::greater(),
+                           [](const LedgerChange& change) { return std::abs(change.ns.after - change.ns.before); });
+  return changes;
+}
+
+Fate fate_of(const Sides<std::optional<Level>>& level) {
+  if (!level.before) return Fate::appeared;
+  if (!level.after) return Fate::fixed;
+  if (level.before == level.after) return Fate::remains;
+  return level.after == Level::problem ? Fate::worsened : Fate::eased;
+}
+
+// The hint on kernels is no fault, so it is neither new nor fixed.
+std::vector<FindingChange> changes_in_findings(const Side& before, const Side& after) {
+  std::vector<FindingChange> changes;
+  for (const Side* side : {&before, &after}) {
+    for (const Finding& finding : side->report.findings) {
+      if (finding.area == Area::kernels) continue;
+      auto change = std::ranges::find(changes, finding.code, &FindingChange::code);
+      if (change == changes.end()) change = changes.insert(change, {.code = finding.code});
+      change->headline = finding.headline;
+      (side == &before ? change->level.before : change->level.after) = finding.level;
+      if (finding.cost_ns)
+        (side == &before ? change->cost_ns.before : change->cost_ns.after) = side->each(*finding.cost_ns);
+      change->fate = fate_of(change->level);
+    }
+  }
+  std::ranges::stable_sort(changes, {}, [](const FindingChange& change) {
+    return std::pair(change.level.before != Level::problem && change.level.after != Level::problem, change.fate);
+  });
+  return changes;
+}
+
+// Empty where the recording does not say. Every report gives the same facts in the same order.
+std::vector<std::pair<std::string, std::string>> facts_of(const Report& report) {
+  const Machine& machine = report.machine;
+  const Gpu gpu = described_gpu(report);
+  std::vector<std::pair<std::string, std::string>> facts{
+      {"GPU", gpu.name},
+      {"SMs", gpu.sm_count ? std::to_string(*gpu.sm_count) : ""},
+      {"CPU", machine.cpu},
+      {"system", machine.os},
+      {"driver model", machine.driver_model == DriverModel::unknown ? "" : std::string(name_of(machine.driver_model))},
+      {"driver", machine.driver_version},
+      {"CUDA", machine.cuda_version ? format_cuda_version(*machine.cuda_version) : ""},
+      {"tracer", std::string(name_of(report.provenance.tracer))}};
+  for (const std::string_view variable : dispatch_variables) {
+    std::string& value = facts.emplace_back(variable, "").second;
+    if (!machine.settings) continue;
+    const auto setting = machine.settings->find(std::string(variable));
+    value = setting == machine.settings->end() ? "unset" : setting->second;
+  }
+  return facts;
+}
+
+std::vector<MachineChange> changes_in_machine(const Report& before, const Report& after) {
+  const auto old_facts = facts_of(before);
+  const auto new_facts = facts_of(after);
+  std::vector<MachineChange> changes;
+  for (std::size_t at = 0; at < old_facts.size(); ++at) {
+    const Sides<std::string> value{old_facts[at].second, new_facts[at].second};
+    if (!value.before.empty() && !value.after.empty() && value.before != value.after) {
+      changes.push_back({old_facts[at].first, value});
+    }
+  }
+  return changes;
+}
+
+void compare_windows(Comparison& comparison, Side& before, Side& after) {
+  if (match_iterations(before, after)) {
+    comparison.warnings.push_back(
+        fmt::format("The two recordings repeat differently, so an iteration here is {} kernels on both sides. Name one "
+                    "with --range.",
+                    format_average(before.each(before.window().kernels))));
+  } else if (before.window().iterations.has_value() != after.window().iterations.has_value()) {
+    comparison.warnings.emplace_back(
+        "Only one recording repeats, so one iteration is set against a whole window. Use --range or --whole.");
+  }
+  comparison.work = {work_of(before), work_of(after)};
+  comparison.work_changes = changes_in_work(*comparison.work, before.report, after.report);
+  comparison.ledger = changes_in_ledger(before, after);
+  comparison.findings = changes_in_findings(before, after);
+}
+
+}  // namespace
+
+Comparison compare(const Sides<std::string>& files, const Report& before, const Report& after) {
+  Side old_side = side_of(files.before, before);
+  Side new_side = side_of(files.after, after);
+  Comparison comparison{.file = files, .unit = iteration_unit(after), .machine = changes_in_machine(before, after)};
+  if (old_side.traced() && new_side.traced()) compare_windows(comparison, old_side, new_side);
+  comparison.untraced_ns = {old_side.untraced_ns(), new_side.untraced_ns()};
+  comparison.basis = {old_side.basis(), new_side.basis()};
+  comparison.speedup = share_of(std::max<Nanos>(old_side.untraced_ns(), 1), std::max<Nanos>(new_side.untraced_ns(), 1));
+  if (old_side.basis() == UntracedBasis::upper_bound || new_side.basis() == UntracedBasis::upper_bound) {
+    comparison.warnings.emplace_back(
+        "The profiler's own cost is unknown and is in these times. It falls hardest on the side with more calls.");
+  }
+  for (const auto& [file, report] : {std::pair(&files.before, &before), std::pair(&files.after, &after)}) {
+    for (const std::string& warning : report->warnings) comparison.warnings.push_back(*file + ": " + warning);
+  }
+  return comparison;
+}
+
+}  // namespace dispatchprobe::report
