@@ -12,3 +12,10 @@ function(dispatchprobe_embed target function)
   target_sources(${target} PRIVATE ${output})
   set_source_files_properties(${output} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
+
+# dispatchprobe_embed_matching(TARGET FUNCTION PATTERN)
+# The same, for every file of the calling folder that matches PATTERN.
+function(dispatchprobe_embed_matching target function pattern)
+  file(GLOB files CONFIGURE_DEPENDS ${pattern})
+  dispatchprobe_embed(${target} ${function} ${files})
+endfunction()

@@ -10,8 +10,8 @@
 namespace dispatchprobe::jobs {
 
 // Each command says which of these it offers.
-enum class Format { text, json, csv };
-constexpr auto enum_names(Format /*tag*/) { return spelt("text", "json", "csv"); }
+enum class Format { text, json, csv, markdown };
+constexpr auto enum_names(Format /*tag*/) { return spelt("text", "json", "csv", "markdown"); }
 
 struct Output {
   Format format = Format::text;

@@ -1,1 +1,5 @@
 dispatchprobe_component(report LINK dispatchprobe_platform nlohmann_json::nlohmann_json)
+
+dispatchprobe_embed_matching(dispatchprobe_report overview_guides guides/*.md)
+dispatchprobe_embed_matching(dispatchprobe_report finding_guides guides/findings/*.md)
+dispatchprobe_embed_matching(dispatchprobe_report strategy_guides guides/strategies/*.md)
