@@ -8,8 +8,7 @@
 
 namespace dispatchprobe::jobs {
 
-// One report for the given files, and for the recordings directly inside the given folders. Throws BadInput for a
-// file that was named and cannot be read; one that was only found in a folder is left out, with a warning.
+// One report for the given files, and for the recordings directly inside the given folders. Throws BadInput.
 Report analyze_files(const std::vector<std::filesystem::path>& paths, const analysis::Options& options);
 
 }  // namespace dispatchprobe::jobs

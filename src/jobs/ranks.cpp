@@ -10,13 +10,8 @@
 namespace dispatchprobe::jobs {
 namespace {
 
-// Ranks in order, then by name with rank2 before rank10.
-bool rank_precedes(const FileReport& left, const FileReport& right) {
-  const auto key = [](const FileReport& one) {
-    return std::tuple(one.report.provenance.rank.value_or(std::numeric_limits<int>::max()), one.file.size(),
-                      std::string_view(one.file));
-  };
-  return key(left) < key(right);
+int place_of_rank(const FileReport& one) {
+  return one.report.provenance.rank.value_or(std::numeric_limits<int>::max());
 }
 
 Nanos busiest_window_time(const FileReport& one) {
@@ -78,7 +73,7 @@ std::vector<std::string> warnings_of_ranks(const std::vector<FileReport>& files)
 
 Report merge_ranks(std::vector<FileReport> files) {
   if (files.size() == 1) return std::move(files.front().report);
-  std::ranges::sort(files, rank_precedes);
+  std::ranges::stable_sort(files, {}, place_of_rank);
   const FileReport& busiest = *std::ranges::max_element(files, {}, busiest_window_time);
   Report merged = busiest.report;
   merged.provenance.title = counted(files.size(), "file");
