@@ -20,7 +20,7 @@ struct Importer {
 
 bool is_json(std::string_view head) {
   const char first = first_visible_character(head);
-  return first == '{' || first == '[';
+  return first == '{' || first == '[' || (first == 0 && head.size() == InputFile::head_bytes);
 }
 
 constexpr auto importers = std::to_array<Importer>({

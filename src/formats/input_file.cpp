@@ -16,7 +16,6 @@
 namespace dispatchprobe::formats {
 namespace {
 
-constexpr std::size_t head_bytes = 4 * kibibyte;
 constexpr std::string_view gzip_magic = "\x1f\x8b";
 constexpr int gzip_window_bits = MAX_WBITS + 16;
 

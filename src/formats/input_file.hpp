@@ -15,13 +15,15 @@ namespace dispatchprobe::formats {
 // A file's bytes from start to end, inflated on the way if it is gzipped. Throws BadInput.
 class InputFile {
  public:
+  static constexpr std::size_t head_bytes = 4096;
+
   explicit InputFile(const std::filesystem::path& path);
   ~InputFile();
 
   const std::filesystem::path& path() const { return path_; }
   bool gzipped() const { return inflater_ != nullptr; }
 
-  // The first few KiB, to recognise the format by. read() gives them again.
+  // The first bytes, to recognise the format by. read() gives them again.
   std::string_view head() const { return head_; }
 
   // Fills `into` unless the file ends first, and returns the count.

@@ -1,1 +1,1 @@
-dispatchprobe_tests(formats LINK dispatchprobe_formats)
+dispatchprobe_tests(formats LINK dispatchprobe_formats dispatchprobe_analysis)

@@ -23,19 +23,20 @@ class JsonWindow {
 
   explicit JsonWindow(InputFile& file) : file_(file), reader_(file) {}
 
-  // The next character that is neither blank nor a comma, which stays unread; 0 at the end of the file.
-  char peek() {
+  // The next character that is not blank, which stays unread; 0 at the end of the file. Commas between values
+  // count as blanks, so one too many or too few does no harm.
+  char peek(bool past_commas = true) {
     std::size_t passed = 0;
     for (; at_ < text_.size() || extend(); ++at_) {
       const char next = text_[at_];
-      if (next != ' ' && next != '\n' && next != ',' && next != '\r' && next != '\t') return next;
+      if (next != ' ' && next != '\n' && (next != ',' || !past_commas) && next != '\r' && next != '\t') return next;
       if (++passed > limits::event_bytes) refuse("a run of blanks", format_size(limits::event_bytes));
     }
     return 0;
   }
 
   bool take(char mark) {
-    if (peek() != mark) return false;
+    if (peek(false) != mark) return false;
     ++at_;
     return true;
   }
@@ -105,6 +106,8 @@ SplitOutcome split_trace_object(JsonWindow& window, TracePieces& pieces) {
     if (key == "traceEvents" && window.take('[')) {
       outcome.has_events = true;
       if (!split_event_array(window, pieces)) return outcome;
+    } else if (window.peek(false) == ',' || window.peek(false) == '}') {
+      continue;
     } else if (const auto value = window.take_value()) {
       pieces.property(key, value->json);
     } else {

@@ -26,17 +26,41 @@ std::size_t find_any(std::string_view text, std::size_t at, const std::array<boo
   return at;
 }
 
+std::string_view without_leading_blanks(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(json_blanks), text.size()));
+}
+
 struct StringSpan {
   std::size_t close = nowhere;  // of the closing quote
   bool literal_backslashes = false;
   bool bare_quotes = false;
 };
 
-// A quote closes a string only where JSON can go on after it.
-bool closes_string(std::string_view text, std::size_t quote) {
-  if (quote + 1 < text.size() && (text[quote + 1] == ':' || text[quote + 1] == ',')) return true;
-  const std::size_t next = text.find_first_not_of(json_blanks, quote + 1);
-  return next == nowhere || std::string_view(",:]}").find(text[next]) != nowhere;
+// Whether `rest` is what follows a value in an object: its end, or a comma and a key.
+bool continues_object(std::string_view rest) {
+  rest = without_leading_blanks(rest);
+  if (!rest.starts_with(',')) return rest.starts_with('}');
+  rest = without_leading_blanks(rest.substr(1));
+  if (!rest.starts_with('"')) return rest.starts_with('}');
+  const std::size_t key_close = rest.find('"', 1);
+  return key_close != nowhere && without_leading_blanks(rest.substr(key_close + 1)).starts_with(':');
+}
+
+// Only these hold users' names. Leniency with a key would let a damaged event swallow the next.
+bool is_object_value(std::string_view text, std::size_t open) {
+  const std::size_t before = text.substr(0, open).find_last_not_of(json_blanks);
+  return before == nowhere || text[before] == ':';
+}
+
+// A quote closes a string only where JSON can go on after it. Once a string has had a bare quote, a comma is too
+// little to go by: the name may be f("a", "b").
+bool closes_string(std::string_view text, std::size_t open, std::size_t quote, bool has_bare_quotes) {
+  const std::string_view rest = text.substr(quote + 1);
+  if (rest.starts_with(':')) return true;
+  if (has_bare_quotes) return continues_object(rest);
+  if (rest.starts_with(',')) return true;
+  const std::string_view next = without_leading_blanks(rest).substr(0, 1);
+  return next.find_first_not_of(",:]}") == nowhere || !is_object_value(text, open);
 }
 
 bool is_escape(std::string_view from_backslash) {
@@ -58,7 +82,7 @@ StringSpan scan_string(std::string_view text, std::size_t open) {
   StringSpan span;
   for (std::size_t at = open + 1; (at = find_any(text, at, stops)) < text.size(); ++at) {
     if (text[at] == '"') {
-      if (closes_string(text, at)) {
+      if (closes_string(text, open, at, span.bare_quotes)) {
         span.close = at;
         break;
       }
@@ -104,7 +128,7 @@ Extent measure_value(std::string_view text) {
   using enum Extent::Status;
   if (text.empty()) return {};
   if (text.front() != '"' && text.front() != '{' && text.front() != '[') {
-    const std::size_t end = text.find_first_of(word_ends, 1);
+    const std::size_t end = text.find_first_of(",]}\n\"", 1);
     return end == nowhere ? Extent{} : Extent{whole, end};
   }
   bool irregular = false;
