@@ -33,7 +33,15 @@ foreach(folder model platform workload gpu store record formats analysis report 
 endforeach()
 dispatchprobe_bundle(dispatchprobe)
 
+# The public API. Its users see include/ alone.
+add_library(dispatchprobe_api INTERFACE)
+add_library(dispatchprobe::dispatchprobe ALIAS dispatchprobe_api)
+target_include_directories(dispatchprobe_api INTERFACE include)
+target_compile_features(dispatchprobe_api INTERFACE cxx_std_17)
+target_link_libraries(dispatchprobe_api INTERFACE $<LINK_ONLY:dispatchprobe_jobs>)
+
 if(DISPATCHPROBE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples/api)
 endif()

@@ -1,0 +1,2 @@
+dispatchprobe_tests(api LINK dispatchprobe_jobs)
+add_dependencies(api_tests dispatchprobe)
