@@ -18,24 +18,6 @@ namespace {
 // The year 2116 on a clock that counts from 1970. Differences of times within it cannot overflow.
 constexpr Nanos latest_time = std::numeric_limits<Nanos>::max() / 2;
 
-struct NameHash {
-  using is_transparent = void;
-  std::size_t operator()(std::string_view name) const { return std::hash<std::string_view>{}(name); }
-};
-
-struct ShapeHash {
-  std::size_t operator()(const KernelShape& shape) const {
-    std::uint64_t hash = 0;
-    for (const std::uint32_t part :
-         {shape.grid[0], shape.grid[1], shape.grid[2], shape.block[0], shape.block[1], shape.block[2],
-          shape.registers.value_or(0), shape.static_shared_bytes, shape.dynamic_shared_bytes,
-          shape.carve_out_percent.value_or(0), shape.cluster_blocks, shape.max_active_clusters}) {
-      hash = hash * 1'000'003 + part;
-    }
-    return hash;
-  }
-};
-
 // The place of `key` in `items`, where make() is appended the first time.
 template <typename Places, typename Item, typename Make>
 Index place_of(const typename Places::key_type& key, Places& places, std::vector<Item>& items, Make make) {
@@ -96,6 +78,24 @@ struct TraceBuilder::State : PendingTrace {
   struct CallName {
     NameId plain = no_name;
     CallKind kind = CallKind::other;
+  };
+
+  struct NameHash {
+    using is_transparent = void;
+    std::size_t operator()(std::string_view name) const { return std::hash<std::string_view>{}(name); }
+  };
+
+  struct ShapeHash {
+    std::size_t operator()(const KernelShape& shape) const {
+      std::uint64_t hash = 0;
+      for (const std::uint32_t part :
+           {shape.grid[0], shape.grid[1], shape.grid[2], shape.block[0], shape.block[1], shape.block[2],
+            shape.registers.value_or(0), shape.static_shared_bytes, shape.dynamic_shared_bytes,
+            shape.carve_out_percent.value_or(0), shape.cluster_blocks, shape.max_active_clusters}) {
+        hash = hash * 1'000'003 + part;
+      }
+      return hash;
+    }
   };
 
   std::unordered_map<std::string, NameId, NameHash, std::equal_to<>> names{{"", no_name}};
