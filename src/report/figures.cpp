@@ -66,6 +66,11 @@ double share_of(Nanos part, Nanos whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
+double share_of_cause(const Window& window, Cause cause) {
+  const auto entry = std::ranges::find(window.ledger, cause, &LedgerEntry::cause);
+  return entry == window.ledger.end() ? 0 : share_of(entry->ns, length_of(window));
+}
+
 Nanos per_iteration(Nanos time, const Window& window) {
   return time / std::max<std::int64_t>(window.iterations.value_or(1), 1);
 }

@@ -20,6 +20,7 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
 
 double share_of(Nanos part, Nanos whole);  // 0 where the whole is
 inline Nanos length_of(const Window& window) { return window.end_ns - window.start_ns; }
+double share_of_cause(const Window& window, Cause cause);
 
 // A time of the whole window, for one iteration; unchanged where the work does not repeat.
 Nanos per_iteration(Nanos time, const Window& window);

@@ -27,13 +27,8 @@ Json window_json(const Window& window) {
           {"process", window.process},
           {"device", window.device},
           {"chosen_by", window.chosen_by},
-          {"replay_error", or_null(window.replay_error)}};
-}
-
-Json window_with_ledger_json(const Window& window) {
-  Json json = window_json(window);
-  json["ledger"] = array_of(window.ledger, ledger_entry_json);
-  return json;
+          {"replay_error", or_null(window.replay_error)},
+          {"ledger", array_of(window.ledger, ledger_entry_json)}};
 }
 
 Json rank_json(const Rank& rank) {
@@ -41,7 +36,7 @@ Json rank_json(const Rank& rank) {
           {"rank", or_null(rank.number)},
           {"described", rank.described},
           {"totals", json_of(rank.totals)},
-          {"window", rank.window ? window_with_ledger_json(*rank.window) : Json()},
+          {"window", rank.window ? window_json(*rank.window) : Json()},
           {"findings", objects_of(rank.findings)}};
 }
 
@@ -194,7 +189,7 @@ std::string render_json(const Report& report) {
   json["top_copies"] = array_of(report.top_copies, top_entry_json);
   json["top_ranges"] = array_of(report.top_ranges, top_entry_json);
   json["fusion_candidates"] = array_of(report.fusion_candidates, top_entry_json);
-  json["windows"] = array_of(report.windows, window_with_ledger_json);
+  json["windows"] = array_of(report.windows, window_json);
   json["ranks"] = array_of(report.ranks, rank_json);
   return json_text(json);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "model/enum_names.hpp"
 #include "model/text.hpp"
 #include "platform/terminal.hpp"
 
@@ -29,11 +30,26 @@ std::string_view graphic_rendition(Tone tone) {
   return "0";
 }
 
+// A figure and its unit are one word, so that no line parts them.
+std::vector<std::string> words_of(const std::string& text) {
+  static constexpr auto units = spelt("ns", "µs", "ms", "s", "B", "KiB", "MiB", "GiB", "GB/s");
+  std::vector<std::string> words;
+  std::istringstream stream(text);
+  for (std::string word; stream >> word;) {
+    const bool is_unit = std::ranges::count(units, word.substr(0, word.find_first_of(".,;:)"))) > 0;
+    if (is_unit && !words.empty()) {
+      words.back() += ' ' + word;
+    } else {
+      words.push_back(word);
+    }
+  }
+  return words;
+}
+
 std::vector<std::string> wrapped(const std::string& text, std::size_t columns) {
   if (text.starts_with(' ')) return {text};
   std::vector<std::string> lines(1);
-  std::istringstream words(text);
-  for (std::string word; words >> word;) {
+  for (const std::string& word : words_of(text)) {
     if (lines.back().empty()) {
       lines.back() = word;
     } else if (columns_of(lines.back()) + 1 + columns_of(word) <= columns) {

@@ -19,12 +19,11 @@ std::vector<Column> with_window_columns(std::vector<Column> columns) {
 }
 
 std::vector<Piece> with_window_cells(std::vector<Piece> cells, const Window& window) {
-  const auto communication = std::ranges::find(window.ledger, Cause::communication, &LedgerEntry::cause);
-  const bool communicates = communication != window.ledger.end() && communication->ns > 0;
+  const double communication = share_of_cause(window, Cause::communication);
   cells.insert(cells.end(), {window.iterations ? format_count(static_cast<std::uint64_t>(*window.iterations)) : "",
                              format_duration(per_iteration(length_of(window), window)),
                              format_percent(share_of(window.busy_ns, length_of(window))),
-                             communicates ? format_percent(share_of(communication->ns, length_of(window))) : ""});
+                             communication > 0 ? format_percent(communication) : ""});
   return cells;
 }
 

@@ -13,7 +13,13 @@ const Finding* first_problem(const Report& report) {
   return found == report.findings.end() ? nullptr : &*found;
 }
 
+// Finding no problem is only good news where the time is accounted for.
 std::string without_a_problem(const Report& report) {
+  constexpr double too_much = 0.15;
+  const Window& window = report.windows.front();
+  if (const double unexplained = share_of_cause(window, Cause::unexplained); unexplained >= too_much) {
+    return fmt::format("The recording does not say where {} of the time went.", format_percent(unexplained));
+  }
   return joined({"No problem found.", report.findings.empty() ? "" : report.findings.front().headline}, " ");
 }
 

@@ -1,0 +1,3 @@
+dispatchprobe_tests(cli LINK dispatchprobe_jobs)
+add_dependencies(cli_tests dispatchprobe)
+target_compile_definitions(cli_tests PRIVATE DISPATCHPROBE_NVCC="${NVCC}")

@@ -1,0 +1,65 @@
+#include <gmock/gmock.h>
+
+#include "cli/workspace.hpp"
+#include "support/places.hpp"
+
+namespace dispatchprobe::test {
+namespace {
+
+using Diff = Workspace;
+
+TEST_F(Diff, FindsNothingBetweenARecordingAndItself) {
+  const std::string file = write("a.json", starved_chain);
+  const auto json = json_from({"diff", file, file, "--fail-slower", "0"});
+  EXPECT_EQ(json.at("speedup"), 1.0);
+  EXPECT_EQ(json.at("same_work"), true);
+  EXPECT_EQ(json.at("findings").at(0).at("change"), "remains");
+}
+
+TEST_F(Diff, FailsOnlyPastTheAllowedSlowdown) {
+  const std::string before = write("before.json", healthy_chain);
+  const std::string after = write("after.json", Chain{.kernel_us = 2200, .launch_every_us = 12});
+  EXPECT_TRUE(ends_with(0, "", {"diff", before, after}));
+  EXPECT_TRUE(ends_with(1, "10.0% slower", {"diff", before, after, "--fail-slower", "9.5"}));
+  EXPECT_TRUE(ends_with(0, "", {"diff", before, after, "--fail-slower", "10.5%"}));
+  EXPECT_TRUE(ends_with(0, "", {"diff", after, before, "--fail-slower", "0"}));
+}
+
+TEST_F(Diff, JudgesOnlyTheLaterRecordingsFindings) {
+  const std::string starved = write("starved.json", starved_chain);
+  const std::string healthy = write("healthy.json", healthy_chain);
+  EXPECT_TRUE(ends_with(0, "", {"diff", starved, healthy, "--fail-on", "problem"}));
+  EXPECT_TRUE(ends_with(1, "launch-bound", {"diff", healthy, starved, "--fail-on", "problem"}));
+}
+
+TEST_F(Diff, RefusesWhatItCannotCompare) {
+  const std::string file = write("a.json", healthy_chain);
+  EXPECT_TRUE(ends_with(2, "AFTER", {"diff", file}));
+  EXPECT_TRUE(ends_with(2, "no GPU work", {"diff", file, write("empty.json", Chain{.kernels_a_step = 0})}));
+  for (const char* percent : {"nan", "inf", "-1", "5ms", "2,5"}) {
+    EXPECT_TRUE(ends_with(2, "not a percentage", {"diff", file, file, std::string("--fail-slower=") + percent}));
+  }
+}
+
+TEST_F(Diff, SeesThePlantedFixes) {
+  if (!corpus()) GTEST_SKIP() << "DISPATCHPROBE_CORPUS is not set";
+  struct Case {
+    std::string before;
+    std::string after;
+    const char* code;
+    double speedup;  // from the corpus's times with no tracer
+  };
+  for (const Case& fix : {Case{"one-copy-queue", "one-copy-queue-rotated", "copy-queue-blocking", 25'615.0 / 4'518},
+                          Case{"six-streams-pageable", "six-streams", "pageable-copy", 24'911.0 / 4'195},
+                          Case{"readback", "readback-fixed", "sync-stall", 39'811.0 / 22'386}}) {
+    const auto file = [](const std::string& name) { return (*corpus() / "planted" / (name + ".sqlite.gz")).string(); };
+    const auto json = json_from({"diff", file(fix.before), file(fix.after)});
+    EXPECT_NEAR(json.at("speedup").get<double>(), fix.speedup, 0.15 * fix.speedup) << fix.before;
+    EXPECT_EQ(json.at("same_work"), true) << json.at("work_changes");
+    EXPECT_EQ(json.at("findings").at(0).at("code"), fix.code);
+    EXPECT_EQ(json.at("findings").at(0).at("change"), "fixed");
+  }
+}
+
+}  // namespace
+}  // namespace dispatchprobe::test

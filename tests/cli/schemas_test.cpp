@@ -1,0 +1,91 @@
+#include <map>
+
+#include "cli/workspace.hpp"
+#include "support/places.hpp"
+
+namespace dispatchprobe::test {
+namespace {
+
+// The published schemas leave room for later versions. Today's output must stay within what they name.
+void close_schema(nlohmann::json& schema) {
+  if (schema.contains("properties")) schema["additionalProperties"] = false;
+  if (schema.contains("examples")) {
+    schema["enum"] = schema["examples"];
+    schema["enum"].push_back(nullptr);
+  }
+  for (nlohmann::json& part : schema) {
+    if (part.is_structured()) close_schema(part);
+  }
+}
+
+class Schemas : public Workspace {
+ protected:
+  Schemas() {
+    for (const auto& entry : std::filesystem::directory_iterator(source_root() / "schemas")) {
+      auto schema = nlohmann::json::parse(read_file(entry.path()));
+      close_schema(schema);
+      write("schemas/" + entry.path().filename().string(), schema.dump());
+    }
+  }
+
+  // Each document names its schema: dispatchprobe.NAME/1 is schemas/NAME.schema.json.
+  Outcome validate(const std::vector<nlohmann::json>& documents) const {
+    const std::string id = documents.front().at("schema");
+    const std::string name = id.substr(id.find('.') + 1, id.find('/') - id.find('.') - 1);
+    std::vector<std::string> arguments{"--base-uri", "file://" + path("schemas/"), "--error-format",
+                                       "{error.json_path}: {error.message}\n",
+                                       path("schemas/" + name + ".schema.json")};
+    for (const nlohmann::json& document : documents) {
+      arguments.insert(arguments.end(), {"--instance", write(std::to_string(arguments.size()), document.dump())});
+    }
+    return run_program({"jsonschema", arguments});
+  }
+
+  void expect_valid(const std::vector<std::vector<std::string>>& commands) const {
+    std::map<std::string, std::vector<nlohmann::json>> by_schema;
+    for (const auto& command : commands) {
+      const nlohmann::json document = json_from(command);
+      by_schema[document.at("schema")].push_back(document);
+    }
+    for (const auto& [schema, documents] : by_schema) {
+      const Outcome outcome = validate(documents);
+      EXPECT_EQ(outcome.status, 0) << schema << ": " << outcome;
+    }
+  }
+};
+
+TEST_F(Schemas, DescribeEveryCommandsOutput) {
+  const std::string starved = write("job/starved.json", starved_chain);
+  const std::string healthy = write("job/healthy.json", healthy_chain);
+  const std::string empty = write("job/empty.json", Chain{.kernels_a_step = 0});
+  expect_valid({
+      {"analyze", starved},
+      {"analyze", healthy, "--whole"},
+      {"analyze", empty},
+      {"analyze", path("job")},
+      {"diff", starved, healthy},
+      {"explain", "--all"},
+  });
+}
+
+TEST_F(Schemas, DescribeTheReportsOnOtherPeoplesTraces) {
+  if (!corpus()) GTEST_SKIP() << "DISPATCHPROBE_CORPUS is not set";
+  expect_valid({{"analyze", (*corpus() / "planted").string()},
+                {"analyze", (*corpus() / "public/rocm-mi250.json.gz").string()},
+                {"analyze", (*corpus() / "public/wsl2-four-streams.sqlite.gz").string()}});
+}
+
+TEST_F(Schemas, RefuseAMissingAnUnnamedAndAWrongField) {
+  const nlohmann::json report = json_from({"analyze", write("a.json", healthy_chain)});
+  std::vector<nlohmann::json> damaged(3, report);
+  damaged[0]["totals"].erase("busy_ns");
+  damaged[1]["window"]["surplus"] = 1;
+  damaged[2]["machine"]["driver_model"] = "amiga";
+  const Outcome outcome = validate(damaged);
+  for (const char* word : {"busy_ns", "surplus", "amiga"}) {
+    EXPECT_NE(outcome.errors.find(word), std::string::npos) << outcome;
+  }
+}
+
+}  // namespace
+}  // namespace dispatchprobe::test

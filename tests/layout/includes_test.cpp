@@ -1,0 +1,86 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <sstream>
+#include <vector>
+
+#include "support/places.hpp"
+
+namespace dispatchprobe {
+namespace {
+
+struct Include {
+  std::filesystem::path file;  // below src/
+  std::string header;
+  bool ours = false;  // written with quotes
+};
+
+std::string top_folder(const std::filesystem::path& path) { return path.begin()->string(); }
+
+std::vector<Include> includes_below(const std::filesystem::path& root) {
+  const std::set<std::string> sources{".cpp", ".hpp", ".h", ".cu", ".cuh"};
+  constexpr std::string_view directive = "#include ";
+  std::vector<Include> includes;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(root)) {
+    if (!sources.contains(entry.path().extension().string())) continue;
+    std::istringstream lines(test::read_file(entry.path()));
+    for (std::string line; std::getline(lines, line);) {
+      if (!line.starts_with(directive)) continue;
+      const std::size_t start = directive.size() + 1;
+      includes.push_back({entry.path().lexically_relative(root),
+                          line.substr(start, line.find_first_of("\">", start) - start), line[start - 1] == '"'});
+    }
+  }
+  return includes;
+}
+
+bool may_include(const std::string& folder, const std::string& other) {
+  static const std::multimap<std::string, std::string> extra{
+      {"record", "store"}, {"twin", "analysis"}, {"preflight", "gpu"}, {"cli", "jobs"}, {"api", "jobs"}};
+  if (other == folder || other == "model") return true;
+  if (folder == "model" || other == "cli") return false;
+  if (other == "platform" || folder == "jobs") return true;
+  const auto [first, last] = extra.equal_range(folder);
+  return std::any_of(first, last, [&](const auto& rule) { return rule.second == other; });
+}
+
+TEST(Layout, FoldersIncludeOnlyWhatTheyMay) {
+  const auto root = test::source_root() / "src";
+  int checked = 0;
+  for (const Include& include : includes_below(root)) {
+    EXPECT_EQ(include.header.find(".."), std::string::npos) << include.file << " includes " << include.header;
+    if (!include.ours || !std::filesystem::is_directory(root / top_folder(include.header))) continue;
+    EXPECT_TRUE(may_include(top_folder(include.file), top_folder(include.header)))
+        << include.file << " includes " << include.header;
+    ++checked;
+  }
+  EXPECT_GT(checked, 0);
+}
+
+TEST(Layout, OnlyThePlatformFolderUsesTheSystemsHeaders) {
+  const std::set<std::string> systems{"dirent.h", "dlfcn.h",   "execinfo.h", "fcntl.h", "link.h",    "poll.h",
+                                      "sched.h",  "pthread.h", "signal.h",   "spawn.h", "termios.h", "unistd.h",
+                                      "sys",      "linux",     "windows.h",  "io.h"};
+  int allowed = 0;
+  for (const Include& include : includes_below(test::source_root() / "src")) {
+    if (include.ours || !systems.contains(top_folder(include.header))) continue;
+    const bool in_place = top_folder(include.file) == "platform" && include.file.extension() == ".cpp";
+    EXPECT_TRUE(in_place) << include.file << " includes " << include.header;
+    allowed += in_place ? 1 : 0;
+  }
+  EXPECT_GT(allowed, 0);
+}
+
+TEST(Layout, PublicHeadersNeedOnlyTheStandardLibrary) {
+  const auto includes = includes_below(test::source_root() / "include");
+  ASSERT_FALSE(includes.empty());
+  for (const Include& include : includes) {
+    const bool standard = !include.ours && include.header.find_first_of("./") == std::string::npos;
+    EXPECT_TRUE(standard || top_folder(include.header) == "dispatchprobe") << include.file << ": " << include.header;
+  }
+}
+
+}  // namespace
+}  // namespace dispatchprobe
