@@ -2,6 +2,10 @@
 add_library(dispatchprobe_settings INTERFACE)
 target_include_directories(dispatchprobe_settings INTERFACE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(dispatchprobe_settings INTERFACE fmt::fmt Threads::Threads)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  # <fmt/core.h> is the light way to fmt::format in fmt 9 and 10. Later versions need asking.
+  target_compile_definitions(dispatchprobe_settings INTERFACE FMT_DEPRECATED_HEAVY_CORE)
+endif()
 if(NOT MSVC)
   # Designated initializers leave members at their defaults on purpose.
   target_compile_options(dispatchprobe_settings INTERFACE -Wall -Wextra -Wpedantic -Wshadow
