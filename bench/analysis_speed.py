@@ -28,7 +28,7 @@ class Cost:
     peak_bytes: int
 
     def __str__(self) -> str:
-        return f"{self.wall_s:.3f} s ({self.cpu_s:.3f} s of CPU, {self.peak_bytes / 2**20:.0f} MiB)"
+        return f"{self.wall_s:.3f} s ({self.cpu_s:.3f} s of CPU)"
 
 
 def run_once(command: Command) -> Cost:

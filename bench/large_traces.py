@@ -19,7 +19,9 @@ def repeat_export(source: Path, destination: Path, least_events: int) -> int:
 
         def count(condition: str = "TRUE") -> int:
             tables = present.intersection(ACTIVITY_TABLES)
-            return sum(database.execute(f"SELECT count(*) FROM {name} WHERE {condition}").fetchone()[0] for name in tables)
+            return sum(
+                database.execute(f"SELECT count(*) FROM {name} WHERE {condition}").fetchone()[0] for name in tables
+            )
 
         first_id, last_id, period = database.execute(
             "SELECT min(correlationId), max(correlationId), max(end) - min(start) FROM CUPTI_ACTIVITY_KIND_RUNTIME "
