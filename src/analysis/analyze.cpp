@@ -1,34 +1,119 @@
 #include "analysis/analyze.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <map>
+#include <set>
+
+#include "analysis/critical_path.hpp"
+#include "analysis/figures/figures.hpp"
+#include "analysis/figures/tables.hpp"
+#include "analysis/findings.hpp"
+#include "analysis/warnings.hpp"
+#include "analysis/window/iterations.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
 
 namespace dispatchprobe::analysis {
+namespace {
 
-Report analyze(const Trace& trace, const Options& /*options*/) {
-  Report report{
-      .provenance = trace.provenance, .machine = trace.machine, .trials = trace.trials, .warnings = trace.warnings};
-  report.totals.skipped_records = trace.skipped_records;
-  report.totals.complete = trace.complete;
-  std::map<int, Nanos> busy_until;
-  Nanos end = 0;
-  for (const Operation& operation : trace.operations) {
-    report.totals.kernels += operation.kind == OperationKind::kernel ? 1 : 0;
-    report.totals.copies += operation.kind == OperationKind::copy ? 1 : 0;
-    report.totals.memsets += operation.kind == OperationKind::memset ? 1 : 0;
-    Nanos& until = busy_until[trace.streams[operation.stream].device];
-    report.totals.busy_ns += std::max<Nanos>(0, operation.end - std::max(until, operation.start));
-    until = std::max(until, operation.end);
-    end = std::max(end, operation.end);
+// Each window costs a pass over the whole recording.
+constexpr std::size_t most_windows = 64;
+
+Window summary_of(const Graph& graph, const Predictor& predictor, const Coverage& busy, UntracedBasis basis) {
+  const SteadyPart& part = graph.window;
+  Window window{.process = graph.trace.processes[part.scope.process].id,
+                .device = part.scope.device,
+                .start_ns = part.span.start,
+                .end_ns = part.span.end,
+                .chosen_by = part.chosen_by,
+                .busy_ns = busy.total(),
+                .untraced_ns = predictor.untraced(),
+                .untraced_basis = basis,
+                .replay_error = predictor.error(),
+                .ledger = ledger_of(graph)};
+  if (part.iterations() > 0) window.iterations = static_cast<std::int64_t>(part.iterations());
+  for (const Task& task : graph.tasks) {
+    const Operation& operation = graph.operation(task);
+    if (operation.kind != OperationKind::kernel || !graph.on_device(task)) continue;
+    window.kernels += operation.whole_graph ? 0 : 1;
+    window.kernel_ns += span_of(task).length();
   }
-  if (trace.operations.empty()) return report;
-  const Nanos start = trace.operations.front().start;
-  report.windows.push_back({.start_ns = start,
-                            .end_ns = end,
-                            .chosen_by = "the whole recording",
-                            .busy_ns = report.totals.busy_ns,
-                            .untraced_ns = end - start,
-                            .ledger = {{Cause::unexplained, end - start}}});
+  return window;
+}
+
+void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& busy, Report& report) {
+  const Trace& trace = graph.trace;
+  const std::vector<KernelGroup> kernels = group_kernels(graph);
+  const Subject subject{
+      trace, graph, predictor, report.windows.front(), busy, kernels, find_gpu(trace, graph.window.scope.device)};
+  add_findings(subject, report);
+  for (std::string& warning : warnings_about(subject)) report.warnings.push_back(std::move(warning));
+  if (!graph.window.chosen_by_user && !graph.window.of_passes) report.start_up = describe_start_up(trace, graph.window);
+  report.gaps = gap_figures(graph, busy);
+  report.overlap = overlap_figures(graph);
+  report.top_kernels = top_kernels(trace, kernels);
+  report.top_copies = top_copies(graph);
+  report.top_ranges = top_ranges(graph);
+  report.fusion_candidates = fusion_candidates(graph);
+  report.timeline = timeline_of(graph);
+}
+
+[[noreturn]] void refuse_options(const Trace& trace, const Options& options) {
+  if (options.range.empty()) {
+    const Nanos last = std::ranges::max(trace.operations, {}, &Operation::end).end;
+    throw BadInput(fmt::format("There is no GPU work between --from and --to. This recording's runs from {} to {}.",
+                               format_duration(trace.operations.front().start), format_duration(last)));
+  }
+  std::set<NameId> used;
+  for (const Range& range : trace.ranges) used.insert(range.name);
+  const std::string name = printable(options.range);
+  if (used.empty())
+    throw BadInput(fmt::format(
+        "There is no range '{}': this recording has no ranges. Use --from and --to, or mark the iterations with NVTX.",
+        name));
+  std::set<std::string> patterns;
+  for (const NameId id : used) {
+    if (trace.names[id] == options.range)
+      throw BadInput(
+          fmt::format("No GPU work is issued inside range '{}'. Name a range that holds launches or copies.", name));
+    patterns.insert(without_numbers(trace.names[id]));
+  }
+  constexpr std::size_t most_offered = 2000;
+  std::vector<std::string_view> known(patterns.begin(), patterns.end());
+  known.resize(std::min(known.size(), most_offered));
+  throw BadInput(fmt::format("There is no range '{}'. {}", name, suggestion(name, known)));
+}
+
+}  // namespace
+
+Report analyze(const Trace& trace, const Options& options) {
+  Report report{.provenance = trace.provenance,
+                .machine = trace.machine,
+                .totals = totals_of(trace),
+                .trials = trace.trials,
+                .warnings = trace.warnings};
+  if (trace.skipped_records > 0) {
+    report.warnings.push_back(fmt::format("{} damaged or dropped by the tracer, and left out.",
+                                          counted(trace.skipped_records, "record was", "records were")));
+  }
+  std::vector<Scope> scopes = scopes_of(trace);
+  if (scopes.size() > most_windows) {
+    report.warnings.push_back(fmt::format("Of {} pairs of a process and a device, only the {} busiest have a window.",
+                                          format_count(scopes.size()), most_windows));
+    scopes.resize(most_windows);
+  }
+  for (const Scope scope : scopes) {
+    std::optional<SteadyPart> part = find_window(trace, scope, options);
+    if (!part) continue;
+    Graph graph = build_graph(trace, std::move(*part));
+    const UntracedBasis basis = charge_tracer(graph);
+    const Predictor predictor(graph);
+    const Coverage busy = busy_time(graph);
+    report.windows.push_back(summary_of(graph, predictor, busy, basis));
+    if (report.windows.size() == 1) diagnose(graph, predictor, busy, report);
+  }
+  if (report.windows.empty() && !scopes.empty()) refuse_options(trace, options);
   return report;
 }
 

@@ -98,6 +98,7 @@ struct Finding {
   std::optional<double> speedup;
   Basis basis = Basis::none;
   std::optional<double> predicted_speedup;  // kept beside a measured one
+  std::vector<Index> calls;  // into Trace::calls: those that blocked or, for a host stall, that ended each gap
 };
 
 // Idle stretches of the device between two operations.

@@ -9,7 +9,7 @@
 
 namespace dispatchprobe::analysis {
 
-class Subject;
+struct Subject;
 struct Diagnosis;
 
 struct Rule {

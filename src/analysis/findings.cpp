@@ -1,0 +1,143 @@
+#include "analysis/findings.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "analysis/rules/advice.hpp"
+#include "analysis/rules/rules.hpp"
+
+namespace dispatchprobe::analysis {
+namespace {
+
+struct Candidate {
+  const Rule* rule = nullptr;
+  Finding finding;
+  Fixes fixes;
+  double weight = 0;  // the share of the window at stake, known even where no figure is given
+};
+
+void set_figures(Finding& finding, Nanos untraced, Nanos after, Basis basis) {
+  finding.after_ns = after;
+  finding.cost_ns = std::max<Nanos>(0, untraced - after);
+  finding.speedup = share_of(untraced, after);
+  finding.basis = basis;
+}
+
+Candidate candidate_of(const Subject& subject, const Rule& rule, Diagnosis found) {
+  const Predictor& predictor = subject.predictor;
+  Candidate candidate{
+      .rule = &rule, .fixes = found.fixes, .weight = found.fixes.empty() ? found.weight : predictor.gain(found.fixes)};
+  Finding& finding = candidate.finding;
+  finding = {.code = std::string(rule.code),
+             .area = rule.area,
+             .headline = std::move(found.headline),
+             .summary = std::move(found.summary),
+             .evidence = std::move(found.evidence),
+             .obstacles = std::move(found.obstacles),
+             .strategy = std::move(found.strategy),
+             .advice = std::move(found.advice),
+             .calls = std::move(found.calls)};
+  if (finding.advice.empty()) finding.advice = advice_for(finding.strategy, subject.trace);
+  if (!found.fixes.empty() && predictor.is_trusted()) {
+    set_figures(finding, predictor.untraced(), predictor.after(found.fixes), Basis::predicted);
+    if (found.provable && candidate.weight >= problem_gain) finding.level = Level::problem;
+  }
+  return candidate;
+}
+
+void rank_candidates(std::vector<Candidate>& candidates) {
+  std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) {
+    const Finding& finding = candidate.finding;
+    return std::tuple(finding.area == Area::kernels, finding.level, -finding.cost_ns.value_or(-1), -candidate.weight);
+  });
+}
+
+void predict_trials(const Predictor& predictor, std::vector<Trial>& trials) {
+  if (!predictor.is_trusted()) return;
+  for (Trial& trial : trials) {
+    const std::optional<Fixes> fixes = fixes_of_strategy(trial.strategy);
+    if (fixes && !trial.skipped && !trial.latency_ns)
+      trial.predicted_speedup = share_of(predictor.untraced(), predictor.after(*fixes));
+  }
+}
+
+// The fastest, unless the finding's own advice does as well as can be told.
+const Trial* best_trial(const Candidate& candidate, std::span<const Trial> trials,
+                        const std::set<std::string_view>& taken) {
+  const Trial* best = nullptr;
+  const Trial* advised = nullptr;
+  const auto& strategies = candidate.rule->strategies;
+  for (const Trial& trial : trials) {
+    if (trial.skipped || !trial.verified || !(trial.speedup > 0) || taken.contains(trial.strategy)) continue;
+    if (std::ranges::find(strategies, trial.strategy) == strategies.end()) continue;
+    if (best == nullptr || trial.speedup > best->speedup) best = &trial;
+    if (trial.strategy == candidate.finding.strategy && (advised == nullptr || trial.speedup > advised->speedup))
+      advised = &trial;
+  }
+  if (best == nullptr || advised == nullptr) return best != nullptr && is_faster(*best) ? best : nullptr;
+  return is_faster(*best) && best->speedup > advised->speedup * (1 + smallest_real_change) ? best : advised;
+}
+
+void measure(const Subject& subject, const Trial& trial, Finding& finding) {
+  const Nanos untraced = subject.predictor.untraced();
+  if (trial.strategy == finding.strategy) {
+    finding.predicted_speedup = trial.latency_ns ? std::nullopt : finding.speedup;
+  } else {
+    finding.predicted_speedup = trial.predicted_speedup;
+    finding.strategy = trial.strategy;
+    finding.advice = advice_for(trial.strategy, subject.trace);
+    finding.obstacles.clear();
+  }
+  const auto passes = static_cast<Nanos>(subject.graph.window.iterations());
+  set_figures(finding, untraced, std::max<Nanos>(1, trial.pass_ns * passes), Basis::measured);
+  const std::optional<Nanos> delay_before = subject.trace.trials.front().latency_ns;
+  if (trial.latency_ns && delay_before) {
+    finding.speedup = trial.speedup;
+    finding.cost_ns = std::max<Nanos>(0, *delay_before - *trial.latency_ns) * passes;
+    finding.evidence.insert(finding.evidence.end(),
+                            {{"delay_before_ns", *delay_before}, {"delay_after_ns", *trial.latency_ns}});
+    finding.summary += " The gain below is in that copy's delay, not in the whole pass.";
+  }
+  finding.level = is_faster(trial) && 1 - 1 / *finding.speedup >= problem_gain ? Level::problem : Level::hint;
+}
+
+// A strategy's gain goes to the first finding that it answers, so that no two claim one measurement.
+void merge_trials(const Subject& subject, std::span<const Trial> trials, std::vector<Candidate>& candidates) {
+  std::set<std::string_view> taken;
+  for (Candidate& candidate : candidates) {
+    if (const Trial* trial = best_trial(candidate, trials, taken)) measure(subject, *trial, candidate.finding);
+    taken.insert(candidate.rule->strategies.begin(), candidate.rule->strategies.end());
+  }
+}
+
+}  // namespace
+
+void add_findings(const Subject& subject, Report& report) {
+  std::vector<Candidate> candidates;
+  for (const Rule& rule : rules()) {
+    if (std::optional<Diagnosis> found = rule.detect(subject))
+      candidates.push_back(candidate_of(subject, rule, std::move(*found)));
+  }
+  rank_candidates(candidates);
+  if (baseline_of(subject.graph) != nullptr) {
+    predict_trials(subject.predictor, report.trials);
+    merge_trials(subject, report.trials, candidates);
+    rank_candidates(candidates);
+  }
+  // Streams that take turns keep the GPU in kernels all the time, and yet dispatch is the limit.
+  const bool dispatch_limits = std::ranges::any_of(candidates, [](const Candidate& candidate) {
+    const Finding& finding = candidate.finding;
+    const bool large = finding.basis != Basis::measured && !candidate.fixes.empty() && candidate.weight >= problem_gain;
+    return finding.area != Area::occupancy && (finding.level == Level::problem || large);
+  });
+  Fixes all;
+  for (Candidate& candidate : candidates) {
+    if (dispatch_limits && candidate.finding.area == Area::kernels) continue;
+    all = all | candidate.fixes;
+    report.findings.push_back(std::move(candidate.finding));
+  }
+  if (!all.empty() && subject.predictor.is_trusted()) report.all_fixes_ns = subject.predictor.after(all);
+}
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "analysis/rules/subject.hpp"
+#include "model/report.hpp"
+
+namespace dispatchprobe::analysis {
+
+// Runs every rule, merges the report's trials in, and fills in findings, all_fixes_ns and the trials' predictions.
+void add_findings(const Subject& subject, Report& report);
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,100 @@
+#include <algorithm>
+#include <map>
+
+#include "analysis/graph/stages.hpp"
+
+namespace dispatchprobe::analysis {
+namespace {
+
+constexpr Nanos shortest_sleep = 100 * microsecond;
+// A gap is other work once it is far longer than this program's usual one, within these bounds.
+constexpr Nanos shortest_stall = 150 * microsecond;
+constexpr Nanos certain_stall = millisecond;
+constexpr Nanos stall_over_usual_gap = 20;
+
+Index thread_of(const Graph& graph, const Step& step) {
+  return graph.trace.calls[step.call == no_index ? graph.steps[step.previous].call : step.call].thread;
+}
+
+// No tracer records locks. A thread that wakes soon after another has gone quiet, or has come out of a sync, is
+// taken to have waited for it: PyTorch's backward thread, or workers that meet at a barrier.
+void find_handoffs(Graph& graph) {
+  std::vector<Step>& steps = graph.steps;
+  std::vector<Nanos> resumes(steps.size(), std::numeric_limits<Nanos>::max() / 2);
+  for (const Step& step : steps) {
+    if (step.previous != no_index) resumes[step.previous] = step.start;
+  }
+  std::vector<Index> yields;
+  for (Index index = 0; index < steps.size(); ++index) {
+    if (steps[index].activity == Activity::sync || resumes[index] - steps[index].end >= shortest_sleep)
+      yields.push_back(index);
+  }
+  const auto end_of = [&](Index index) { return steps[index].end; };
+  std::ranges::stable_sort(yields, {}, end_of);
+
+  for (Index index = 0; index < steps.size(); ++index) {
+    Step& step = steps[index];
+    if (step.gap < shortest_sleep) continue;
+    const auto later = std::ranges::upper_bound(yields, step.start, {}, end_of);
+    if (later == yields.begin()) continue;
+    const Index source = *std::prev(later);
+    const Step& other = steps[source];
+    const bool let_go = other.activity == Activity::sync || resumes[source] > step.start;
+    if (!let_go || source >= index || thread_of(graph, other) == thread_of(graph, step)) continue;
+    if (step.start - other.end > step.gap / 2) continue;
+    step.handoff = source;
+    step.gap = step.start - other.end;
+  }
+}
+
+void book_overheads(Graph& graph) {
+  struct Records {
+    Coverage tracer;
+    Coverage loading;
+  };
+  std::map<Index, Records> by_thread;  // no_index: the record does not say which
+  for (const Overhead& overhead : graph.trace.overheads) {
+    if (!span_of(overhead).meets(graph.window.span)) continue;
+    if (overhead.kind == OverheadKind::tracer) by_thread[overhead.thread].tracer.add(span_of(overhead));
+    if (overhead.kind == OverheadKind::loading) by_thread[overhead.thread].loading.add(span_of(overhead));
+  }
+  if (by_thread.empty()) return;
+  const Records& anywhere = by_thread[no_index];
+  for (Step& step : graph.steps) {
+    const Records& own = by_thread[thread_of(graph, step)];
+    const Span call = span_of(step);
+    const Nanos working = step.lead + std::max<Nanos>(0, step.tail);
+    step.tracer_in_gap = own.tracer.within({step.start - step.gap, step.start});
+    // A record with no thread may be a background flush, so it counts only where it made a call slow.
+    const Nanos excess = std::max<Nanos>(0, working - graph.issue_cost);
+    step.tracer_in_call =
+        std::min(working, std::max(own.tracer.within(call), std::min(excess, anywhere.tracer.within(call))));
+    const Nanos loading = std::max(own.loading.within(call), std::min(excess, anywhere.loading.within(call)));
+    step.loading = std::min(working - step.tracer_in_call, std::max(loading, step.loading - step.tracer_in_call));
+  }
+}
+
+void mark_stalls(Graph& graph) {
+  std::vector<Nanos> gaps;
+  for (const Step& step : graph.steps) {
+    const bool follows_wait = step.previous != no_index && graph.steps[step.previous].wait != Wait::none;
+    if (step.issues && !follows_wait && step.gap < shortest_stall) gaps.push_back(step.gap);
+  }
+  const Nanos usual = gaps.empty() ? 0 : quantile(gaps, 0.5);
+  graph.dispatch_gap = std::clamp(stall_over_usual_gap * usual, shortest_stall, certain_stall);
+  for (Step& step : graph.steps) step.stalled = step.gap - step.tracer_in_gap >= graph.dispatch_gap;
+}
+
+}  // namespace
+
+void time_gaps(Graph& graph) {
+  for (Step& step : graph.steps) {
+    step.gap =
+        Span{step.previous == no_index ? graph.window.span.start : graph.steps[step.previous].end, step.start}.length();
+  }
+  find_handoffs(graph);
+  book_overheads(graph);
+  mark_stalls(graph);
+}
+
+}  // namespace dispatchprobe::analysis

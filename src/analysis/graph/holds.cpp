@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <map>
+
+#include "analysis/graph/stages.hpp"
+
+// Names the cause of each delay that no other task accounts for, or leaves it unexplained.
+namespace dispatchprobe::analysis {
+namespace {
+
+constexpr Nanos shortest_time_slice = 250 * microsecond;
+constexpr std::size_t fewest_time_slices = 3;
+constexpr Nanos flush_to_start = 200 * microsecond;
+constexpr Nanos short_parent = 200 * microsecond;
+
+bool batches_launches(DriverModel model) {
+  return model == DriverModel::wddm || model == DriverModel::wsl2 || model == DriverModel::mcdm;
+}
+
+Span hold_of(const Task& task) { return {task.start - task.held_ns, task.start}; }
+
+// Whether the host began a call, or one that asks after the GPU, just before this time.
+bool follows_call(const Graph& graph, Span span, bool must_ask) {
+  const auto& calls = graph.trace.calls;
+  auto call = std::ranges::upper_bound(calls, span.end, {}, &Call::start);
+  for (int tried = 0; tried < 4 && call != calls.begin(); ++tried) {
+    --call;
+    if (call->start < std::max(span.start, span.end - flush_to_start)) break;
+    if (!must_ask || is_sync(call->kind) || call->kind == CallKind::query) return true;
+  }
+  return false;
+}
+
+bool held_by_driver(const Graph& graph, const Task& task) {
+  const Operation& operation = graph.operation(task);
+  if (operation.submitted != no_time && !task.in_graph) return operation.submitted > task.start - task.held_ns / 2;
+  if (operation.call == no_index) return false;
+  const DriverModel model = graph.trace.machine.driver_model;
+  if (batches_launches(model)) return task.gate == no_index || follows_call(graph, hold_of(task), false);
+  return model == DriverModel::unknown && task.held_ns >= shortest_time_slice &&
+         follows_call(graph, hold_of(task), true);
+}
+
+Cause direct_cause(const Graph& graph, const Task& task, bool has_callbacks) {
+  const Step* step = task.step == no_index ? nullptr : &graph.steps[task.step];
+  if (task.after_callback) return Cause::callback;
+  if (step != nullptr && step->end > task.start)
+    return task.busy_as == Cause::copy && !task.in_graph ? Cause::copy : Cause::launch;
+  if (held_by_driver(graph, task)) return Cause::driver;
+  return has_callbacks ? Cause::callback : Cause::unexplained;
+}
+
+// Kernels launched from the device leave no record, so their parent seems short and is always followed by a delay.
+std::vector<bool> find_parents(const Graph& graph) {
+  std::vector<std::int64_t> votes(graph.trace.names.size(), 0);
+  for (const Task& task : graph.tasks) {
+    if (task.gate == no_index) continue;
+    const Task& before = graph.tasks[graph.edges[task.gate].from];
+    const bool suspect = task.held_ns > 0 && span_of(before).length() < short_parent;
+    if (before.busy_as == Cause::kernel) votes[graph.operation(before).name] += suspect ? 1 : -4;
+  }
+  std::vector<bool> parents(votes.size());
+  for (std::size_t name = 0; name < votes.size(); ++name) parents[name] = votes[name] > 0;
+  return parents;
+}
+
+void find_time_slices(Graph& graph, const TaskOrder& order) {
+  std::vector<Task*> suspects;
+  std::vector<bool> parents;
+  std::map<int, Nanos> busy_until;
+  for (const Index index : order.by_start()) {
+    Task& task = graph.tasks[index];
+    Nanos& until = busy_until.try_emplace(graph.stream(task).device, graph.window.span.start).first->second;
+    const Nanos idle = std::min(task.held_ns, task.start - until);
+    until = std::max(until, task.end);
+    if (idle < shortest_time_slice || task.held_by != Cause::unexplained) continue;
+    if (task.after_unknown_wait || graph.operation(task).call == no_index) continue;
+    if (task.gate != no_index) {
+      if (parents.empty()) parents = find_parents(graph);
+      const Task& before = graph.tasks[graph.edges[task.gate].from];
+      // A graph may hold host nodes and loops that leave no record.
+      if (before.in_graph || (before.busy_as == Cause::kernel && parents[graph.operation(before).name])) continue;
+    }
+    suspects.push_back(&task);
+  }
+  if (suspects.size() < fewest_time_slices || !graph.migrations.empty()) return;
+  for (Task* task : suspects) task->held_by = Cause::shared;
+}
+
+}  // namespace
+
+void explain_holds(Graph& graph, const TaskOrder& order) {
+  const bool has_callbacks = std::ranges::any_of(graph.steps, [&](const Step& step) {
+    return step.activity == Activity::ordering && graph.trace.calls[step.call].kind == CallKind::host_function;
+  });
+  for (Task& task : graph.tasks) {
+    if (task.held_ns > 0) task.held_by = direct_cause(graph, task, has_callbacks);
+  }
+  find_time_slices(graph, order);
+  graph.overstays_by = has_callbacks ? Cause::callback : Cause::unexplained;
+}
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "model/units.hpp"
+
+namespace dispatchprobe::analysis {
+
+struct Span {
+  Nanos start = 0;
+  Nanos end = 0;
+
+  Nanos length() const { return std::max<Nanos>(0, end - start); }
+  Nanos clamp(Nanos time) const { return std::max(start, std::min(time, end)); }
+  // The part inside `outer`. It is never reversed, even where this span is.
+  Span within(Span outer) const { return {outer.clamp(start), outer.clamp(std::max(start, end))}; }
+  // A span of no length meets those that hold its instant.
+  bool meets(Span other) const {
+    return (start < other.end && end > other.start) || (start >= other.start && std::max(start, end) <= other.end);
+  }
+};
+
+template <typename Record>
+Span span_of(const Record& record) {
+  return {record.start, record.end};
+}
+
+// A union of spans, which must be added in order of start.
+class Coverage {
+ public:
+  void add(Span span);
+
+  Nanos total() const { return totals_.empty() ? 0 : totals_.back(); }
+  Nanos within(Span span) const { return span.length() == 0 ? 0 : before(span.end) - before(span.start); }
+  // How long nothing had been covered when a span began at this time; 0 for the first.
+  Nanos gap_before(Nanos time) const;
+  std::span<const Span> spans() const { return spans_; }
+
+ private:
+  Nanos before(Nanos time) const;
+
+  std::vector<Span> spans_;
+  std::vector<Nanos> totals_;  // up to each span's end
+};
+
+// The length of such a union, for when its parts are not needed.
+class CoveredTime {
+ public:
+  void add(Span span) {
+    total_ += Span{std::max(span.start, until_), span.end}.length();
+    until_ = std::max(until_, span.end);
+  }
+  Nanos total() const { return total_; }
+
+ private:
+  Nanos total_ = 0;
+  Nanos until_ = std::numeric_limits<Nanos>::min();
+};
+
+// The lower of the two nearest values. Reorders `values`, which must not be empty.
+Nanos quantile(std::span<Nanos> values, double fraction);
+
+inline double share_of(Nanos part, Nanos whole) {
+  return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
+}
+
+inline Nanos scaled(Nanos time, double factor) { return std::llround(static_cast<double>(time) * factor); }
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace dispatchprobe::analysis {
+
+// Who wrote a kernel, as far as its name tells. Only `own` kernels can be resized by the user.
+enum class KernelOrigin : unsigned char { own, framework, math_library, communication };
+
+KernelOrigin origin_of(std::string_view name);
+
+// The bare function name, which is what Nsight Compute matches: "elementwise_kernel".
+std::string function_name(std::string_view name);
+
+// The function name and, for a generic kernel, what it was instantiated with: "elementwise_kernel<MulFunctor>".
+std::string short_name(std::string_view name);
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,188 @@
+#include "analysis/replay/changes.hpp"
+
+#include <algorithm>
+
+namespace dispatchprobe::analysis {
+namespace {
+
+constexpr Nanos launches_a_graph_costs = 2;
+constexpr double device_bytes_per_ns = 500;
+constexpr Nanos bulk_over_small = 10;
+constexpr Nanos shortest_bulk_copy = 50 * microsecond;
+constexpr std::size_t streams_to_spread_over = default_connections;
+
+void take_from_call(StepCost& cost, Nanos time) {
+  const Nanos from_lead = std::min(time, cost.lead);
+  cost.lead -= from_lead;
+  cost.tail -= std::clamp<Nanos>(cost.tail, 0, time - from_lead);
+}
+
+// The gap before a run's first launch is dispatch as far as it resembles the gaps inside the run.
+std::vector<Nanos> find_lead_ins(const Graph& graph) {
+  std::vector<Nanos> longest(graph.steps.size(), 0);
+  for (std::size_t index = graph.steps.size(); index-- > 0;) {
+    const Step& step = graph.steps[index];
+    if (step.capturable && !step.opens_run)
+      longest[step.previous] = std::max(longest[index], step.gap - step.tracer_in_gap);
+  }
+  return longest;
+}
+
+std::vector<std::pair<Index, Index>> deal_chunks(const Graph& graph) {
+  std::vector<std::pair<Index, Index>> follows;
+  std::vector<std::vector<Index>> ends(graph.trace.streams.size());
+  for (Index index = 0; index < graph.tasks.size(); ++index) {
+    const auto edges = graph.edges_of(index);
+    if (!graph.tasks[index].opens_chunk || edges.empty() || edges.front().link != Link::stream) continue;
+    std::vector<Index>& earlier = ends[graph.operation(graph.tasks[index]).stream];
+    earlier.push_back(edges.front().from);
+    follows.emplace_back(
+        index, earlier.size() < streams_to_spread_over ? no_index : earlier[earlier.size() - streams_to_spread_over]);
+  }
+  return follows;
+}
+
+bool runs_on_sms(const Task& task) { return task.resource != Resource::upload && task.resource != Resource::download; }
+
+}  // namespace
+
+bool is_overtaken_by_bulk(const Graph& graph, const Task& task) {
+  if (task.gate == no_index) return false;
+  const Edge& edge = graph.edges[task.gate];
+  if (edge.link != Link::copy_queue && edge.link != Link::engine) return false;
+  const Nanos ahead = span_of(graph.operation(graph.tasks[edge.from])).length();
+  return ahead >= std::max(shortest_bulk_copy, bulk_over_small * span_of(graph.operation(task)).length());
+}
+
+Changes::Changes(const Graph& graph, Fixes fixes) : graph_(graph), fixes_(fixes) {
+  if (has(Fix::one_launch)) lead_in_ = find_lead_ins(graph);
+  if (has(Fix::spread)) chunk_follows_ = deal_chunks(graph);
+  if (has(Fix::prefetch_managed)) {
+    migrated_.push_back(0);
+    for (const Index index : graph.migrations)
+      migrated_.push_back(migrated_.back() + transfer_time(graph.trace.operations[index]));
+  }
+}
+
+Nanos Changes::transfer_time(const Operation& operation) const {
+  const Nanos recorded = span_of(operation).length();
+  if (operation.bytes == no_bytes) return recorded;
+  const double speed = operation.direction == CopyDirection::on_device ? device_bytes_per_ns : graph_.link_bytes_per_ns;
+  return static_cast<Nanos>(std::min(static_cast<double>(recorded), static_cast<double>(operation.bytes) / speed));
+}
+
+// Faults take far longer than the copies that they cause, so all from the first migration to the last counts.
+Nanos Changes::paging_within(Span span) const {
+  if (migrated_.empty()) return 0;
+  const auto& operations = graph_.trace.operations;
+  const auto place_of = [&](Nanos time) {
+    const auto found =
+        std::ranges::lower_bound(graph_.migrations, time, {}, [&](Index index) { return operations[index].start; });
+    return static_cast<std::size_t>(found - graph_.migrations.begin());
+  };
+  const std::size_t first = place_of(span.start);
+  const std::size_t last = place_of(span.end);
+  if (first >= last) return 0;
+  const Span paging{operations[graph_.migrations[first]].start, operations[graph_.migrations[last - 1]].end};
+  return std::max<Nanos>(0, paging.within(span).length() - (migrated_[last] - migrated_[first]));
+}
+
+void Changes::shorten_call(const Step& step, StepCost& cost) const {
+  if (graph_.overstays_by == Cause::unexplained || has(Fix::events)) cost.tail -= Graph::overstay(step);
+  if (has(Fix::no_tracer)) take_from_call(cost, step.tracer_in_call);
+  if (has(Fix::warm_up)) take_from_call(cost, step.loading);
+  if (has(Fix::pin) && step.pageable) cost.lead = std::min(cost.lead, graph_.issue_cost);
+  if (has(Fix::pool) && step.activity == Activity::allocation) {
+    cost = {.gap = cost.gap, .lead = std::min(cost.lead + std::max<Nanos>(0, cost.tail), graph_.issue_cost / 2)};
+  }
+  // Setting a node's parameters costs about half of what capturing it does.
+  if (has(Fix::graph_update) && step.activity == Activity::graph_building)
+    cost.tail = step.instantiates ? 0 : cost.tail / 2;
+}
+
+void Changes::drop_wait(const Step& step, StepCost& cost) const {
+  if ((step.wait == Wait::requested && has(Fix::defer_sync)) || (step.wait == Wait::pageable && has(Fix::pin))) {
+    cost.waits = false;
+    cost.tail = 0;
+  }
+  // A sync on the one stream becomes a sync on them all.
+  if (has(Fix::spread) && step.activity == Activity::sync) cost.awaits_all = true;
+}
+
+StepCost Changes::cost(Index index) const {
+  const Step& step = graph_.steps[index];
+  if (has(Fix::coalesce) && step.mergeable) return {};
+  StepCost cost{step.gap, step.lead, step.tail, step.wait != Wait::none, step.awaits_all};
+  if (has(Fix::no_tracer)) cost.gap -= step.tracer_in_gap;
+  cost.gap = std::max<Nanos>(0, cost.gap - paging_within({step.start - step.gap, step.start}));
+  if (has(Fix::prefetch) && step.stalled) cost.gap = 0;
+  shorten_call(step, cost);
+  drop_wait(step, cost);
+  if (has(Fix::one_launch) && step.capturable) {
+    const Nanos loading = has(Fix::warm_up) ? 0 : step.loading;
+    if (!step.opens_run) return {.lead = loading};
+    return {.gap = std::max<Nanos>(0, cost.gap - lead_in_[index]),
+            .lead = loading + launches_a_graph_costs * graph_.issue_cost};
+  }
+  return cost;
+}
+
+Nanos Changes::duration(const Task& task) const {
+  const Nanos recorded = span_of(task).length();
+  if (has(Fix::coalesce) && task.mergeable) return std::min(recorded, transfer_time(graph_.operation(task)));
+  if (has(Fix::pin) && task.pageable)
+    return std::min(recorded, transfer_time(graph_.operation(task)) + 2 * microsecond);
+  return task.busy_as == Cause::kernel ? recorded - paging_within(span_of(task)) : recorded;
+}
+
+Nanos Changes::hold(const Task& task) const {
+  if (has(Fix::coalesce) && task.mergeable) return 0;
+  switch (task.held_by) {
+    case Cause::unexplained: return 0;
+    case Cause::callback: return has(Fix::events) ? 0 : task.held_ns;
+    case Cause::driver: return has(Fix::flush) ? 0 : task.held_ns;
+    case Cause::shared: return has(Fix::own_gpu) ? 0 : task.held_ns;
+    case Cause::copy: return has(Fix::pin) ? 0 : task.held_ns;
+    default: return task.held_ns;
+  }
+}
+
+float Changes::share(const Task& task) const {
+  // Even a negligible copy waits while the engine is taken, unless the copies that take it are cut up.
+  if (runs_on_sms(task) || task.share > 0 || !is_overtaken_by_bulk(graph_, task)) return task.share;
+  return has(Fix::chunk) ? 0.0F : 1.0F;
+}
+
+bool Changes::removes(const Task& task, const Edge& edge) const {
+  switch (edge.link) {
+    case Link::default_stream: return has(Fix::non_blocking);
+    case Link::channel: return has(Fix::connections);
+    case Link::copy_queue:
+    case Link::engine: return has(Fix::copy_queues) || (has(Fix::chunk) && is_overtaken_by_bulk(graph_, task));
+    default: return false;
+  }
+}
+
+std::optional<Edge> Changes::edge(Index index, const Edge& edge) const {
+  const Task& task = graph_.tasks[index];
+  if (removes(task, edge)) return std::nullopt;
+  Edge changed = edge;
+  if (has(Fix::spread) && task.opens_chunk && edge.link == Link::stream) {
+    changed.from = std::ranges::lower_bound(chunk_follows_, std::pair(index, Index{0}))->second;
+    if (changed.from == no_index) return std::nullopt;
+  }
+  if (edge.overlaps) return changed;
+
+  const Task& from = graph_.tasks[edge.from];
+  if (has(Fix::no_tracer) && task.in_graph && from.in_graph)
+    changed.offset = std::max<Nanos>(0, edge.offset - graph_.tracer_per_node);
+  // A traced kernel's duration already covers what starting it takes in a graph, or with its launch overlapped.
+  const bool in_new_graph =
+      has(Fix::graph_boundaries) && task.capturable && from.capturable && runs_on_sms(task) && runs_on_sms(from);
+  const bool launched_early =
+      has(Fix::pdl) && edge.link == Link::stream && task.busy_as == Cause::kernel && from.busy_as == Cause::kernel;
+  if (in_new_graph || launched_early || (has(Fix::coalesce) && task.mergeable)) changed.offset = 0;
+  return changed;
+}
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,99 @@
+#include "analysis/replay/predictor.hpp"
+
+#include <algorithm>
+
+#include "analysis/replay/replay.hpp"
+
+namespace dispatchprobe::analysis {
+namespace {
+
+// What CUPTI, alone or under Nsight Systems, adds to a launch and to a node of a graph on a current server.
+constexpr Nanos typical_cost_per_call = 1'500;
+constexpr Nanos typical_cost_per_node = 1'000;
+
+Nanos unbooked_time(const Step& step) {
+  return step.lead + std::max<Nanos>(0, step.tail) - Graph::overstay(step) - step.tracer_in_call - step.loading;
+}
+
+bool is_traced_call(const Step& step) {
+  return step.activity != Activity::window_end && step.activity != Activity::sync;
+}
+
+// The host's extra time in the traced passes, shared among their calls.
+Nanos measured_cost_per_call(const Graph& graph, const Trial& baseline) {
+  Nanos traced = 0;
+  Nanos calls = 0;
+  for (const Step& step : graph.steps) {
+    if (!is_traced_call(step)) continue;
+    const bool between_passes = step.previous == no_index || graph.steps[step.previous].wait == Wait::closing;
+    traced += unbooked_time(step) + (between_passes ? 0 : step.gap - step.tracer_in_gap);
+    ++calls;
+  }
+  const Nanos untraced = baseline.host_ns * static_cast<Nanos>(graph.window.iterations());
+  return calls == 0 ? 0 : std::max<Nanos>(0, traced - untraced) / calls;
+}
+
+void charge_calls(Graph& graph, Nanos per_call, double largest_share) {
+  graph.tracer_per_node = typical_cost_per_node;
+  std::vector<Index> nodes(graph.steps.size(), 0);
+  for (const Task& task : graph.tasks) {
+    if (task.in_graph && task.step != no_index) ++nodes[task.step];
+  }
+  for (Index index = 0; index < graph.steps.size(); ++index) {
+    Step& step = graph.steps[index];
+    if (!is_traced_call(step)) continue;
+    const Nanos own = std::max<Nanos>(0, unbooked_time(step));
+    // Untraced, launching a graph costs about the same whatever its size.
+    const Nanos for_nodes = std::min(typical_cost_per_node * nodes[index], std::max<Nanos>(0, own - 10 * microsecond));
+    step.tracer_in_call += for_nodes + std::min(per_call, scaled(own - for_nodes, largest_share));
+  }
+}
+
+}  // namespace
+
+const Trial* baseline_of(const Graph& graph) {
+  const Trace& trace = graph.trace;
+  if (!graph.window.of_passes || trace.trials.empty()) return nullptr;
+  const Trial& first = trace.trials.front();
+  return first.skipped || first.pass_ns <= 0 ? nullptr : &first;
+}
+
+UntracedBasis charge_tracer(Graph& graph) {
+  constexpr double most_of_a_call = 0.8;
+  constexpr double typical_share = 0.35;  // a faster host runs the tracer faster too
+  const Provenance& provenance = graph.trace.provenance;
+  if (const Trial* baseline = baseline_of(graph)) {
+    charge_calls(graph, measured_cost_per_call(graph, *baseline), most_of_a_call);
+    return UntracedBasis::measured;
+  }
+  if (provenance.tracer_cost_per_call) {
+    charge_calls(graph, std::max<Nanos>(0, *provenance.tracer_cost_per_call), most_of_a_call);
+    return UntracedBasis::calibrated;
+  }
+  if (provenance.tracer == Tracer::kineto) return UntracedBasis::upper_bound;
+  charge_calls(graph, typical_cost_per_call, typical_share);
+  return UntracedBasis::typical;
+}
+
+Predictor::Predictor(const Graph& graph) : graph_(graph), untraced_(graph.window.span.length()) {
+  const std::optional<Nanos> unchanged = replay(graph, {});
+  if (unchanged && untraced_ > 0) {
+    error_ = share_of(*unchanged - untraced_, untraced_);
+    replayed_untraced_ = std::min(*unchanged, replay(graph, Fix::no_tracer).value_or(*unchanged));
+    untraced_ = std::max<Nanos>(1, untraced_ - (*unchanged - replayed_untraced_));
+  }
+  if (const Trial* baseline = baseline_of(graph))
+    untraced_ = baseline->pass_ns * static_cast<Nanos>(graph.window.iterations());
+}
+
+Nanos Predictor::after(Fixes fixes) const {
+  if (fixes.empty() || !error_) return untraced_;
+  const auto [entry, is_new] = known_.try_emplace(fixes, untraced_);
+  if (!is_new) return entry->second;
+  const Nanos saved = replayed_untraced_ - replay(graph_, fixes | Fix::no_tracer).value_or(replayed_untraced_);
+  // Time that a poor replay misses is not saved by any fix.
+  const double part = share_of(saved, is_trusted() ? replayed_untraced_ : std::max(replayed_untraced_, untraced_));
+  return entry->second = std::max<Nanos>(1, scaled(untraced_, 1 - part));
+}
+
+}  // namespace dispatchprobe::analysis

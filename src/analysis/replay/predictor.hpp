@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "analysis/graph/graph.hpp"
+#include "analysis/replay/fixes.hpp"
+
+namespace dispatchprobe::analysis {
+
+// Beyond this error in a replay with nothing changed, no prediction is given.
+inline constexpr double largest_trusted_error = 0.10;
+
+// Books the tracer's cost to the graph's steps, and says how well that cost is known.
+UntracedBasis charge_tracer(Graph& graph);
+
+// The untraced baseline, where the window is made of the passes that it timed. Else null.
+const Trial* baseline_of(const Graph& graph);
+
+// Replays on the scale of the untraced window, each at most once.
+class Predictor {
+ public:
+  explicit Predictor(const Graph& graph);
+
+  std::optional<double> error() const { return error_; }
+  bool is_trusted() const { return error_ && std::abs(*error_) <= largest_trusted_error; }
+  Nanos untraced() const { return untraced_; }
+  // The untraced window after these fixes.
+  Nanos after(Fixes fixes) const;
+  // The share of the untraced window that the fixes save once the `given` ones have been made.
+  double gain(Fixes fixes, Fixes given = {}) const { return share_of(after(given) - after(given | fixes), untraced_); }
+
+ private:
+  const Graph& graph_;
+  std::optional<double> error_;
+  Nanos untraced_ = 0;
+  Nanos replayed_untraced_ = 0;
+  mutable std::map<Fixes, Nanos> known_;
+};
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+
+#include "analysis/graph/graph.hpp"
+#include "analysis/replay/fixes.hpp"
+
+namespace dispatchprobe::analysis {
+
+// Runs the graph's constraints forward with these fixes, and gives the window's length. Every start and every wait
+// is worked out anew. Nothing where the constraints go in a circle, as only contradictory times can make them.
+std::optional<Nanos> replay(const Graph& graph, Fixes fixes);
+
+}  // namespace dispatchprobe::analysis

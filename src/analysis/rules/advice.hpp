@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/rules/subject.hpp"
+
+namespace dispatchprobe::analysis {
+
+// What to do, spelt for the program's framework and its GPU's vendor. Empty for an unknown strategy.
+std::string advice_for(std::string_view strategy, const Trace& trace);
+
+// What the recording shows to stand in the way of capturing its iterations as a graph.
+std::vector<std::string> obstacles_to_graphs(const Subject& subject);
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,43 @@
+#include "analysis/rules/detectors.hpp"
+#include "analysis/rules/phrases.hpp"
+
+namespace dispatchprobe::analysis {
+
+std::optional<Diagnosis> detect_alloc_stall(const Subject& subject) {
+  const Graph& graph = subject.graph;
+  Tally allocations;
+  std::uint64_t drains = 0;
+  std::vector<Index> calls;
+  for (Index index = 0; index < graph.steps.size(); ++index) {
+    const Step& step = graph.steps[index];
+    if (step.activity != Activity::allocation || span_of(step).length() <= 2 * graph.issue_cost) continue;
+    allocations.add(index, span_of(step).length());
+    drains += step.released_by == no_index ? 0 : 1;
+    calls.push_back(step.call);
+  }
+  if (allocations.count == 0 || !subject.gains(Fix::pool)) return std::nullopt;
+
+  const Step& worst = graph.steps[allocations.worst];
+  Diagnosis found{.headline = "Allocating and releasing memory holds the GPU up.",
+                  .evidence = evidence_of(allocations, span_of(worst)),
+                  .strategy = "pool",
+                  .fixes = Fix::pool,
+                  .calls = std::move(calls)};
+  found.summary = fmt::format("The host allocates or releases memory {}, for {} in all. The longest was {}{}, at {}.",
+                              how_often(graph, allocations.count), format_duration(allocations.total_ns),
+                              name_of_call(graph, worst), place_of(graph, worst, span_of(worst), found.evidence),
+                              format_duration(allocations.worst_ns));
+  if (drains > 0)
+    found.summary +=
+        fmt::format(" {} for all of the GPU's work to end.", counted(drains, "release waited", "releases waited"));
+  found.evidence.insert(found.evidence.end(), {{"call", name_of_call(graph, worst)}, {"drains", count_value(drains)}});
+  // Memory has to be allocated once, and a pool gains only from the second time.
+  const bool pooled = graph.trace.calls[worst.call].kind == CallKind::pool_allocate;
+  found.provable = graph.window.iterations() > 1 || drains > 1;
+  if (pooled)
+    found.advice =
+        "raise the pool's release threshold (MemPoolAttrReleaseThreshold), so that it keeps its memory across syncs.";
+  return found;
+}
+
+}  // namespace dispatchprobe::analysis

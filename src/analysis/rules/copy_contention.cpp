@@ -1,0 +1,44 @@
+#include "analysis/replay/changes.hpp"
+#include "analysis/rules/detectors.hpp"
+#include "analysis/rules/phrases.hpp"
+
+namespace dispatchprobe::analysis {
+
+std::optional<Diagnosis> detect_copy_contention(const Subject& subject) {
+  constexpr Nanos shortest_delay = 100 * microsecond;
+  const Graph& graph = subject.graph;
+  Tally delayed;
+  for (Index index = 0; index < graph.tasks.size(); ++index) {
+    const Task& task = graph.tasks[index];
+    if (!is_overtaken_by_bulk(graph, task)) continue;
+    // If the copy ahead was waiting for a kernel meanwhile, the finding is copy-queue-blocking.
+    const Task& bulk = graph.tasks[graph.edges[task.gate].from];
+    const bool engine_was_busy =
+        bulk.gate == no_index || graph.tasks[graph.edges[bulk.gate].from].busy_as == Cause::copy;
+    const Nanos delay = task.start - std::max(graph.ready(index), engine_was_busy ? no_time : bulk.start);
+    if (delay >= shortest_delay) delayed.add(index, delay);
+  }
+  // The delay matters to whoever needs that copy, even where the window gets no shorter.
+  if (delayed.count == 0 || (subject.share(delayed.total_ns) < problem_gain && !subject.gains(Fix::chunk)))
+    return std::nullopt;
+
+  const Task& task = graph.tasks[delayed.worst];
+  const Task& bulk = graph.tasks[graph.edges[task.gate].from];
+  const auto sized = [&](const Task& copy) {
+    const std::uint64_t bytes = graph.operation(copy).bytes;
+    return in_its_stream(graph, copy) + (bytes == no_bytes ? "" : " of " + format_size(bytes));
+  };
+  Diagnosis found{.headline = "Small copies wait for large ones.",
+                  .evidence = evidence_of_hold(graph, delayed),
+                  .strategy = "chunk",
+                  .fixes = subject.gains(Fix::chunk) ? Fix::chunk : Fixes{},
+                  .weight = subject.share(delayed.total_ns)};
+  found.summary = fmt::format(
+      "{} was ready but waited {} while the copy engine was taken, last by {}. That happens {}, and stream priorities "
+      "do not change it.",
+      capitalized(sized(task)), format_duration(delayed.worst_ns), sized(bulk), how_often(graph, delayed.count));
+  add_stream(found.evidence, "blocker_stream", graph, bulk);
+  return found;
+}
+
+}  // namespace dispatchprobe::analysis

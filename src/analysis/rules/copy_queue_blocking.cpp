@@ -1,0 +1,67 @@
+#include "analysis/rules/detectors.hpp"
+#include "analysis/rules/phrases.hpp"
+
+namespace dispatchprobe::analysis {
+namespace {
+
+constexpr Nanos shortest_block = 20 * microsecond;
+
+const Edge* queue_gate(const Graph& graph, const Task& task) {
+  return task.gate != no_index && graph.edges[task.gate].link == Link::copy_queue ? &graph.edges[task.gate] : nullptr;
+}
+
+// A copy that is waiting for another copy, however far down the queue, is contention: the engine is not idle.
+bool waits_for_other_work(const Graph& graph, const Task& task) {
+  return task.gate != no_index && graph.tasks[graph.edges[task.gate].from].busy_as != Cause::copy;
+}
+
+}  // namespace
+
+std::optional<Diagnosis> detect_copy_queue_blocking(const Subject& subject) {
+  const Graph& graph = subject.graph;
+  Tally blocked;
+  Index example = no_index;  // the first, which has the shortest chain ahead of it
+  for (Index index = 0; index < graph.tasks.size(); ++index) {
+    const Edge* gate = queue_gate(graph, graph.tasks[index]);
+    if (gate == nullptr ||
+        !(waits_for_other_work(graph, graph.tasks[gate->from]) || graph.tasks[gate->from].held_ns > 0))
+      continue;
+    const Nanos wait = graph.tasks[gate->from].start - graph.ready(index);
+    if (wait < shortest_block) continue;
+    blocked.add(index, wait);
+    if (example == no_index) example = index;
+  }
+  if (blocked.count == 0 || !subject.gains(Fix::copy_queues)) return std::nullopt;
+
+  const Task& task = graph.tasks[example];
+  const Edge& gate = *queue_gate(graph, task);
+  const Task& blocker = graph.tasks[gate.from];
+  const Span wait{graph.ready(example), task.start};
+  const std::string cause = blocker.held_by == Cause::callback && blocker.held_ns > 0 ? "a host function"
+                            : blocker.gate == no_index
+                                ? "the driver"
+                                : "its " + name_of_task(graph, graph.tasks[graph.edges[blocker.gate].from]);
+  Diagnosis found{.headline = "Your streams take turns instead of overlapping.",
+                  .evidence = evidence_of(blocked, wait),
+                  .strategy = "rotate",
+                  .fixes = Fix::copy_queues};
+  found.summary =
+      fmt::format("{} was ready but waited {} behind {}, which was itself waiting for {}. That happens {}. ",
+                  capitalized(in_its_stream(graph, task)), format_duration(wait.length()),
+                  in_its_stream(graph, blocker), cause, how_often(graph, blocked.count));
+  add_stream(found.evidence, "blocked_stream", graph, task);
+  add_stream(found.evidence, "blocker_stream", graph, blocker);
+  found.evidence.emplace_back("inferred", gate.inferred);
+  if (gate.inferred) {
+    found.summary += "That they share a copy queue is inferred from timing: the recording has no channel ids.";
+  } else {
+    found.summary += fmt::format("Both are in copy channel {}.", graph.operation(task).channel);
+    found.evidence.emplace_back("channel", count_value(graph.operation(task).channel));
+  }
+  const Nanos submitted = graph.operation(task).submitted;
+  if (submitted != no_time && submitted < wait.start + wait.length() / 2)
+    found.summary += " This is queue order, not driver batching: the copy had been submitted.";
+  return found;
+}
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,29 @@
+#include "analysis/rules/detectors.hpp"
+#include "analysis/rules/phrases.hpp"
+
+namespace dispatchprobe::analysis {
+
+std::optional<Diagnosis> detect_driver_batching(const Subject& subject) {
+  const Graph& graph = subject.graph;
+  const Tally holds = tally_holds(graph, Cause::driver);
+  // A slow host can hide the gain, but work that starts this late still misleads whoever times it.
+  const double held = subject.share(holds.total_ns);
+  if (held < least_gain || (held < problem_gain && !subject.gains(Fix::flush))) return std::nullopt;
+
+  const Task& task = graph.tasks[holds.worst];
+  const bool inferred = graph.operation(task).submitted == no_time;
+  Diagnosis found{.headline = "The driver holds launches back and releases them in bursts.",
+                  .evidence = evidence_of_hold(graph, holds),
+                  .strategy = "flush",
+                  .fixes = Fix::flush};
+  found.summary =
+      fmt::format("{}, launched work sat in the driver with nothing ahead of it, {} on average; {} waited {}. {}",
+                  capitalized(how_often(graph, holds.count)), format_duration(holds.mean_ns()),
+                  in_its_stream(graph, task), format_duration(holds.worst_ns),
+                  inferred ? "This is inferred from timing: the recording lacks submission times."
+                           : "Its submission time shows that it had not been sent to the GPU.");
+  found.evidence.emplace_back("inferred", inferred);
+  return found;
+}
+
+}  // namespace dispatchprobe::analysis

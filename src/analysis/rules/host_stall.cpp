@@ -1,0 +1,36 @@
+#include "analysis/rules/detectors.hpp"
+#include "analysis/rules/phrases.hpp"
+
+namespace dispatchprobe::analysis {
+
+std::optional<Diagnosis> detect_host_stall(const Subject& subject) {
+  const Graph& graph = subject.graph;
+  Tally stalls;
+  std::vector<Index> calls;
+  for (Index index = 0; index < graph.steps.size(); ++index) {
+    const Step& step = graph.steps[index];
+    if (!step.stalled) continue;
+    const Nanos idle = subject.idle_within({step.start - step.gap, step.start});
+    if (idle < graph.dispatch_gap / 2) continue;
+    stalls.add(index, idle);
+    if (step.call != no_index) calls.push_back(step.call);
+  }
+  if (subject.share(stalls.total_ns) < least_gain || !subject.gains(Fix::prefetch)) return std::nullopt;
+
+  const Step& worst = graph.steps[stalls.worst];
+  const Span gap{worst.start - worst.gap, worst.start};
+  Diagnosis found{.headline = "The GPU has nothing to do while the host is busy with other work.",
+                  .evidence = evidence_of(stalls, gap),
+                  .strategy = "prefetch",
+                  .fixes = Fix::prefetch,
+                  .calls = std::move(calls)};
+  found.summary = fmt::format(
+      "{}, the host issues nothing for long enough to leave the GPU idle, {} on average. The longest gap was {}{}.",
+      capitalized(how_often(graph, stalls.count)), format_duration(stalls.mean_ns()), format_duration(gap.length()),
+      place_of(graph, worst, gap, found.evidence));
+  // One pause among many iterations may be a checkpoint, or a phase of another kind.
+  found.provable = stalls.count > 1 || graph.window.iterations() <= 1;
+  return found;
+}
+
+}  // namespace dispatchprobe::analysis

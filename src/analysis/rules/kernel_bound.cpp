@@ -1,0 +1,62 @@
+#include <algorithm>
+
+#include "analysis/figures/tables.hpp"
+#include "analysis/rules/detectors.hpp"
+#include "analysis/rules/phrases.hpp"
+#include "model/shell.hpp"
+
+namespace dispatchprobe::analysis {
+namespace {
+
+constexpr double mostly = 0.7;
+constexpr std::size_t kernels_to_name = 3;
+
+std::string profiler_command(const Subject& subject, std::span<const TopEntry> top) {
+  std::string pattern;
+  for (const TopEntry& entry : top) {
+    const auto group = std::ranges::find_if(subject.kernels, [&](const KernelGroup& each) {
+      return short_name(subject.trace.names[each.name]) == entry.name;
+    });
+    const std::string function = function_name(subject.trace.names[group->name]);
+    if (group->origin == KernelOrigin::communication || function.empty() || pattern.find(function) != std::string::npos)
+      continue;
+    pattern += (pattern.empty() ? "" : "|") + function;
+  }
+  if (pattern.empty() || subject.trace.provenance.timed_kernels) return {};
+  if (!subject.is_nvidia()) return "profile these kernels with rocprof-compute.";
+  return fmt::format("look inside them with Nsight Compute:\n  ncu --set full -k {} -c 10 -o kernels PROGRAM",
+                     shell_word("regex:" + pattern));
+}
+
+}  // namespace
+
+std::optional<Diagnosis> detect_kernel_bound(const Subject& subject) {
+  const Nanos communication = subject.booked(Cause::communication);
+  const Nanos in_kernels = subject.booked(Cause::kernel) + communication;
+  const double share = share_of(in_kernels, subject.graph.window.span.length() - subject.booked(Cause::tracer));
+  if (share < mostly) return std::nullopt;
+
+  const std::vector<TopEntry> top = top_kernels(subject.trace, subject.kernels, kernels_to_name);
+  Diagnosis found{.headline = "The time is in the kernels, so dispatch is not the limit.",
+                  .evidence = {{"kernel_share", share}},
+                  .advice = profiler_command(subject, top)};
+  found.summary = fmt::format("Kernels take {} of the critical path", percent(share));
+  if (subject.share(communication) >= least_gain)
+    found.summary += fmt::format(", with {} for communication, which includes waiting for other ranks",
+                                 percent(subject.share(communication)));
+  if (top.empty()) {
+    found.summary += ". They ran in graphs that were traced whole.";
+    return found;
+  }
+  found.summary += top.size() == 1 ? ", all in" : ". Of their time, the most is in";
+  for (const TopEntry& entry : top) {
+    found.summary += fmt::format("{} '{}'", &entry == top.data() ? "" : ",", entry.name);
+    if (top.size() > 1)
+      found.summary += fmt::format(" ({})", percent(share_of(entry.total_ns, subject.window.kernel_ns)));
+  }
+  found.summary += ".";
+  found.evidence.emplace_back("kernel", top.front().name);
+  return found;
+}
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,43 @@
+#include "analysis/rules/advice.hpp"
+#include "analysis/rules/detectors.hpp"
+#include "analysis/rules/phrases.hpp"
+
+namespace dispatchprobe::analysis {
+
+std::optional<Diagnosis> detect_kernel_gaps(const Subject& subject) {
+  const Graph& graph = subject.graph;
+  Tally boundaries;
+  std::uint64_t in_graphs = 0;
+  for (Index index = 0; index < graph.tasks.size(); ++index) {
+    const Task& task = graph.tasks[index];
+    if (task.busy_as != Cause::kernel || task.held_ns > 0) continue;
+    const auto edges = graph.edges_of(index);
+    if (edges.empty() || edges.front().link != Link::stream || edges.front().overlaps) continue;
+    const Task& before = graph.tasks[edges.front().from];
+    if (before.busy_as != Cause::kernel || graph.operation(task).call == no_index || task.gate != task.first_edge)
+      continue;
+    boundaries.add(index, task.start - before.end);
+    in_graphs += task.in_graph ? 1 : 0;
+  }
+  if (subject.share(boundaries.total_ns) < least_gain || !subject.gains(Fix::pdl)) return std::nullopt;
+
+  Diagnosis found{.headline = "Kernels are queued in time, but the pauses between them add up.",
+                  .evidence = evidence_of_hold(graph, boundaries),
+                  .strategy = "pdl",
+                  .fixes = Fix::pdl};
+  found.summary =
+      fmt::format("{} already queued when the one before ended, and still started {} later on average.",
+                  counted(boundaries.count, "kernel was", "kernels were"), format_duration(boundaries.mean_ns()));
+  found.evidence.emplace_back("mean_gap_ns", boundaries.mean_ns());
+  // A framework's user cannot add the device-side call that PDL needs.
+  if (subject.may_have_capability(9) && !subject.is_pytorch()) return found;
+  if (in_graphs * 2 > boundaries.count || graph.window.iterations() == 0) {
+    found.strategy = "fuse";
+  } else {
+    found.strategy = "graph";
+    found.obstacles = obstacles_to_graphs(subject);
+  }
+  return found;
+}
+
+}  // namespace dispatchprobe::analysis

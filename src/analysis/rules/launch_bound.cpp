@@ -1,0 +1,57 @@
+#include <algorithm>
+
+#include "analysis/rules/advice.hpp"
+#include "analysis/rules/detectors.hpp"
+#include "analysis/rules/phrases.hpp"
+
+namespace dispatchprobe::analysis {
+
+std::optional<Diagnosis> detect_launch_bound(const Subject& subject) {
+  const Graph& graph = subject.graph;
+  Tally starved;  // the device's idle time before each task that was waiting only for its launch
+  Nanos host_ns = 0;
+  Nanos device_ns = 0;
+  std::uint64_t launches = 0;
+  std::uint64_t graph_launches = 0;
+  for (const Step& step : graph.steps) {
+    if (!step.capturable) continue;
+    host_ns += span_of(step).length() + (step.opens_run ? 0 : step.gap);
+    if (!step.issues) continue;
+    const Task& task = graph.tasks[step.first_task];
+    ++launches;
+    graph_launches += task.in_graph ? 1 : 0;
+    device_ns += span_of(task).length();
+    if (task.gate == no_index) starved.add(step.first_task, subject.busy.gap_before(task.start));
+  }
+  if (starved.count == 0) return std::nullopt;
+  // A faster host alone must help: if only shorter boundaries do, the finding is kernel-gaps. And time spent issuing
+  // runs of small copies belongs to small-copies.
+  const bool has_copy_runs = std::ranges::any_of(graph.steps, [](const Step& step) { return step.mergeable; });
+  const double from_host = subject.predictor.gain(Fix::one_launch, has_copy_runs ? Fix::coalesce : Fixes{});
+  if (from_host < least_gain || from_host < subject.predictor.gain(as_graph) / 4) return std::nullopt;
+
+  const auto each = [&](Nanos time) { return time / static_cast<Nanos>(launches); };
+  Diagnosis found{.headline = "The GPU finishes each operation before the host has issued the next.",
+                  .evidence = evidence_of_hold(graph, starved),
+                  .strategy = "graph",
+                  .fixes = as_graph};
+  found.summary = fmt::format(
+      "{} of {} found the GPU waiting for them. While traced, the host took {} a launch, and the GPU {} an operation.",
+      percent(static_cast<double>(starved.count) / static_cast<double>(launches)),
+      counted(launches, "launch", "launches"), format_duration(each(host_ns)), format_duration(each(device_ns)));
+  found.evidence.insert(found.evidence.end(), {{"launches", count_value(launches)},
+                                               {"host_per_launch_ns", each(host_ns)},
+                                               {"gpu_per_launch_ns", each(device_ns)}});
+  if (graph_launches * 2 > launches) {
+    found.strategy = "fuse";
+    found.advice = "the launches are graphs already, but small ones: put more work into each.";
+  } else if (graph.window.iterations() == 0 && !graph.window.chosen_by_user) {
+    found.strategy = "fuse";
+    found.obstacles.emplace_back("This work does not repeat, so building a graph would not pay.");
+  } else {
+    found.obstacles = obstacles_to_graphs(subject);
+  }
+  return found;
+}
+
+}  // namespace dispatchprobe::analysis

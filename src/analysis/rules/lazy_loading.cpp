@@ -1,0 +1,37 @@
+#include "analysis/rules/detectors.hpp"
+#include "analysis/rules/phrases.hpp"
+
+namespace dispatchprobe::analysis {
+
+std::optional<Diagnosis> detect_lazy_loading(const Subject& subject) {
+  const Graph& graph = subject.graph;
+  Tally loads;
+  std::vector<Index> calls;
+  for (Index index = 0; index < graph.steps.size(); ++index) {
+    if (graph.steps[index].loading == 0) continue;
+    loads.add(index, graph.steps[index].loading);
+    calls.push_back(graph.steps[index].call);
+  }
+  if (subject.share(loads.total_ns) < least_gain || !subject.gains(Fix::warm_up)) return std::nullopt;
+
+  const Step& worst = graph.steps[loads.worst];
+  const std::string what = worst.issues ? "The first launch of " + name_of_task(graph, graph.tasks[worst.first_task])
+                                        : name_of_call(graph, worst);
+  Diagnosis found{.headline = "Code is still being loaded inside the window.",
+                  .evidence = evidence_of(loads, span_of(worst)),
+                  .strategy = "warm-up",
+                  .fixes = Fix::warm_up,
+                  .calls = std::move(calls)};
+  found.summary = fmt::format("{}{} spent {} loading code.", what,
+                              place_of(graph, worst, span_of(worst), found.evidence), format_duration(loads.worst_ns));
+  if (loads.count > 1)
+    found.summary += fmt::format(" Loading held up {}, for {} in all.", counted(loads.count, "call"),
+                                 format_duration(loads.total_ns));
+  const bool waited_for_gpu = subject.busy.within(span_of(worst)) * 2 > span_of(worst).length();
+  if (waited_for_gpu) found.summary += " Loading waits for running kernels, and other threads' calls wait for it.";
+  // In a first iteration it is start-up, which a longer run pays only once.
+  found.provable = waited_for_gpu || graph.window.chosen_by_user || graph.window.iteration_at(worst.start) > 0;
+  return found;
+}
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,33 @@
+#include "analysis/rules/detectors.hpp"
+#include "analysis/rules/phrases.hpp"
+#include "analysis/rules/shapes.hpp"
+
+namespace dispatchprobe::analysis {
+
+std::optional<Diagnosis> detect_partial_wave(const Subject& subject) {
+  constexpr double fullest_last_wave = 0.4;
+  const auto wave_of = [&](const KernelGroup& group) {
+    return static_cast<double>(group.residency->blocks) * *subject.gpu->sm_count;
+  };
+  const auto has_tail = [&](const KernelGroup& group) {
+    if (!is_resizable(subject, group) || !group.residency) return false;
+    const double waves = blocks_of(*group.shape) / wave_of(group);
+    const double empty = std::ceil(waves) - waves;
+    return waves > 1 && empty >= 1 - fullest_last_wave && empty / std::ceil(waves) >= problem_gain;
+  };
+  const std::optional<ShapeFault> fault = find_shape_fault(subject, has_tail);
+  if (!fault) return std::nullopt;
+
+  const auto blocks = static_cast<std::uint64_t>(blocks_of(*fault->worst->shape));
+  const auto wave = static_cast<std::uint64_t>(wave_of(*fault->worst));
+  Diagnosis found =
+      describe_shape_fault(subject, *fault, "A kernel's last wave of blocks leaves most of the GPU empty.",
+                           fmt::format("has {} and the GPU holds {} at once, so its last wave has only {}",
+                                       counted(blocks, "block"), format_count(wave), format_count(blocks % wave)));
+  found.advice = fmt::format("launch a multiple of {} blocks with a grid-stride loop, or many more, smaller ones.",
+                             format_count(wave));
+  found.evidence.emplace_back("waves", static_cast<double>(blocks) / static_cast<double>(wave));
+  return found;
+}
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,113 @@
+#include "analysis/rules/phrases.hpp"
+
+#include <algorithm>
+
+namespace dispatchprobe::analysis {
+namespace {
+
+struct Surroundings {
+  const Range* annotation = nullptr;          // the innermost
+  const Range* framework_operator = nullptr;  // the outermost, which is the one that the user called
+};
+
+Surroundings ranges_around(const Graph& graph, Index thread, Span span) {
+  const Trace& trace = graph.trace;
+  Surroundings around;
+  for (const Range& range : trace.ranges) {
+    if (range.start > span.end) break;
+    const bool holds_most = range.end >= span.start && span_of(range).within(span).length() * 2 >= span.length();
+    if (range.thread != thread || !holds_most || trace.names[range.name] == trace.provenance.iteration_range) continue;
+    if (range.kind == RangeKind::annotation) around.annotation = &range;
+    if (range.kind == RangeKind::framework_operator && around.framework_operator == nullptr)
+      around.framework_operator = &range;
+  }
+  return around;
+}
+
+std::string site_of(const Trace& trace, const Call& call) {
+  if (call.stack == no_index || trace.stacks[call.stack].empty()) return {};
+  const Frame& frame = trace.stacks[call.stack].front();
+  const std::string function = frame.function == no_name ? "" : function_name(trace.names[frame.function]);
+  if (frame.file == no_name) return function;
+  const std::string& path = trace.names[frame.file];
+  const std::string file = path.substr(path.find_last_of("/\\") + 1);
+  const std::string line = frame.line == 0 ? file : fmt::format("{}:{}", file, frame.line);
+  return function.empty() ? line : fmt::format("{} ({})", function, line);
+}
+
+}  // namespace
+
+std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
+
+std::string name_of_task(const Graph& graph, const Task& task) {
+  const Operation& operation = graph.operation(task);
+  if (operation.whole_graph) return "graph";
+  if (operation.kind == OperationKind::kernel)
+    return fmt::format("kernel '{}'", short_name(graph.trace.names[operation.name]));
+  if (operation.kind == OperationKind::memset) return "memset";
+  if (operation.direction == CopyDirection::to_device) return "upload";
+  return operation.direction == CopyDirection::to_host ? "download" : "copy";
+}
+
+std::string in_its_stream(const Graph& graph, const Task& task) {
+  return fmt::format("stream {}'s {}", graph.stream(task).id, name_of_task(graph, task));
+}
+
+std::string capitalized(std::string text) {
+  if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] = static_cast<char>(text[0] - 'a' + 'A');
+  return text;
+}
+
+const std::string& name_of_call(const Graph& graph, const Step& step) {
+  return graph.trace.names[graph.trace.calls[step.call].name];
+}
+
+std::string how_often(const Graph& graph, std::uint64_t count) {
+  const auto times = [](std::uint64_t number) {
+    return number == 1 ? "once" : (number == 2 ? "twice" : counted(number, "time"));
+  };
+  const std::uint64_t iterations = graph.window.iterations();
+  if (iterations < 2 || count + 1 < iterations) return times(count);
+  return times((count + iterations / 2) / iterations) + (graph.window.of_passes ? " a pass" : " an iteration");
+}
+
+std::string place_of(const Graph& graph, const Step& step, Span span, Evidence& evidence) {
+  const Trace& trace = graph.trace;
+  const Call& call = trace.calls[step.call == no_index ? graph.steps[step.previous].call : step.call];
+  const Surroundings around = ranges_around(graph, call.thread, span);
+  std::string place;
+  if (around.framework_operator != nullptr) {
+    evidence.emplace_back("operator", trace.names[around.framework_operator->name]);
+    place += fmt::format(" in {}", trace.names[around.framework_operator->name]);
+  }
+  if (around.annotation != nullptr) {
+    evidence.emplace_back("range", trace.names[around.annotation->name]);
+    place += fmt::format(" {} '{}'", place.empty() ? "in" : "under", trace.names[around.annotation->name]);
+  }
+  if (const std::string site = site_of(trace, call); !site.empty()) {
+    evidence.emplace_back("call_site", site);
+    place += fmt::format(" {} {}", span.end <= call.start && span.length() > 0 ? "before the call from" : "called from",
+                         site);
+  }
+  return place;
+}
+
+Evidence evidence_of(const Tally& tally, Span example) {
+  return {{"count", count_value(tally.count)},
+          {"total_ns", tally.total_ns},
+          {"start_ns", example.start},
+          {"end_ns", example.end}};
+}
+
+void add_stream(Evidence& evidence, std::string key, const Graph& graph, const Task& task) {
+  evidence.emplace_back(std::move(key), count_value(graph.stream(task).id));
+}
+
+Evidence evidence_of_hold(const Graph& graph, const Tally& holds) {
+  const Task& task = graph.tasks[holds.worst];
+  Evidence evidence = evidence_of(holds, {task.start - holds.worst_ns, task.start});
+  add_stream(evidence, "stream", graph, task);
+  return evidence;
+}
+
+}  // namespace dispatchprobe::analysis

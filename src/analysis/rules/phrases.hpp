@@ -1,0 +1,38 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+
+#include "analysis/rules/subject.hpp"
+#include "model/text.hpp"
+
+// The pieces of which rules build their sentences and evidence.
+namespace dispatchprobe::analysis {
+
+std::string percent(double share);
+
+// "upload", "kernel 'scale'"
+std::string name_of_task(const Graph& graph, const Task& task);
+// "stream 13's upload"
+std::string in_its_stream(const Graph& graph, const Task& task);
+std::string capitalized(std::string text);
+const std::string& name_of_call(const Graph& graph, const Step& step);
+
+// "3 times an iteration" where the count allows, else "12 times".
+std::string how_often(const Graph& graph, std::uint64_t count);
+
+// " in 'forward', from load_batch (data.cpp:42)": the range around most of the span and the call's site, as far as
+// they are known. It also adds them to the evidence.
+std::string place_of(const Graph& graph, const Step& step, Span span, Evidence& evidence);
+
+inline EvidenceValue count_value(std::uint64_t count) { return static_cast<std::int64_t>(count); }
+
+// Starts the evidence with how often it happened and when the example did.
+Evidence evidence_of(const Tally& tally, Span example);
+void add_stream(Evidence& evidence, std::string key, const Graph& graph, const Task& task);
+
+// For a finding whose example is a held task.
+Evidence evidence_of_hold(const Graph& graph, const Tally& holds);
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,59 @@
+#include "analysis/rules/shapes.hpp"
+
+#include <algorithm>
+
+#include "analysis/rules/phrases.hpp"
+
+namespace dispatchprobe::analysis {
+
+std::optional<ShapeFault> find_shape_fault(const Subject& subject,
+                                           const std::function<bool(const KernelGroup&)>& has_fault) {
+  constexpr Nanos shortest_kernel = 10 * microsecond;  // a shorter one is mostly launch
+  if (subject.gpu == nullptr || subject.gpu->sm_count.value_or(0) <= 0) return std::nullopt;
+  ShapeFault fault;
+  Nanos faulty_ns = 0;
+  Nanos all_ns = 0;
+  for (const KernelGroup& group : subject.kernels) {
+    all_ns += group.total_ns;
+    const bool has_shape = group.shape != nullptr && blocks_of(*group.shape) >= 1 && threads_of(*group.shape) >= 1;
+    if (!has_shape || group.origin == KernelOrigin::communication ||
+        group.total_ns / static_cast<Nanos>(group.count) < shortest_kernel)
+      continue;
+    if (!has_fault(group)) continue;
+    if (fault.groups++ == 0) fault.worst = &group;
+    faulty_ns += group.total_ns;
+  }
+  // Kernels that overlap share the time in which they run.
+  fault.share = share_of(faulty_ns, all_ns) * subject.share(std::min(all_ns, subject.window.busy_ns));
+  return fault.share >= problem_gain ? std::optional(fault) : std::nullopt;
+}
+
+bool is_resizable(const Subject& subject, const KernelGroup& group) {
+  return group.origin == KernelOrigin::own && !subject.trace.provenance.timed_kernels;
+}
+
+Diagnosis describe_shape_fault(const Subject& subject, const ShapeFault& fault, std::string headline,
+                               const std::string& what) {
+  const Graph& graph = subject.graph;
+  const KernelGroup& group = *fault.worst;
+  const Task& task = graph.tasks[group.first_task];
+  const std::string name = short_name(subject.trace.names[group.name]);
+  Diagnosis found{.headline = std::move(headline),
+                  .evidence = evidence_of({group.count, group.total_ns}, span_of(task)),
+                  .strategy = "resize",
+                  .weight = fault.share};
+  found.summary = fmt::format(
+      "Kernel '{}' {}. {} {} of the window.", name, what,
+      fault.groups == 1 ? "It takes" : fmt::format("It and {} like it take", counted(fault.groups - 1, "other")),
+      percent(fault.share));
+  add_stream(found.evidence, "stream", graph, task);
+  found.evidence.insert(found.evidence.end(), {{"kernel", name},
+                                               {"blocks", blocks_of(*group.shape)},
+                                               {"threads", threads_of(*group.shape)},
+                                               {"sms", std::int64_t{*subject.gpu->sm_count}}});
+  if (group.residency) found.evidence.emplace_back("occupancy", group.residency->occupancy);
+  if (task.step != no_index) found.calls.push_back(graph.steps[task.step].call);
+  return found;
+}
+
+}  // namespace dispatchprobe::analysis

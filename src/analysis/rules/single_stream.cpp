@@ -1,0 +1,42 @@
+#include <algorithm>
+
+#include "analysis/rules/detectors.hpp"
+#include "analysis/rules/phrases.hpp"
+
+namespace dispatchprobe::analysis {
+
+std::optional<Diagnosis> detect_single_stream(const Subject& subject) {
+  constexpr double nearly_all = 0.95;
+  const Graph& graph = subject.graph;
+  std::vector<Nanos> by_stream(graph.trace.streams.size(), 0);
+  Nanos all = 0;
+  Nanos copying = 0;
+  Tally chunks;
+  for (Index index = 0; index < graph.tasks.size(); ++index) {
+    const Task& task = graph.tasks[index];
+    if (!graph.on_device(task)) continue;
+    const Nanos length = span_of(task).length();
+    by_stream[graph.operation(task).stream] += length;
+    all += length;
+    if (crosses_host_link(graph.operation(task))) copying += length;
+    if (task.opens_chunk) chunks.add(index, length);
+  }
+  if (chunks.count == 0 || share_of(std::ranges::max(by_stream), all) < nearly_all) return std::nullopt;
+  // Since the gain is a guess, it has to be a large one.
+  if (subject.predictor.gain(Fix::spread) < problem_gain) return std::nullopt;
+
+  const Task& task = graph.tasks[chunks.worst];
+  Diagnosis found{.headline = "Everything is in one stream, so nothing overlaps.",
+                  .evidence = evidence_of(chunks, span_of(task)),
+                  .strategy = "spread",
+                  .fixes = Fix::spread,
+                  .provable = false};
+  found.summary = fmt::format(
+      "Stream {} alternates between copies and kernels {}, and copies take {} of its time. The recording cannot show "
+      "whether the pieces depend on each other.",
+      graph.stream(task).id, how_often(graph, chunks.count + 1), percent(share_of(copying, all)));
+  add_stream(found.evidence, "stream", graph, task);
+  return found;
+}
+
+}  // namespace dispatchprobe::analysis

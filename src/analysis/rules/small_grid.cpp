@@ -1,0 +1,59 @@
+#include <algorithm>
+
+#include "analysis/rules/detectors.hpp"
+#include "analysis/rules/phrases.hpp"
+#include "analysis/rules/shapes.hpp"
+
+namespace dispatchprobe::analysis {
+
+std::optional<Diagnosis> detect_small_grid(const Subject& subject) {
+  constexpr double most_sms_used = 0.5;
+  const Graph& graph = subject.graph;
+  if (subject.gpu == nullptr || !subject.gpu->sm_count) return std::nullopt;
+  const double sms = *subject.gpu->sm_count;
+  const auto is_small = [&](const KernelGroup& group) { return blocks_of(*group.shape) <= most_sms_used * sms; };
+  const std::optional<ShapeFault> fault = find_shape_fault(subject, is_small);
+  if (!fault) return std::nullopt;
+
+  // The blocks of all kernels that ran while the worst one did, on average.
+  const KernelGroup& group = *fault->worst;
+  std::vector<Span> runs;
+  for (const Task& task : graph.tasks) {
+    const Operation& operation = graph.operation(task);
+    if (graph.on_device(task) && operation.name == group.name &&
+        operation.shape == graph.operation(graph.tasks[group.first_task]).shape)
+      runs.push_back(span_of(task));
+  }
+  std::ranges::sort(runs, {}, &Span::start);
+  Coverage running;
+  for (const Span& run : runs) running.add(run);
+  double block_time = 0;
+  for (const Task& task : graph.tasks) {
+    const Operation& operation = graph.operation(task);
+    if (operation.kind != OperationKind::kernel || !graph.on_device(task)) continue;
+    const double blocks =
+        operation.shape == no_index ? sms : std::min(sms, blocks_of(graph.trace.shapes[operation.shape]));
+    block_time += blocks * static_cast<double>(running.within(span_of(task)));
+  }
+  const double together = block_time / static_cast<double>(running.total());
+  if (together > most_sms_used * sms) return std::nullopt;
+
+  const double own = blocks_of(*group.shape);
+  Diagnosis found = describe_shape_fault(
+      subject, *fault, "Kernels have too few blocks to fill the GPU.",
+      fmt::format("has {} for {:.0f} SMs{}", counted(static_cast<std::uint64_t>(own), "block"), sms,
+                  together > 1.5 * own ? fmt::format(", and {:.0f} with what runs beside it", together) : ""));
+  found.evidence.emplace_back("blocks_running", together);
+  if (is_resizable(subject, group)) {
+    const double filling = sms * (group.residency ? group.residency->blocks : 1);
+    found.advice = fmt::format("split the work over more blocks: {} of this size fit at once.",
+                               format_count(static_cast<std::uint64_t>(filling)));
+  } else {
+    found.strategy = "spread";
+    found.advice =
+        "give each launch more work, as with a larger batch, or run independent work beside it in other streams.";
+  }
+  return found;
+}
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/graph/graph.hpp"
+#include "analysis/kernel_groups.hpp"
+#include "analysis/replay/predictor.hpp"
+
+namespace dispatchprobe::analysis {
+
+// Shares of the untraced window.
+inline constexpr double problem_gain = 0.15;
+inline constexpr double least_gain = 0.03;  // less is not worth a line
+
+// What a rule looks at.
+struct Subject {
+  const Trace& trace;
+  const Graph& graph;
+  const Predictor& predictor;
+  const Window& window;
+  const Coverage& busy;  // of the device, within the window
+  std::span<const KernelGroup> kernels;
+  const Gpu* gpu = nullptr;
+
+  double share(Nanos time) const { return share_of(time, graph.window.span.length()); }
+  Nanos booked(Cause cause) const;
+  Nanos idle_within(Span span) const { return span.length() - busy.within(span); }
+  bool gains(Fixes fixes) const { return predictor.gain(fixes) >= least_gain; }
+  bool is_pytorch() const { return trace.provenance.framework == "pytorch"; }
+  bool is_nvidia() const { return trace.machine.vendor == Vendor::nvidia; }
+  // False where the GPU is known to be older.
+  bool may_have_capability(int major) const {
+    return is_nvidia() && (gpu == nullptr || gpu->compute_major.value_or(major) >= major);
+  }
+};
+
+// What a rule found. Its level and figures follow from `fixes` and from the trials.
+struct Diagnosis {
+  std::string headline;
+  std::string summary;
+  Evidence evidence;
+  std::vector<std::string> obstacles;
+  std::string strategy;
+  std::string advice;    // where the strategy's usual advice does not fit
+  Fixes fixes;           // none where a replay cannot model the fix
+  bool provable = true;  // false where the gain rests on something that a recording cannot show
+  double weight = 0;     // orders findings that have no cost: the share of the window that they are about
+  std::vector<Index> calls;
+};
+
+// Occurrences of one thing, and the worst of them as an example.
+struct Tally {
+  std::uint64_t count = 0;
+  Nanos total_ns = 0;
+  Index worst = no_index;
+  Nanos worst_ns = 0;
+
+  void add(Index index, Nanos time) {
+    ++count;
+    total_ns += time;
+    if (worst != no_index && time <= worst_ns) return;
+    worst = index;
+    worst_ns = time;
+  }
+  Nanos mean_ns() const { return count == 0 ? 0 : total_ns / static_cast<Nanos>(count); }
+};
+
+// The tasks held for this cause.
+Tally tally_holds(const Graph& graph, Cause cause);
+
+// The tasks that were ready and had to wait on a link of this kind.
+Tally tally_gates(const Graph& graph, Link link);
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,84 @@
+#include <algorithm>
+
+#include "analysis/rules/detectors.hpp"
+#include "analysis/rules/phrases.hpp"
+
+namespace dispatchprobe::analysis {
+namespace {
+
+// A benchmark's few passes each end in a wait, and there a little idle time is no fault.
+constexpr std::uint64_t many_stops = 16;
+constexpr Nanos long_restart = 100 * microsecond;
+
+struct Stops {
+  Tally idle;         // of the device, from a wait's release until the thread's next work starts
+  Nanos host_ns = 0;  // the part of that in which the thread did its own work
+  std::vector<Index> calls;
+};
+
+// Waits with no launch between them are one stop.
+Stops find_stops(const Subject& subject) {
+  const Graph& graph = subject.graph;
+  struct Stop {
+    Index step = no_index;
+    Nanos host_ns = 0;
+  };
+  std::vector<Stop> open(graph.trace.threads.size());
+  Stops stops;
+  for (Index index = 0; index < graph.steps.size(); ++index) {
+    const Step& step = graph.steps[index];
+    if (step.call == no_index) continue;
+    Stop& stop = open[graph.trace.calls[step.call].thread];
+    stop.host_ns += step.gap;
+    if (step.issues && stop.step != no_index) {
+      const Step& wait = graph.steps[stop.step];
+      const Nanos released = wait.released_by == no_index ? wait.start : graph.tasks[wait.released_by].end;
+      const Nanos idle =
+          subject.idle_within({released, std::min(graph.tasks[step.first_task].start, step.end + longest_wake_up)});
+      stops.idle.add(stop.step, idle);
+      stops.host_ns += std::min(idle, stop.host_ns);
+      stops.calls.push_back(wait.call);
+      stop = {};
+    }
+    if (step.wait != Wait::requested) continue;
+    if (stop.step == no_index || span_of(step).length() > span_of(graph.steps[stop.step]).length()) stop = {index, 0};
+  }
+  return stops;
+}
+
+}  // namespace
+
+std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
+  const Graph& graph = subject.graph;
+  Stops stops = find_stops(subject);
+  if (stops.idle.count == 0) return std::nullopt;
+  const bool only_closes_iterations = stops.idle.count <= graph.window.iterations() && !graph.window.of_passes;
+  if (only_closes_iterations) {
+    const bool slight = stops.idle.count < many_stops && stops.idle.mean_ns() < long_restart;
+    if (slight || subject.share(stops.idle.total_ns) < least_gain) return std::nullopt;
+  }
+  if (!subject.gains(Fix::defer_sync)) return std::nullopt;
+
+  const Step& wait = graph.steps[stops.idle.worst];
+  Diagnosis found{.headline = "The host keeps waiting for the GPU, and then the GPU for the host.",
+                  .evidence = evidence_of(stops.idle, span_of(wait)),
+                  .strategy = "defer-sync",
+                  .fixes = Fix::defer_sync,
+                  .calls = std::move(stops.calls)};
+  found.summary =
+      fmt::format("The host stops for the GPU {}, as at {}{}. Each time the GPU then idles for {} on average",
+                  how_often(graph, stops.idle.count), name_of_call(graph, wait),
+                  place_of(graph, wait, span_of(wait), found.evidence), format_duration(stops.idle.mean_ns()));
+  const double own_work = share_of(stops.host_ns, stops.idle.total_ns);
+  found.summary +=
+      own_work >= 0.5
+          ? fmt::format(", {} of it while the host does work that could have run beside the GPU's.", percent(own_work))
+          : ".";
+  found.evidence.insert(found.evidence.end(), {{"call", name_of_call(graph, wait)}, {"host_work_ns", stops.host_ns}});
+  if (wait.issues && graph.tasks[wait.first_task].busy_as == Cause::kernel) {
+    found.advice = "launches are returning only once their kernels have ended: unset CUDA_LAUNCH_BLOCKING.";
+  }
+  return found;
+}
+
+}  // namespace dispatchprobe::analysis

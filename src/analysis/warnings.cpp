@@ -1,0 +1,64 @@
+#include "analysis/warnings.hpp"
+
+#include <algorithm>
+
+#include "analysis/rules/phrases.hpp"
+
+namespace dispatchprobe::analysis {
+namespace {
+
+constexpr double notable_unexplained = 0.10;
+constexpr double distorting_tracer = 0.25;
+
+const char* what_is_lacking(const Subject& subject) {
+  const Graph& graph = subject.graph;
+  Nanos without_call = 0;
+  Nanos after_waits = 0;
+  Nanos unseen = 0;
+  for (const Task& task : graph.tasks) {
+    if (task.held_by != Cause::unexplained) continue;
+    (graph.operation(task).call == no_index ? without_call : (task.after_unknown_wait ? after_waits : unseen)) +=
+        task.held_ns;
+  }
+  for (const Step& step : graph.steps) unseen += Graph::overstay(step);
+  const Nanos most = std::max({without_call, after_waits, unseen});
+  if (subject.share(most) < least_gain) return "It does not show all that its streams and threads waited for.";
+  if (most == without_call) return "It lacks the calls that issued its GPU work; record the CUDA API as well.";
+  if (most == after_waits)
+    return "It does not say which events its streams waited on, or they belong to another process.";
+  return "The GPU may have been running work that leaves no record, such as kernels launched from the device or a "
+         "graph's loop, so that time is not counted as idle.";
+}
+
+}  // namespace
+
+std::vector<std::string> warnings_about(const Subject& subject) {
+  std::vector<std::string> warnings;
+  const Predictor& predictor = subject.predictor;
+  const double unexplained = subject.share(subject.booked(Cause::unexplained));
+  if (subject.graph.window.span.length() > 0 && !predictor.error()) {
+    warnings.emplace_back("No gains are predicted: the recording's times contradict each other.");
+  } else if (predictor.error() && !predictor.is_trusted()) {
+    warnings.push_back(fmt::format("No gains are predicted: a replay of the recording is {} too {}. {}",
+                                   percent(std::abs(*predictor.error())), *predictor.error() < 0 ? "short" : "long",
+                                   what_is_lacking(subject)));
+  } else if (unexplained >= notable_unexplained) {
+    warnings.push_back(fmt::format("The recording leaves {} of the window unexplained. {}", percent(unexplained),
+                                   what_is_lacking(subject)));
+  }
+  const Nanos traced = subject.graph.window.span.length();
+  if (!subject.graph.window.of_passes && subject.share(traced - predictor.untraced()) >= distorting_tracer) {
+    warnings.push_back(fmt::format(
+        "Tracing has changed the picture: about {} of the window is the tracer's. Gains are given without it.",
+        percent(subject.share(traced - predictor.untraced()))));
+  }
+  const auto& settings = subject.trace.machine.settings;
+  if (settings && settings->contains(launch_blocking_variable) && settings->at(launch_blocking_variable) == "1") {
+    warnings.emplace_back(
+        "CUDA_LAUNCH_BLOCKING=1 makes every launch wait for its kernel, so nothing can overlap. Record again without "
+        "it.");
+  }
+  return warnings;
+}
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/intervals.hpp"
+#include "analysis/scope.hpp"
+
+// The ways of finding iterations, between which find_window chooses.
+namespace dispatchprobe::analysis {
+
+// A scope's operations in the order of issue.
+class IssueOrder {
+ public:
+  IssueOrder(const Trace& trace, Scope scope);
+
+  const Trace& trace() const { return trace_; }
+  Scope scope() const { return scope_; }
+  std::size_t size() const { return order_.size(); }
+  const Operation& operator[](std::size_t place) const { return trace_.operations[order_[place].operation]; }
+  Index calls_begun(std::size_t place) const { return order_[place].calls_begun; }
+
+  // How many were issued before this time.
+  std::size_t issued_before(Nanos time) const;
+  // When the first `count` operations had all finished. With none, when the host began on the first.
+  Nanos finished(std::size_t count) const;
+  // When the host began on this one, or the GPU did if its call is unknown.
+  Nanos begun(std::size_t place) const;
+
+ private:
+  const Trace& trace_;
+  Scope scope_;
+  std::vector<Issued> order_;
+  std::vector<Nanos> finished_;
+};
+
+struct Iterations {
+  std::vector<Nanos> boundaries;  // at least two, ascending
+  std::string chosen_by;
+};
+
+// "Step 10 to 20" and "Step 20 to 30" are both "Step # to #".
+std::string without_numbers(std::string_view name);
+
+// The ranges of this name; failing that, those whose names differ from it only in their numbers.
+std::optional<Iterations> iterations_of_range(const IssueOrder& order, std::string_view name);
+
+// A profiler's steps, or else the outermost repeating range that holds most of the work.
+std::optional<Iterations> iterations_from_ranges(const IssueOrder& order);
+
+// The outermost loop that the sequence of operations and waits shows.
+std::optional<Iterations> iterations_from_sequence(const IssueOrder& order);
+
+// For work that does not repeat: when loading and first launches were over.
+Nanos end_of_start_up(const IssueOrder& order);
+
+}  // namespace dispatchprobe::analysis

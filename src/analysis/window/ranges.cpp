@@ -1,0 +1,113 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/window/iterations.hpp"
+#include "model/text.hpp"
+
+namespace dispatchprobe::analysis {
+namespace {
+
+constexpr std::size_t fewest_repeats_of_a_range = 3;
+constexpr double least_work_in_ranges = 0.6;
+
+// The ranges of one name that issued GPU work. Those that nest or overlap count once.
+struct RangeSeries {
+  std::vector<Span> spans;
+  std::size_t operations = 0;
+
+  void add(const IssueOrder& order, const Range& range) {
+    if (!spans.empty() && range.start < spans.back().end) return;
+    const std::size_t first = order.issued_before(range.start);
+    const std::size_t last = order.issued_before(range.end);
+    if (last <= first) return;
+    spans.push_back(span_of(range));
+    operations += last - first;
+  }
+};
+
+bool is_in_scope(const IssueOrder& order, const Range& range) {
+  return order.trace().threads[range.thread].process == order.scope().process;
+}
+
+template <typename Predicate>
+RangeSeries series_where(const IssueOrder& order, Predicate matches) {
+  RangeSeries series;
+  for (const Range& range : order.trace().ranges) {
+    if (is_in_scope(order, range) && matches(range)) series.add(order, range);
+  }
+  return series;
+}
+
+// The host may run far ahead, so an iteration begins when its range has begun and the GPU has come to its work.
+std::optional<Iterations> on_gpu_timeline(const IssueOrder& order, const RangeSeries& series, std::string chosen_by) {
+  if (series.spans.empty()) return std::nullopt;
+  Iterations iterations{.chosen_by = std::move(chosen_by)};
+  Nanos boundary = no_time;
+  for (const Span& span : series.spans) {
+    const std::size_t first = order.issued_before(span.start);
+    const Nanos reached = first == 0 ? span.start : std::min(order.finished(first), order[first].start);
+    boundary = std::max({boundary, span.start, reached});
+    iterations.boundaries.push_back(boundary);
+  }
+  const Nanos end = series.spans.back().end;
+  iterations.boundaries.push_back(std::max({boundary, end, order.finished(order.issued_before(end))}));
+  return iterations;
+}
+
+std::string range_label(std::string_view name) { return fmt::format("range '{}'", name); }
+
+}  // namespace
+
+std::string without_numbers(std::string_view name) {
+  std::string pattern;
+  for (const char letter : name) {
+    const bool digit = letter >= '0' && letter <= '9';
+    if (!digit) {
+      pattern += letter;
+    } else if (!pattern.ends_with('#')) {
+      pattern += '#';
+    }
+  }
+  return pattern;
+}
+
+std::optional<Iterations> iterations_of_range(const IssueOrder& order, std::string_view name) {
+  const auto& names = order.trace().names;
+  RangeSeries series = series_where(order, [&](const Range& range) { return names[range.name] == name; });
+  if (series.spans.empty()) {
+    series = series_where(order, [&](const Range& range) {
+      const std::string pattern = without_numbers(names[range.name]);
+      return pattern == name || trimmed(pattern.substr(0, pattern.find('#'))) == name;
+    });
+  }
+  return on_gpu_timeline(order, series, range_label(name));
+}
+
+std::optional<Iterations> iterations_from_ranges(const IssueOrder& order) {
+  const Trace& trace = order.trace();
+  const RangeSeries steps =
+      series_where(order, [](const Range& range) { return range.kind == RangeKind::profiler_step; });
+  if (!steps.spans.empty()) return on_gpu_timeline(order, steps, "the profiler's steps");
+
+  std::map<std::string, RangeSeries> by_pattern;
+  std::vector<RangeSeries*> by_name(trace.names.size(), nullptr);
+  for (const Range& range : trace.ranges) {
+    if (range.kind != RangeKind::annotation || !is_in_scope(order, range)) continue;
+    RangeSeries*& series = by_name[range.name];
+    if (series == nullptr) series = &by_pattern[without_numbers(trace.names[range.name])];
+    series->add(order, range);
+  }
+  std::erase_if(by_pattern, [&](const auto& entry) {
+    return entry.second.spans.size() < fewest_repeats_of_a_range ||
+           static_cast<double>(entry.second.operations) < least_work_in_ranges * static_cast<double>(order.size());
+  });
+  const auto outermost = std::ranges::min_element(by_pattern, {}, [&](const auto& entry) {
+    return std::pair(entry.second.spans.size(), order.size() - entry.second.operations);
+  });
+  if (outermost == by_pattern.end()) return std::nullopt;
+  return on_gpu_timeline(order, outermost->second, range_label(outermost->first));
+}
+
+}  // namespace dispatchprobe::analysis
