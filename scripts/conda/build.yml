@@ -3,7 +3,7 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - cmake>=3.22
   - ninja
-  - gxx=13
+  - gxx=14
   - cuda-version=12.9
   - cuda-nvcc
   - cuda-cudart-dev
