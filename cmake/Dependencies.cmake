@@ -15,6 +15,12 @@ add_library(dispatchprobe_zstd INTERFACE)
 target_include_directories(dispatchprobe_zstd SYSTEM INTERFACE ${ZSTD_INCLUDE_DIR})
 target_link_libraries(dispatchprobe_zstd INTERFACE ${ZSTD_LIBRARY})
 
+find_path(ELFUTILS_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
+find_library(ELFUTILS_LIBRARY dw REQUIRED)
+add_library(dispatchprobe_elfutils INTERFACE)
+target_include_directories(dispatchprobe_elfutils SYSTEM INTERFACE ${ELFUTILS_INCLUDE_DIR})
+target_link_libraries(dispatchprobe_elfutils INTERFACE ${ELFUTILS_LIBRARY})
+
 # The toolkit supplies nvcc and headers only. No CUDA library is linked: all are loaded at run time.
 find_program(NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin REQUIRED)
 file(REAL_PATH ${NVCC} nvcc_file)

@@ -24,5 +24,6 @@ class SharedLibrary {
 };
 
 const char* cuda_driver_library_name();
+const char* nvml_library_name();
 
 }  // namespace dispatchprobe::platform

@@ -26,4 +26,6 @@ std::filesystem::path SharedLibrary::path() const {
 
 const char* cuda_driver_library_name() { return "libcuda.so.1"; }
 
+const char* nvml_library_name() { return "libnvidia-ml.so.1"; }
+
 }  // namespace dispatchprobe::platform

@@ -15,6 +15,9 @@ void set_environment_variable(const std::string& name, const std::string& value)
 std::filesystem::path executable_path();
 std::int64_t process_id();
 
+// Ours, for what can be made again. It may not exist yet.
+std::optional<std::filesystem::path> cache_folder();
+
 // Host memory that can be had without swapping, where the system says.
 std::optional<std::uint64_t> available_memory();
 

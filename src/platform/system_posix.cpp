@@ -46,6 +46,14 @@ std::filesystem::path executable_path() { return std::filesystem::read_symlink("
 
 std::int64_t process_id() { return getpid(); }
 
+std::optional<std::filesystem::path> cache_folder() {
+  const std::filesystem::path chosen = environment_variable("XDG_CACHE_HOME").value_or("");
+  if (chosen.is_absolute()) return chosen / "dispatchprobe";
+  const std::filesystem::path home = environment_variable("HOME").value_or("");
+  if (home.is_absolute()) return home / ".cache/dispatchprobe";
+  return std::nullopt;
+}
+
 std::optional<std::uint64_t> available_memory() {
   const std::string field = proc_field("/proc/meminfo", "MemAvailable");
   if (field.empty()) return std::nullopt;

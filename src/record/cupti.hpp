@@ -9,10 +9,9 @@
 #include <string>
 
 #include "model/units.hpp"
+#include "record/cupti_unavailable.hpp"
 
 namespace dispatchprobe::record {
-
-inline constexpr const char* cupti_variable = "DISPATCHPROBE_CUPTI";
 
 // cuptiGetVersion's numbers for the releases that lengthened a record.
 inline constexpr std::uint32_t cupti_12_4 = 22;

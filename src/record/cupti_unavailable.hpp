@@ -6,6 +6,8 @@
 
 namespace dispatchprobe::record {
 
+inline constexpr const char* cupti_variable = "DISPATCHPROBE_CUPTI";
+
 // CUPTI is missing, does not fit the driver, or is taken. The message says which and what to do, in whole sentences,
 // so it also serves as a report's warning.
 struct CuptiUnavailable : RunFailed {

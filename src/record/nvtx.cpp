@@ -48,9 +48,12 @@ std::string text_of(const char* text) {
 }
 
 std::string text_of(const wchar_t* text) {
+  // A path is the standard library's one conversion to UTF-8 that ignores the program's locale.
+  using Unicode = std::conditional_t<sizeof(wchar_t) == 4, std::u32string, std::u16string>;
+  const std::wstring_view wide = text != nullptr ? text : L"";
   try {
-    return text == nullptr ? ""
-                           : text_of(reinterpret_cast<const char*>(std::filesystem::path(text).u8string().c_str()));
+    const std::u8string narrow = std::filesystem::path(Unicode(wide.begin(), wide.end())).u8string();
+    return text_of(reinterpret_cast<const char*>(narrow.c_str()));
   } catch (const std::filesystem::filesystem_error&) {
     return "";  // it is not Unicode
   }

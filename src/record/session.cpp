@@ -187,11 +187,12 @@ bool Session::flush() {
   return buffer_desk().lent == 0;
 }
 
-std::optional<std::string> Session::finish() {
+std::optional<std::string> Session::finish(const Spool::Job& last) {
   close_open_ranges();
   if (!cupti_failed_) cupti_.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   serve_buffers_for(nullptr);
-  return spool_->close([this](store::Writer& writer) {
+  return spool_->close([&](store::Writer& writer) {
+    if (last) last(writer);
     write_losses(writer);
     const Sightings& seen = translator(writer).sightings();
     if (seen.launches > 0 && seen.operations == 0) {

@@ -44,6 +44,7 @@ class Session : public NvtxListener {
   ~Session() override;
 
   const Cupti& cupti() const { return cupti_; }
+  bool cupti_failed() const { return cupti_failed_; }
 
   void watch(const std::function<bool(const ApiFunction&)>& chosen, bool on = true);
 
@@ -53,8 +54,8 @@ class Session : public NvtxListener {
   // Takes the buffers whose records are all finished. True if that left none with CUPTI.
   bool flush();
 
-  // Takes the rest too, and ends the part. Returns why the file could not be written, if it could not.
-  std::optional<std::string> finish();
+  // Takes the rest too, runs `last`, and ends the part. Returns why the file could not be written, if it could not.
+  std::optional<std::string> finish(const Spool::Job& last = {});
 
   // For the spool's thread. What does not fit in its queue is counted as a lost record.
   void post(Spool::Job job, std::size_t bytes = 0);

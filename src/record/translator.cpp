@@ -192,7 +192,10 @@ void Translator::add_graph(const CUpti_ActivityGraphTrace2& graph) {
 
 void Translator::add_call(const CUpti_ActivityAPI& call, CUpti_CallbackDomain domain) {
   const std::int64_t thread = call.threadId;
-  if (thread == ignored_thread_) return;
+  if (thread == ignored_thread_) {
+    sightings_.last_ignored_call = std::max(sightings_.last_ignored_call, static_cast<Nanos>(call.end));
+    return;
+  }
   const auto [entry, is_new] = calls_.try_emplace(static_cast<std::uint64_t>(domain) << 32 | call.cbid);
   KnownCall& known = entry->second;
   if (is_new) {
@@ -310,6 +313,7 @@ void Translator::once_device_is_known(std::uint32_t context, Placement place) {
 
 void Translator::learn_device(std::uint32_t context, std::uint32_t device) {
   if (!context_devices_.try_emplace(context, static_cast<int>(device)).second) return;
+  sightings_.used_devices.insert(static_cast<int>(device));
   const auto [first, last] = unplaced_.equal_range(context);
   std::for_each(first, last, [&](const auto& entry) { entry.second(static_cast<int>(device)); });
   unplaced_.erase(first, last);

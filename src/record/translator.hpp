@@ -18,9 +18,11 @@ namespace dispatchprobe::record {
 struct Sightings {
   std::set<std::int64_t> submitting_threads;
   std::map<int, std::string> gpu_uuids;  // by device, as NVML spells them
+  std::set<int> used_devices;            // those with a context
   std::map<int, double> allocated_bytes;
   std::uint64_t operations = 0;
   std::uint64_t launches = 0;
+  Nanos last_ignored_call = 0;  // its end
 };
 
 // Turns CUPTI's activity records into ours. It reads the oldest layout of each, since later ones only append.

@@ -1,6 +1,6 @@
 #include "store/writer.hpp"
 
-#include <unordered_map>
+#include <map>
 
 #include "store/chunks.hpp"
 #include "store/fields.hpp"
@@ -13,11 +13,6 @@ constexpr std::size_t usual_chunk = mebibyte;
 // A program can make names without end. Past this the writer forgets them, and stores again any that recur.
 constexpr std::size_t most_remembered_bytes = 8 * mebibyte;
 constexpr std::size_t bytes_to_remember_a_name = 80;
-
-struct TextHash {
-  using is_transparent = void;
-  std::size_t operator()(std::string_view text) const { return std::hash<std::string_view>()(text); }
-};
 
 }  // namespace
 
@@ -63,7 +58,7 @@ class Writer::State {
   std::string chunk_;
   std::string record_;
   PreviousByType previous_{};
-  std::unordered_map<std::string, NameId, TextHash, std::equal_to<>> names_;
+  std::map<std::string, NameId, std::less<>> names_;
   std::size_t remembered_bytes_ = 0;
   NameId last_name_ = no_name;
 };

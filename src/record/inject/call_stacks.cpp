@@ -1,0 +1,56 @@
+#include "record/inject/call_stacks.hpp"
+
+#include <utility>
+
+#include "platform/call_stack.hpp"
+#include "platform/system.hpp"
+#include "platform/threads.hpp"
+
+namespace dispatchprobe::record {
+
+// The first unwinding loads a library, which must not happen inside a call of the driver's.
+CallStacks::CallStacks() : process_(platform::process_id()) { platform::return_addresses(); }
+
+bool CallStacks::wanted_for(const ApiFunction& function) {
+  switch (function.kind) {
+    case CallKind::other:
+    case CallKind::query:
+    case CallKind::event_record:
+    case CallKind::stream_wait:
+    case CallKind::load_module:
+    case CallKind::create_context: return false;
+    default: return true;
+  }
+}
+
+void CallStacks::take(Session& session, const CUpti_CallbackData& call) {
+  // The runtime passes its id on to the driver call inside it.
+  thread_local std::uint32_t last_correlation = 0;
+  if (std::exchange(last_correlation, call.correlationId) == call.correlationId) return;
+
+  const Nanos start = session.cupti().now();
+  const CallDetailRecord detail{
+      .process = process_, .correlation = call.correlationId, .stack = id_of(session, platform::return_addresses())};
+  // Its cost grows with the stack, so it is timed here and not calibrated.
+  const OverheadRecord cost{start, session.cupti().now(), ThreadKey{process_, platform::thread_id()}};
+  session.post([detail, cost](store::Writer& writer) {
+    writer.add(detail);
+    writer.add(cost);
+  });
+}
+
+Index CallStacks::id_of(Session& session, std::vector<std::uintptr_t> addresses) {
+  constexpr std::size_t most_stacks = 16384;
+  const std::lock_guard lock(mutex_);
+  if (const auto known = ids_.find(addresses); known != ids_.end()) return known->second;
+  if (ids_.size() == most_stacks) return no_index;
+  const auto& [stored, id] = *ids_.emplace(std::move(addresses), static_cast<Index>(ids_.size())).first;
+  session.post([process = process_, stored = std::span(stored), id = id](store::Writer& writer) {
+    writer.add(StackRecord{process, id, platform::locate_calls(stored)});
+    if (id == most_stacks - 1)
+      writer.warn("The program has too many distinct call stacks, so later ones are left out.");
+  });
+  return id;
+}
+
+}  // namespace dispatchprobe::record

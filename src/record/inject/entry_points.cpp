@@ -1,0 +1,46 @@
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+
+#include "platform/threads.hpp"
+#include "record/inject/injection.hpp"
+
+namespace dispatchprobe::record {
+namespace {
+
+// Never destroyed: the program's threads keep calling into it while the process exits.
+std::atomic<Injection*> injection = nullptr;
+
+void finish_injection() {
+  if (Injection* current = injection) current->finish_at_exit();
+}
+
+void start_injection() {
+  const auto settings = InjectionSettings::from_environment();
+  if (!settings || injection != nullptr || !settings->is_permitted()) return;
+  injection = new Injection(*settings);
+  // A child has none of our threads. It cannot use its parent's CUDA either, so it has nothing to record.
+  platform::after_fork_in_child([] { injection = nullptr; });
+  // Handlers run in reverse, so this one comes before those of the CUPTI that was just loaded.
+  std::atexit(finish_injection);
+}
+
+}  // namespace
+
+// The driver calls this while it initializes. The program runs on, whatever happens here.
+extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
+  try {
+    start_injection();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "dispatchprobe: this process is not traced: %s\n", error.what());
+  }
+  return 1;
+}
+
+// Each library that uses NVTX calls this, often long before CUDA starts.
+extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(NvtxExportTables export_table) {
+  return attach_to_nvtx(export_table);
+}
+
+}  // namespace dispatchprobe::record

@@ -1,0 +1,69 @@
+#include "record/injection_settings.hpp"
+
+#include <array>
+#include <utility>
+
+#include "platform/system.hpp"
+#include "record/notices.hpp"
+
+namespace dispatchprobe::record {
+namespace {
+
+std::string setting_variable(std::string_view name) { return "DISPATCHPROBE_TRACE_" + std::string(name); }
+
+std::string setting(std::string_view name) {
+  return platform::environment_variable(setting_variable(name)).value_or("");
+}
+
+}  // namespace
+
+bool InjectionSettings::is_permitted() const {
+  std::error_code ignored;
+  return std::filesystem::exists(permit_file(), ignored);
+}
+
+std::map<std::string, std::string> InjectionSettings::to_environment() const {
+  return {{setting_variable("DELAY"), std::to_string(capture.delay)},
+          {setting_variable("DURATION"), capture.duration ? std::to_string(*capture.duration) : ""},
+          {setting_variable("TRIGGER"), std::string(name_of(capture.trigger))},
+          {setting_variable("RANGE"), capture.range},
+          {setting_variable("GRAPHS"), std::string(name_of(capture.graphs))},
+          {setting_variable("STACKS"), capture.stacks ? "1" : ""},
+          {setting_variable("START"), std::to_string(program_start)},
+          {setting_variable("PARTS"), parts_folder.string()},
+          {setting_variable("CONTROL"), control_folder.string()}};
+}
+
+std::optional<InjectionSettings> InjectionSettings::from_environment() {
+  if (setting("PARTS").empty() || setting("CONTROL").empty()) return std::nullopt;
+  return InjectionSettings{.capture = {.delay = whole_number<Nanos>(setting("DELAY")).value_or(0),
+                                       .duration = whole_number<Nanos>(setting("DURATION")),
+                                       .trigger = enum_named<Trigger>(setting("TRIGGER")).value_or(Trigger::none),
+                                       .range = setting("RANGE"),
+                                       .graphs = enum_named<GraphDetail>(setting("GRAPHS")).value_or(GraphDetail::node),
+                                       .stacks = !setting("STACKS").empty()},
+                           .program_start = whole_number<Nanos>(setting("START")).value_or(0),
+                           .parts_folder = setting("PARTS"),
+                           .control_folder = setting("CONTROL")};
+}
+
+std::optional<JobRank> rank_from_environment() {
+  // Innermost launcher first: torchrun and mpirun are often started by Slurm.
+  constexpr auto launchers = std::to_array<std::pair<const char*, const char*>>({
+      {"RANK", "WORLD_SIZE"},
+      {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+      {"PMI_RANK", "PMI_SIZE"},
+      {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
+  });
+  const auto number = [](const char* name) {
+    return whole_number<int>(platform::environment_variable(name).value_or(""));
+  };
+  for (const auto& [rank, size] : launchers) {
+    if (number(rank) >= 0) return JobRank{*number(rank), number(size)};
+  }
+  return std::nullopt;
+}
+
+bool wants_latency_timestamps() { return platform::describe_host().driver_model != DriverModel::linux_native; }
+
+}  // namespace dispatchprobe::record

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "model/enum_names.hpp"
+#include "model/units.hpp"
+
+namespace dispatchprobe::record {
+
+// What begins and ends the capture, beside the clock.
+enum class Trigger { none, profiler_api, range };
+constexpr auto enum_names(Trigger /*tag*/) { return spelt("none", "profiler-api", "range"); }
+
+enum class GraphDetail { node, whole };
+constexpr auto enum_names(GraphDetail /*tag*/) { return spelt("node", "whole"); }
+
+struct CaptureOptions {
+  Nanos delay = 0;  // from the program's start
+  std::optional<Nanos> duration;
+  Trigger trigger = Trigger::none;
+  std::string range;
+  GraphDetail graphs = GraphDetail::node;
+  bool stacks = false;
+
+  bool may_end_before_program() const { return duration || trigger != Trigger::none; }
+};
+
+// What `trace` tells the library in each process of its program, through the environment.
+struct InjectionSettings {
+  CaptureOptions capture;
+  Nanos program_start = 0;  // platform::steady_time
+  std::filesystem::path parts_folder;
+  std::filesystem::path control_folder;
+
+  std::filesystem::path notices_file() const { return control_folder / "notices"; }
+  std::filesystem::path permit_file() const { return control_folder / "permit"; }  // recording stops once it is gone
+  bool is_permitted() const;
+
+  std::map<std::string, std::string> to_environment() const;
+  static std::optional<InjectionSettings> from_environment();
+};
+
+// This process's place in a job of torchrun, MPI or Slurm.
+struct JobRank {
+  int rank = 0;
+  std::optional<int> size;
+};
+std::optional<JobRank> rank_from_environment();
+
+// Only a driver that batches work puts time between a kernel's launch and its submission, and recording that time
+// slows every launch.
+bool wants_latency_timestamps();
+
+}  // namespace dispatchprobe::record

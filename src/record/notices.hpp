@@ -1,0 +1,62 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/enum_names.hpp"
+
+// What traced processes tell `trace` while they run: lines appended to one file. They inherit no channel from it,
+// since launchers close descriptors.
+namespace dispatchprobe::record {
+
+enum class NoticeKind {
+  started,    // CUDA did. Number: the rank, or -1. Text: the executable's name.
+  recording,  // Number: the CUPTI's version. Text: its file.
+  part,       // Text: the file that the process writes.
+  framework,  // Text: as in Provenance.
+  capturing,  // Number: the tracer's clock less platform::steady_time.
+  gpu,        // Number: the device. Text: its UUID.
+  thread,     // Number: one that submits work.
+  trouble,    // Text: a warning for the report.
+  finished,   // The part is closed. Number: 1 if the capture came to its set end, and 0 if the process did.
+};
+constexpr auto enum_names(NoticeKind /*tag*/) {
+  return spelt("started", "recording", "part", "framework", "capturing", "gpu", "thread", "trouble", "finished");
+}
+
+struct Notice {
+  NoticeKind kind = NoticeKind::started;
+  std::int64_t process = 0;
+  std::int64_t number = 0;
+  std::string text;
+};
+
+// From this process. False if it could not be written.
+bool send_notice(const std::filesystem::path& file, NoticeKind kind, std::int64_t number, std::string_view text = {});
+
+class NoticeReader {
+ public:
+  explicit NoticeReader(const std::filesystem::path& file) : file_(file, std::ios::binary) {}
+
+  std::vector<Notice> take_new();
+
+ private:
+  std::ifstream file_;
+  std::string unfinished_line_;
+};
+
+template <typename Number>
+std::optional<Number> whole_number(std::string_view text) {
+  Number number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+}  // namespace dispatchprobe::record

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+#include "model/trace.hpp"
+
+namespace dispatchprobe::test {
+
+// A recording in two parts with every field of format 1.0 set. fixtures/format/version-1.0.dprobe holds it too.
+void write_sample(const std::filesystem::path& path);
+void expect_sample(const Trace& trace);
+
+}  // namespace dispatchprobe::test
