@@ -52,10 +52,25 @@ void refuse_unknown_command(std::string_view word, const std::vector<Command>& c
   throw BadInput(fmt::format("there is no command '{}'. {}", word, suggestion(word, names)));
 }
 
+// CLI11 reads "[a,b]" as two values, so what follows "--" goes straight to the argument that takes all that is left.
+std::vector<std::string> take_verbatim_words(std::vector<Command>& commands, int& argc, const char* const* argv) {
+  const auto* const dashes = std::find(argv + 1, argv + argc, std::string_view("--"));
+  if (dashes + 1 >= argv + argc) return {};
+  const auto command = std::ranges::find(commands, argv[1], &Command::name);
+  if (command == commands.end()) return {};
+  const auto rest = std::ranges::find_if(command->options, &Option::many);
+  if (rest == command->options.end()) return {};
+  rest->required = false;
+  std::vector<std::string> words(dashes + 1, argv + argc);
+  argc = static_cast<int>(dashes - argv);
+  return words;
+}
+
 }  // namespace
 
 int run_command_line(int argc, const char* const* argv) {
-  const std::vector<Command> commands = all_commands();
+  std::vector<Command> commands = all_commands();
+  const std::vector<std::string> verbatim = take_verbatim_words(commands, argc, argv);
   CLI::App app("Says why the GPU waited, what to change, and how much that gains.", "dispatchprobe");
   app.set_version_flag("--version", fmt::format("dispatchprobe {}", product_version));
   app.require_subcommand(0, 1);
@@ -79,6 +94,7 @@ int run_command_line(int argc, const char* const* argv) {
   }
   for (const Command& command : commands) {
     if (!app.got_subcommand(command.name)) continue;
+    for (const std::string& word : verbatim) take_value(*std::ranges::find_if(command.options, &Option::many), word);
     if (!command.passes_signals_on) platform::handle_interrupts();
     return command.run();
   }

@@ -1,0 +1,87 @@
+#include "jobs/tracing/trace.hpp"
+
+#include <memory>
+
+#include "cli/choice.hpp"
+#include "cli/common_options.hpp"
+#include "model/error.hpp"
+
+namespace dispatchprobe::cli {
+namespace {
+
+constexpr const char* trace_examples = R"(  dispatchprobe trace -- python train.py
+  dispatchprobe trace --stacks -o app.dprobe -- ./app       with the lines that made the GPU wait
+  dispatchprobe trace --delay 60 --duration 5 -- ./server   five seconds of it, once it is warm
+  srun dispatchprobe trace -o run.%r.dprobe -- ./solver     a file for each rank
+
+The report goes to standard error, so the program's output stays its own. The exit status is the program's.)";
+
+Nanos parse_seconds(const std::string& text) {
+  const bool is_bare = !text.empty() && text.find_first_not_of("0123456789.") == std::string::npos;
+  return parse_duration(is_bare ? text + "s" : text);
+}
+
+void set_trigger(record::CaptureOptions& capture, record::Trigger trigger) {
+  if (capture.trigger != record::Trigger::none)
+    throw BadInput("give only one of --capture-range and --capture-profiler.");
+  capture.trigger = trigger;
+}
+
+std::vector<Option> capture_options(record::CaptureOptions& capture) {
+  return {
+      {"--delay", "TIME", "Begin the capture this long after the program starts (seconds, or with a unit)",
+       [&](const std::string& value) { capture.delay = parse_seconds(value); }},
+      {"--duration", "TIME", "End the capture after this long, and report while the program runs on",
+       [&](const std::string& value) {
+         capture.duration = parse_seconds(value);
+         if (capture.duration <= 0) throw BadInput("a capture of no length would hold nothing. Give a longer time.");
+       }},
+      {"--capture-range", "NAME", "Capture the first NVTX range of this name that opens after the delay",
+       [&](const std::string& value) {
+         if (value.empty()) throw BadInput("give the range's name.");
+         set_trigger(capture, record::Trigger::range);
+         capture.range = value;
+       }},
+      {"--capture-profiler", "", "Capture from cudaProfilerStart to cudaProfilerStop",
+       [&](const std::string&) { set_trigger(capture, record::Trigger::profiler_api); }},
+      {"--stacks", "", "Record where calls are made, and sample the submitting threads",
+       [&](const std::string&) { capture.stacks = true; }},
+      {"--graphs", "node|whole", "Trace graphs by node (the default), or whole, which costs less",
+       [&](const std::string& value) { capture.graphs = parse_choice<record::GraphDetail>(value); }},
+  };
+}
+
+}  // namespace
+
+Command trace_command() {
+  const auto request = std::make_shared<jobs::TraceRequest>();
+  std::vector<Option> options{
+      {.names = "program",
+       .value_name = "PROGRAM ARGS",
+       .help = "What to run, after '--'",
+       .take = [request](const std::string& word) { request->command.push_back(word); },
+       .required = true,
+       .many = true},
+      {"-o,--output", "FILE", "Keep the recording; %r stands for the rank",
+       [request](const std::string& value) { request->recording.emplace(value); }},
+      {"--report", "FILE", "Write the report here; %r stands for the rank",
+       [request](const std::string& value) { request->report.emplace(value); }},
+      format_option(request->output),
+      details_option(request->output),
+  };
+  for (Option& option : capture_options(request->capture)) options.push_back(std::move(option));
+  options.push_back(
+      {"--calibration", "recent|fresh|none",
+       "The tracer's own cost: as measured within the hour (the default), measured anew, or not at all",
+       [request](const std::string& value) { request->calibration = parse_choice<jobs::Calibration>(value); }});
+  return {.name = "trace",
+          .summary = "Run a program, unmodified, and say why its GPU waited",
+          .examples = trace_examples,
+          .options = std::move(options),
+          .run = [request] { return jobs::trace_program(*request); },
+          .passes_signals_on = true};
+}
+
+Command calibration_command() { return {.name = jobs::calibration_command, .run = jobs::run_calibration_worker}; }
+
+}  // namespace dispatchprobe::cli

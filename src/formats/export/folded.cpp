@@ -1,0 +1,96 @@
+#include <algorithm>
+#include <map>
+#include <string>
+#include <tuple>
+
+#include "formats/export/exporters.hpp"
+#include "model/error.hpp"
+#include "model/idle_gaps.hpp"
+#include "model/range_tree.hpp"
+#include "model/symbol_names.hpp"
+
+// One line for each distinct stack, as "outer;inner;leaf weight": ranges, then functions, then the GPU's work.
+namespace dispatchprobe::formats {
+namespace {
+
+class FoldedStacks {
+ public:
+  explicit FoldedStacks(const Trace& trace) : trace_(trace), ranges_(trace) {}
+
+  void add(const Operation& operation, Nanos weight) {
+    const Call* call = operation.call == no_index ? nullptr : &trace_.calls[operation.call];
+    const Index range = call != nullptr ? ranges_.node_at(call->thread, call->start) : RangeTree::root;
+    weights_[{range, call != nullptr ? call->stack : no_index, leaf_of(operation)}] += weight;
+  }
+
+  void add(const HostSample& sample) { ++weights_[{ranges_.node_at(sample.thread, sample.time), sample.stack, ""}]; }
+
+  void write(std::ostream& out) const {
+    // Stacks that differ only in their lines fold into one.
+    std::map<std::string, std::int64_t> lines;
+    for (const auto& [key, weight] : weights_) lines[line_of(key)] += weight;
+    for (const auto& [line, weight] : lines) {
+      if (weight > 0) out << line << ' ' << weight << '\n';
+    }
+  }
+
+ private:
+  using Key = std::tuple<Index, Index, std::string_view>;  // range, stack, leaf
+
+  std::string_view leaf_of(const Operation& operation) const {
+    if (operation.kind == OperationKind::memset) return "[memset]";
+    if (operation.kind == OperationKind::kernel) return trace_.names[operation.name];
+    if (operation.direction == CopyDirection::to_device) return "[copy to device]";
+    return operation.direction == CopyDirection::to_host ? "[copy to host]" : "[copy]";
+  }
+
+  std::string line_of(const Key& key) const {
+    const auto& [range, stack, leaf] = key;
+    std::string line;
+    const auto append = [&](std::string_view name) {
+      if (!line.empty()) line += ';';
+      std::ranges::replace_copy(name.empty() ? "[unnamed]" : name, std::back_inserter(line), ';', ',');
+    };
+    for (const NameId name : ranges_.path_of(range)) append(trace_.names[name]);
+    if (stack != no_index) {
+      std::for_each(trace_.stacks[stack].rbegin(), trace_.stacks[stack].rend(),
+                    [&](const Frame& frame) { append(function_label(trace_.names[frame.function])); });
+    }
+    if (!leaf.empty() || line.empty()) append(function_label(leaf));
+    return line;
+  }
+
+  static std::string_view function_label(std::string_view name) {
+    return name.find('(') == std::string_view::npos ? name : bare_function_name(name);
+  }
+
+  const Trace& trace_;
+  RangeTree ranges_;
+  std::map<Key, std::int64_t> weights_;
+};
+
+}  // namespace
+
+void write_folded(const Trace& trace, const ExportOptions& options, std::ostream& out) {
+  if (options.weight == Weight::samples && trace.host_samples.empty()) {
+    throw BadInput("the recording has no host samples. Record it with 'dispatchprobe trace --stacks'.");
+  }
+  if (options.weight != Weight::samples && trace.operations.empty()) {
+    throw BadInput("the recording has no GPU work to weigh. 'dispatchprobe analyze' gives the likely reasons.");
+  }
+  FoldedStacks stacks(trace);
+  switch (options.weight) {
+    case Weight::gpu:
+      for (const Operation& operation : trace.operations) stacks.add(operation, operation.end - operation.start);
+      break;
+    case Weight::idle:
+      for_each_idle_gap(trace, [&](const Operation& next, Nanos since) { stacks.add(next, next.start - since); });
+      break;
+    case Weight::samples:
+      for (const HostSample& sample : trace.host_samples) stacks.add(sample);
+      break;
+  }
+  stacks.write(out);
+}
+
+}  // namespace dispatchprobe::formats

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "model/enum_names.hpp"
+#include "model/units.hpp"
+
+namespace dispatchprobe::jobs {
+
+// Measuring starts the driver in a process of its own, which takes most of a second, so `recent` reuses a figure
+// that this machine gave within the last hour.
+enum class Calibration { recent, fresh, none };
+constexpr auto enum_names(Calibration /*tag*/) { return spelt("recent", "fresh", "none"); }
+
+inline constexpr const char* calibration_command = "measure-tracer";
+
+// The host time that the tracer adds to a launch. Nothing where it cannot be measured.
+// `cupti` is the copy that the program used, where that is known.
+std::optional<Nanos> tracer_cost_per_call(Calibration calibration, const std::filesystem::path& cupti);
+
+// The body of the hidden command: it measures, and sends the figure to its parent.
+int run_calibration_worker();
+
+}  // namespace dispatchprobe::jobs

@@ -1,0 +1,77 @@
+#include "jobs/tracing/host_sampler.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/error.hpp"
+#include "platform/clock.hpp"
+#include "platform/traced_program.hpp"
+
+namespace dispatchprobe::jobs {
+namespace {
+
+// Past this they take turns.
+constexpr std::size_t most_threads_a_period = 4;
+constexpr std::size_t most_sampled_stacks = 100'000;
+
+// The traced process numbers the stacks of its calls from 0.
+constexpr Index first_sampled_stack = Index{1} << 30;
+
+}  // namespace
+
+HostSampler::Target::Target(const TracedProcess& process)
+    : sampler(process.id), writer(process.side_file(samples_extension)) {}
+
+void HostSampler::sample(const std::vector<TracedProcess>& processes) {
+  if (disk_refused_) return;
+  try {
+    for (const TracedProcess& process : processes) {
+      if (!process.is_capturing() || !platform::is_running(process.id)) {
+        if (auto done = targets_.extract(process.part)) close(done.mapped());
+        continue;
+      }
+      Target& target = targets_.try_emplace(process.part, process).first->second;
+      const std::vector threads(process.threads.begin(), process.threads.end());
+      for (std::size_t left = std::min(threads.size(), most_threads_a_period); left > 0; --left) {
+        sample_thread(target, process, threads[target.turn++ % threads.size()]);
+      }
+    }
+  } catch (const BadInput& error) {
+    disk_refused_ = true;
+    warning_ = fmt::format("Host samples stopped: {}", error.what());
+  }
+}
+
+void HostSampler::sample_thread(Target& target, const TracedProcess& process, std::int64_t thread) {
+  const Nanos time = platform::steady_time() + *process.clock_offset;
+  const std::vector<std::uint64_t> addresses = target.sampler.sample(thread);
+  auto known = target.stack_ids.find(addresses);
+  if (known == target.stack_ids.end()) {
+    if (addresses.empty() || target.stack_ids.size() == most_sampled_stacks) return;
+    known = target.stack_ids.emplace(addresses, first_sampled_stack + target.stack_ids.size()).first;
+    target.writer.add(StackRecord{process.id, known->second, target.sampler.locate(addresses)});
+  }
+  target.writer.add(HostSampleRecord{time, {process.id, thread}, known->second});
+}
+
+void HostSampler::close(Target& target) {
+  target.writer.end_part();
+  if (const auto refusal = target.sampler.refusal()) {
+    warning_ = fmt::format(
+        "Host threads could not be sampled ({}). That needs x86-64, no debugger on the program, and a system that "
+        "allows ptrace of a child.",
+        *refusal);
+  }
+}
+
+std::optional<std::string> HostSampler::close() {
+  try {
+    for (auto& [part, target] : targets_) close(target);
+  } catch (const BadInput& error) {
+    warning_ = fmt::format("Host samples stopped: {}", error.what());
+  }
+  return warning_;
+}
+
+}  // namespace dispatchprobe::jobs

@@ -1,0 +1,123 @@
+#include "jobs/tracing/recordings.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "jobs/tracing/host_sampler.hpp"
+#include "jobs/tracing/own_code.hpp"
+#include "jobs/tracing/system_monitor.hpp"
+#include "model/error.hpp"
+#include "platform/files.hpp"
+#include "platform/symbols.hpp"
+#include "store/reader.hpp"
+
+namespace dispatchprobe::jobs {
+namespace {
+
+// The programs and libraries may be rebuilt or gone by the time that the file is read.
+void name_stacks(const std::vector<StackRecord>& stacks, const std::filesystem::path& file,
+                 platform::Symbols& symbols) {
+  if (stacks.empty()) return;
+  store::Writer writer(file);
+  for (const StackRecord& stack : stacks) {
+    StackRecord named{stack.process, stack.id};
+    for (const FrameRecord& frame : stack.frames) {
+      const auto& found = symbols.frames_at(frame);
+      named.frames.insert(named.frames.end(), found.begin(), found.end());
+    }
+    start_at_own_code(named.frames);
+    writer.add(named);
+  }
+  writer.end_part();
+}
+
+struct RankRecording {
+  std::filesystem::path file;  // the first process's part, which the rest join
+  std::vector<std::filesystem::path> others;
+  std::string framework;
+  bool has_stacks = false;
+
+  void add(const TracedProcess& process) {
+    if (process.part.empty()) return;
+    if (!process.framework.empty()) framework = process.framework;
+    for (const auto& part :
+         {process.part, process.side_file(readings_extension), process.side_file(samples_extension)}) {
+      if (!store::is_recording(part)) continue;
+      has_stacks |= part.extension() == samples_extension;
+      if (file.empty()) {
+        file = part;
+      } else {
+        others.push_back(part);
+      }
+    }
+  }
+
+  void join(store::ClosingFacts facts, platform::Symbols& symbols) const {
+    for (const auto& part : others) {
+      store::append_parts(part, file);
+      std::filesystem::remove(part);
+    }
+    if (has_stacks) name_stacks(store::read_stacks(file), file, symbols);
+    facts.provenance.framework = framework;
+    store::end_recording(file, facts);
+  }
+};
+
+void move_recording(const std::filesystem::path& file, const std::filesystem::path& destination) {
+  platform::PendingFile pending(destination, platform::Readers::owner);
+  std::error_code error;
+  std::filesystem::rename(file, pending.path(), error);
+  if (error) std::filesystem::copy_file(file, pending.path(), std::filesystem::copy_options::overwrite_existing);
+  pending.commit();
+}
+
+}  // namespace
+
+std::filesystem::path RankedPath::of(int rank) const {
+  std::string path;
+  for (std::size_t at = 0; at < pattern_.size(); ++at) {
+    const std::string_view mark = std::string_view(pattern_).substr(at, 2);
+    path += mark == "%r" ? std::to_string(rank) : mark.substr(0, 1);
+    if (mark == "%r" || mark == "%%") ++at;
+  }
+  return path;
+}
+
+SavedRecordings save_recordings(const std::vector<TracedProcess>& processes, const store::ClosingFacts& facts,
+                                const std::filesystem::path& parts_folder,
+                                const std::optional<RankedPath>& destination) {
+  const bool by_rank = !destination || destination->names_rank();
+  const std::optional<int> own_rank = facts.provenance.rank;
+  std::map<int, RankRecording> ranks;
+  for (const TracedProcess& process : processes) {
+    ranks[(by_rank && process.rank ? process.rank : own_rank).value_or(0)].add(process);
+  }
+  if (ranks.empty()) ranks[own_rank.value_or(0)];
+
+  SavedRecordings saved;
+  platform::Symbols symbols;
+  for (auto& [rank, recording] : ranks) {
+    store::ClosingFacts own_facts = facts;
+    if (ranks.size() > 1 || rank != 0) own_facts.provenance.rank = rank;
+    if (recording.file.empty()) recording.file = parts_folder / fmt::format("rank-{}.dprobe", rank);
+    try {
+      recording.join(own_facts, symbols);
+    } catch (const std::exception& error) {
+      saved.failures.push_back(fmt::format("The recording could not be finished: {}", error.what()));
+    }
+    if (!store::is_recording(recording.file)) continue;
+    saved.files.push_back(recording.file);
+    if (!destination) continue;
+    try {
+      move_recording(recording.file, destination->of(rank));
+      saved.files.back() = destination->of(rank);
+    } catch (const std::exception& error) {
+      saved.some_left_in_parts = true;
+      saved.failures.push_back(fmt::format("The recording stays at {}: {}", recording.file.string(), error.what()));
+    }
+  }
+  return saved;
+}
+
+}  // namespace dispatchprobe::jobs

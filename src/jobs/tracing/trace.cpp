@@ -1,0 +1,246 @@
+#include "jobs/tracing/trace.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <thread>
+
+#include "analysis/analyze.hpp"
+#include "jobs/analyze_files.hpp"
+#include "jobs/tracing/host_sampler.hpp"
+#include "jobs/tracing/system_monitor.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
+#include "platform/append_file.hpp"
+#include "platform/clock.hpp"
+#include "platform/files.hpp"
+#include "platform/interrupt.hpp"
+#include "platform/system.hpp"
+#include "platform/traced_program.hpp"
+#include "report/text_report.hpp"
+
+namespace dispatchprobe::jobs {
+namespace {
+
+constexpr Nanos watching_period = 10 * millisecond;
+constexpr Nanos longest_wait_for_parts = 3 * second;
+constexpr const char* cuda_injection_variable = "CUDA_INJECTION64_PATH";
+
+void tell_user(std::string_view line) {
+  std::fputs(fmt::format("dispatchprobe: {}\n", printable(line)).c_str(), stderr);
+}
+
+void pause_for(Nanos time) { std::this_thread::sleep_for(std::chrono::nanoseconds(time)); }
+
+std::filesystem::path find_injected_library() {
+  const auto folder = platform::executable_path().parent_path();
+  for (const auto& place : {folder, folder.parent_path() / "lib"}) {
+    if (std::filesystem::exists(place / platform::injected_library_name()))
+      return place / platform::injected_library_name();
+  }
+  throw BadInput(fmt::format("{} is not beside {} or in ../lib. Build it with scripts/build, or copy it along.",
+                             platform::injected_library_name(), platform::executable_path().string()));
+}
+
+std::string title_of(const std::vector<std::string>& command) {
+  constexpr std::size_t longest_title = 100;
+  std::string title = std::filesystem::path(command.front()).filename().string();
+  for (std::size_t index = 1; index < command.size(); ++index) {
+    if (title.size() + command[index].size() >= longest_title) return printable(title) + " …";
+    title += ' ' + command[index];
+  }
+  return printable(title);
+}
+
+// Found out now, so that a long run is not wasted.
+void refuse_bad_destinations(const TraceRequest& request, const std::optional<record::JobRank>& place) {
+  const bool is_one_of_many = place && place->size > 1;
+  if (is_one_of_many && request.recording && !request.recording->names_rank()) {
+    throw BadInput(
+        fmt::format("this is one of {} ranks, which would all write {}. Put %r in the name: -o run.%r.dprobe.",
+                    *place->size, request.recording->of(0).string()));
+  }
+  const int rank = place ? place->rank : 0;
+  for (const auto& path : {request.recording, request.report}) {
+    if (path) [[maybe_unused]]
+      const platform::PendingFile trial(path->of(rank));
+  }
+  if (request.recording && request.report && request.recording->of(rank) == request.report->of(rank)) {
+    throw BadInput("the recording and the report have the same name. Give each a file of its own.");
+  }
+}
+
+// Beside the recording, so that they need no room elsewhere, and can be found if the whole job is killed.
+std::filesystem::path make_parts_folder(const std::optional<RankedPath>& recording, int rank,
+                                        const std::filesystem::path& scratch) {
+  if (!recording || std::filesystem::is_other(recording->of(rank))) return scratch;
+  std::filesystem::path folder = std::filesystem::absolute(recording->of(rank));
+  folder += fmt::format(".parts-{}", platform::process_id());
+  std::error_code error;
+  if (!std::filesystem::create_directory(folder, error)) return scratch;
+  std::filesystem::permissions(folder, std::filesystem::perms::owner_all, error);
+  return folder;
+}
+
+std::string why_nothing_was_captured(const record::CaptureOptions& capture) {
+  const std::string after =
+      capture.delay > 0 ? fmt::format(" after the delay of {}", format_duration(capture.delay)) : "";
+  switch (capture.trigger) {
+    case record::Trigger::profiler_api: return fmt::format("the program did not call cudaProfilerStart{}", after);
+    case record::Trigger::range: return fmt::format("the program opened no NVTX range '{}'{}", capture.range, after);
+    default: return fmt::format("the program ended within the delay of {}", format_duration(capture.delay));
+  }
+}
+
+class TraceJob {
+ public:
+  explicit TraceJob(const TraceRequest& request) : request_(request), place_(record::rank_from_environment()) {}
+
+  ~TraceJob() {
+    std::error_code ignored;
+    if (!saved_.some_left_in_parts) std::filesystem::remove_all(settings_.parts_folder, ignored);
+  }
+
+  int run() {
+    start();
+    try {
+      watch();
+      save();
+      // While the program lives, signals are still its own.
+      if (status_ = program_->status(); status_) {
+        program_.reset();
+        platform::handle_interrupts();
+      }
+      deliver(analyze());
+    } catch (const std::exception& error) {
+      tell_user(fmt::format("there is no report: {}", error.what()));
+    }
+    return status_ ? *status_ : program_->wait();
+  }
+
+ private:
+  int rank() const { return place_ ? place_->rank : 0; }
+
+  void start() {
+    const std::string library = find_injected_library().string();
+    refuse_bad_destinations(request_, place_);
+    // Later it would compete with a program that runs on, for the GPU and for its memory.
+    if (request_.capture.may_end_before_program()) calibrate({});
+    if (const auto other = platform::environment_variable(cuda_injection_variable); other && !other->empty()) {
+      facts_.warnings.push_back(
+          fmt::format("Another tool had set {}, and was left out of this run.", cuda_injection_variable));
+    }
+    settings_ = {
+        .capture = request_.capture,
+        .program_start = platform::steady_time(),
+        .parts_folder = make_parts_folder(request_.recording, rank(), std::filesystem::absolute(scratch_.path())),
+        .control_folder = std::filesystem::absolute(scratch_.path())};
+    for (const auto& file : {settings_.notices_file(), settings_.permit_file()}) platform::AppendFile(file).append("");
+    auto environment = settings_.to_environment();
+    environment[cuda_injection_variable] = environment["NVTX_INJECTION64_PATH"] = library;
+    program_.emplace(request_.command, environment);
+    roster_.emplace(settings_.notices_file());  // only now, or the program would inherit the open file
+  }
+
+  void calibrate(const std::filesystem::path& cupti) {
+    facts_.provenance.tracer_cost_per_call = tracer_cost_per_call(request_.calibration, cupti);
+  }
+
+  void watch() {
+    SystemMonitor monitor;
+    HostSampler sampler;
+    while (!program_->status() && !roster_->capture_is_over()) {
+      pause_for(request_.capture.stacks ? sampling_period : watching_period);
+      if (roster_->update()) monitor.watch(roster_->processes());
+      if (request_.capture.stacks) sampler.sample(roster_->processes());
+    }
+    if (const auto warning = sampler.close()) facts_.warnings.push_back(*warning);
+    stop_processes();
+  }
+
+  // Those that outlive the program or the capture end their parts once they find the permit gone.
+  void stop_processes() {
+    std::filesystem::remove(settings_.permit_file());
+    const Nanos give_up = platform::steady_time() + longest_wait_for_parts;
+    for (roster_->update(); roster_->any_still_writes() && platform::steady_time() < give_up; roster_->update()) {
+      pause_for(watching_period);
+    }
+  }
+
+  void explain_absences() {
+    const auto& processes = roster_->processes();
+    std::vector<std::string>& warnings = facts_.warnings;
+    for (const std::string& trouble : roster_->troubles()) warnings.push_back(trouble);
+    if (processes.empty()) {
+      warnings.emplace_back(
+          "The program never used CUDA: no process of it started the driver. It may have failed first, found no GPU, "
+          "or handed its work to a container, a server or another host.");
+    } else if (roster_->troubles().empty() && std::ranges::none_of(processes, [](const TracedProcess& process) {
+                 return process.clock_offset.has_value();
+               })) {
+      warnings.push_back(fmt::format("The capture never began: {}.", why_nothing_was_captured(request_.capture)));
+    }
+    if (const auto status = program_->status(); status && *status != 0) {
+      warnings.push_back(fmt::format("The program ended with status {}.", *status));
+    }
+  }
+
+  void save() {
+    explain_absences();
+    const auto& processes = roster_->processes();
+    const auto worker = std::ranges::find_if(
+        processes, [](const TracedProcess& process) { return process.clock_offset && !process.gpu_uuids.empty(); });
+    if (worker != processes.end() && !request_.capture.may_end_before_program()) calibrate(worker->cupti);
+    facts_.provenance.title = title_of(request_.command);
+    if (place_ && place_->size > 1) facts_.provenance.rank = place_->rank;
+    facts_.machine = platform::describe_host();
+    facts_.machine.settings.reset();  // the program may have changed them, and each process has stored its own
+    saved_ = save_recordings(processes, facts_, settings_.parts_folder, request_.recording);
+  }
+
+  Report analyze() const {
+    Report report =
+        saved_.files.empty() ? analysis::analyze(Trace{.complete = false}) : analyze_files(saved_.files, {});
+    if (saved_.failures.empty()) return report;
+    report.provenance.title = facts_.provenance.title;
+    for (const auto* warnings : {&facts_.warnings, &saved_.failures}) {
+      for (const std::string& warning : *warnings) {
+        if (std::ranges::find(report.warnings, warning) == report.warnings.end())
+          report.warnings.push_back(printable(warning));
+      }
+    }
+    return report;
+  }
+
+  void deliver(const Report& report) const {
+    // The ranks of a job share one terminal.
+    const bool speaks_for_job = !facts_.provenance.rank || rank() == 0;
+    if (request_.report && (speaks_for_job || request_.report->names_rank())) {
+      platform::PendingFile(request_.report->of(rank())).commit(render_report(report, request_.output));
+    } else if (speaks_for_job) {
+      report::Style style = report::style_for(stderr);
+      style.details = request_.output.details;
+      const bool as_text = request_.output.format == Format::text;
+      std::fputs((as_text ? report::render_text(report, style) : render_report(report, request_.output)).c_str(),
+                 stderr);
+    }
+  }
+
+  const TraceRequest& request_;
+  std::optional<record::JobRank> place_;
+  platform::TemporaryFolder scratch_;
+  record::InjectionSettings settings_;
+  std::optional<Roster> roster_;
+  std::optional<platform::TracedProgram> program_;
+  std::optional<int> status_;
+  store::ClosingFacts facts_;
+  SavedRecordings saved_;
+};
+
+}  // namespace
+
+int trace_program(const TraceRequest& request) { return TraceJob(request).run(); }
+
+}  // namespace dispatchprobe::jobs

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "jobs/output.hpp"
+#include "jobs/tracing/calibration.hpp"
+#include "jobs/tracing/recordings.hpp"
+#include "record/injection_settings.hpp"
+
+namespace dispatchprobe::jobs {
+
+struct TraceRequest {
+  std::vector<std::string> command;
+  record::CaptureOptions capture;
+  Calibration calibration = Calibration::recent;
+  std::optional<RankedPath> recording;
+  std::optional<RankedPath> report;  // else it goes to standard error, which leaves the program's output as it is
+  Output output;
+};
+
+// Runs the program, reports when the capture ends, and returns the program's status once it has ended.
+// Throws BadInput, but only before the program has started.
+int trace_program(const TraceRequest& request);
+
+}  // namespace dispatchprobe::jobs

@@ -1,0 +1,122 @@
+#include "record/tracing.hpp"
+#include "support/places.hpp"
+
+namespace dispatchprobe::test {
+namespace {
+
+using Capture = Tracing;
+
+TEST_F(Capture, HoldsTheProgramsWorkAndItsMachine) {
+  environment["CUDA_DEVICE_MAX_CONNECTIONS"] = "2";
+  environment["CUDA_SECRET"] = "hunter2";
+  const Trace trace = trace_steps("push=early init launch=5 pop call=cudaDeviceReset launch=1");
+  EXPECT_EQ(trace.operations.size(), 6);
+  EXPECT_EQ(trace.calls.size(), 7);
+  EXPECT_EQ(trace.names[trace.ranges.at(0).name], "early");
+  EXPECT_EQ(trace.processes.at(0).name, "tracing_program");
+  EXPECT_EQ(trace.machine.settings, (CudaSettings{{"CUDA_DEVICE_MAX_CONNECTIONS", "2"}}));
+  EXPECT_EQ(trace.machine.gpus.at(0).name, "Stand-in GPU");
+  EXPECT_EQ(trace.machine.gpus[0].reserved_shared_bytes_per_block, 1024);
+  EXPECT_TRUE(trace.complete);
+  EXPECT_EQ(trace.warnings, Words{});
+}
+
+TEST_F(Capture, LeavesOnePrivateFile) {
+  using std::filesystem::perms;
+  trace_steps("init launch=1");
+  EXPECT_EQ(std::filesystem::status(recording).permissions(), perms::owner_read | perms::owner_write);
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+}
+
+TEST_F(Capture, GivesTheReportThatAnalyzeGives) {
+  const auto report = folder.path() / "report.json";
+  trace_steps("init stalls=5", {"--format", "json", "--report", report.string()});
+  EXPECT_EQ(read_file(report), run_product({"analyze", "--format", "json", recording.string()}).output);
+}
+
+TEST_F(Capture, CountsEveryThreadsKernelsOnce) {
+  const Trace trace = trace_steps("init threads=1000");
+  EXPECT_EQ(trace.operations.size(), 8000);
+  EXPECT_EQ(trace.skipped_records, 0);
+}
+
+TEST_F(Capture, FollowsChildProcessesAndSurvivesAFork) {
+  trace_script(R"("$0" init launch=2 fork launch=1 & "$0" push=a fork init launch=4; wait)");
+  const Trace trace = store::read_recording(recording);
+  EXPECT_EQ(trace.processes.size(), 2);
+  EXPECT_EQ(trace.operations.size(), 7);
+  EXPECT_TRUE(trace.complete);
+}
+
+TEST_F(Capture, LiesBetweenTheProfilerCalls) {
+  const Trace trace =
+      trace_steps("init launch=1 call=cuProfilerStart launch=2 call=cuProfilerStop launch=4", {"--capture-profiler"});
+  EXPECT_EQ(trace.operations.size(), 2);
+  EXPECT_EQ(trace.streams.at(0).role, StreamRole::legacy_default);
+}
+
+TEST_F(Capture, LiesInTheFirstRangeOfItsName) {
+  const Words options{"--capture-range", "a"};
+  EXPECT_EQ(trace_steps("init launch=1 push=a launch=2 push=a launch=4 pop launch=8 pop push=a launch=16 pop", options)
+                .operations.size(),
+            14);
+  EXPECT_EQ(trace_steps("push=a init launch=1 pop launch=2", options).operations.size(), 1);
+}
+
+TEST_F(Capture, ThatNeverBeganSaysWhy) {
+  EXPECT_TRUE(warns(trace_steps("init launch=1", {"--capture-range", "a"}), "opened no NVTX range 'a'"));
+  EXPECT_TRUE(warns(trace_steps("init launch=1", {"--capture-profiler"}), "did not call cudaProfilerStart"));
+  const Trace delayed = trace_steps("init push=a launch=1 pop", {"--delay", "60"});
+  EXPECT_TRUE(warns(delayed, "ended within the delay"));
+  EXPECT_TRUE(delayed.calls.empty() && delayed.ranges.empty());
+}
+
+// The program ends only once the report is there.
+TEST_F(Capture, IsReportedWhileTheProgramRunsOn) {
+  const auto report = folder.path() / "report.txt";
+  const Trace trace = trace_steps("init launch-until=report.txt exit=5",
+                                  {"--delay", "0.1", "--duration", "300ms", "--report", report.string()}, 5);
+  EXPECT_FALSE(trace.operations.empty());
+  EXPECT_TRUE(trace.complete);
+}
+
+TEST_F(Capture, OfEachRankGoesToItsOwnFile) {
+  recording = folder.path() / "run.%r.dprobe";
+  trace_script(R"(RANK=0 "$0" init launch=1; RANK=3 "$0" init launch=2)");
+  EXPECT_EQ(store::read_recording(folder.path() / "run.0.dprobe").operations.size(), 1);
+  EXPECT_EQ(store::read_recording(folder.path() / "run.3.dprobe").provenance.rank, 3);
+
+  environment.insert({{"SLURM_PROCID", "5"}, {"SLURM_STEP_NUM_TASKS", "8"}});
+  EXPECT_EQ(trace_script(R"("$0" init launch=4)").errors, "");
+  EXPECT_EQ(store::read_recording(folder.path() / "run.5.dprobe").operations.size(), 4);
+  recording = folder.path() / "run.dprobe";
+  EXPECT_EQ(trace_script("true").status, 2);
+}
+
+TEST_F(Capture, HasReadingsOfTheSystem) {
+  const Trace trace = trace_steps("init launch=1 sleep=900");
+  std::map<Metric, double> last;
+  for (const Reading& reading : trace.readings) last[reading.metric] = reading.value;
+  EXPECT_GT(last[Metric::process_memory], mebibyte);
+  EXPECT_TRUE(last.contains(Metric::process_cpu) && last.contains(Metric::machine_cpu));
+  EXPECT_EQ(last[Metric::gpu_power], 350.5);
+  EXPECT_EQ(last[Metric::gpu_clock_reasons], 4);
+  EXPECT_FALSE(last.contains(Metric::gpu_memory_used));
+}
+
+TEST_F(Capture, RefusesBadOptionsBeforeTheProgramRuns) {
+  for (const Words& options : {Words{"--duration", "0"},
+                               {"--delay", "soon"},
+                               {"--graphs", "edge"},
+                               {"--capture-profiler", "--capture-range", "a"},
+                               {"--report", (folder.path() / "absent/report").string()},
+                               {"--report", recording.string()}}) {
+    const Outcome outcome = trace_script("echo ran", options);
+    EXPECT_EQ(std::tie(outcome.status, outcome.output), std::tuple(2, "")) << outcome;
+  }
+  EXPECT_EQ(trace_command({}, {"no-such-program"}).status, 2);
+  EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+}
+
+}  // namespace
+}  // namespace dispatchprobe::test

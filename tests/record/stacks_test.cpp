@@ -1,0 +1,73 @@
+#include <algorithm>
+
+#include "jobs/tracing/own_code.hpp"
+#include "model/symbol_names.hpp"
+#include "record/tracing.hpp"
+#include "support/places.hpp"
+
+namespace dispatchprobe::test {
+namespace {
+
+using Stacks = Tracing;
+
+std::uint32_t program_line_marked(std::string_view mark) {
+  const std::string source = read_file(source_root() / "tests/record/stand_in/program.cpp");
+  return 1 + static_cast<std::uint32_t>(std::ranges::count(source.substr(0, source.find(mark)), '\n'));
+}
+
+std::string first_own_function(const std::vector<std::string>& functions) {
+  std::vector<FrameRecord> frames{{.module = "/cuda/libcupti.so.13"}};
+  for (const std::string& function : functions) frames.push_back({.function = function, .module = "/app"});
+  jobs::start_at_own_code(frames);
+  return frames.front().function;
+}
+
+TEST_F(Stacks, OfALaunchStartAtItsLineEvenInlined) {
+  const Trace trace = trace_steps("init launch=3", {"--stacks"});
+  const Stack& stack = trace.stacks.at(trace.calls.at(0).stack);
+  ASSERT_GE(stack.size(), 3);
+  EXPECT_EQ(bare_function_name(trace.names[stack[0].function]), "launch_one");
+  EXPECT_TRUE(trace.names[stack[0].file].ends_with("stand_in/program.cpp"));
+  EXPECT_EQ(stack[0].line, program_line_marked("// the launching line"));
+  EXPECT_EQ(bare_function_name(trace.names[stack[1].function]), "launch");
+  EXPECT_EQ(trace.calls.at(2).stack, trace.calls[0].stack);
+  EXPECT_EQ(trace.overheads.size(), 3);
+}
+
+// The program fails if a wait of its is cut short.
+TEST_F(Stacks, AreSampledInWaitsWithoutEndingThem) {
+  const Trace trace = trace_steps("init launch=1 sleep=400 epoll=400 launch=1", {"--stacks"});
+  if (warns(trace, "could not be sampled")) GTEST_SKIP() << trace.warnings.front();
+  std::map<std::string_view, std::uint32_t> lines;
+  for (const HostSample& sample : trace.host_samples) {
+    const Frame& frame = trace.stacks[sample.stack].at(0);
+    lines[bare_function_name(trace.names[frame.function])] = frame.line;
+  }
+  EXPECT_EQ(lines["fetch_batch"], program_line_marked("// the sleeping line"));
+  EXPECT_TRUE(lines.contains("await_request"));
+}
+
+TEST_F(Stacks, SamplingKeepsTheStatusOfEveryProcess) {
+  const Outcome outcome =
+      trace_script(R"("$0" init threads=200 sleep=200 exit=3; echo $?; exec "$0" init sleep=100 kill)", {"--stacks"});
+  EXPECT_EQ(std::tie(outcome.status, outcome.output), std::tuple(137, "3\n"));
+}
+
+TEST(OwnCode, BeginsPastTheRuntimeAndTheKernelsStubs) {
+  EXPECT_EQ(first_own_function({"", "cudaMemcpy", "upload()", "main"}), "upload()");
+  EXPECT_EQ(first_own_function({"cudaLaunchKernel", "__device_stub__Z4stepPf(float*)", "step(float*)", "main"}),
+            "main");
+  EXPECT_EQ(first_own_function({"cudaLaunchKernel", "__device_stub__Z4stepPf(float*)", "step_all()"}), "step_all()");
+  EXPECT_EQ(first_own_function({"cudaLaunchKernel", "__device_stub__step(float*)", "main"}), "main");
+  EXPECT_EQ(first_own_function({"cudaFree", "cudaHelper()", "main"}), "cudaHelper()");
+}
+
+TEST(BareFunctionName, DropsTypesAndArguments) {
+  EXPECT_EQ(bare_function_name("void app::step<float, 3>(float*)"), "app::step");
+  EXPECT_EQ(bare_function_name("std::vector<int> (anonymous namespace)::load(int)"), "load");
+  EXPECT_EQ(bare_function_name("Queue<int>::push(int const&) const"), "Queue<int>::push");
+  EXPECT_EQ(bare_function_name("main"), "main");
+}
+
+}  // namespace
+}  // namespace dispatchprobe::test

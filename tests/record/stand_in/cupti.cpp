@@ -1,0 +1,261 @@
+// A CUPTI with no GPU: it keeps the real one's buffers, switches and callbacks, and is fed through CuptiControl.
+// STAND_IN_CUPTI_VERSION sets its version, and STAND_IN_CUPTI_ERROR what subscribing returns.
+#include <cupti_version.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "cupti_control.hpp"
+
+namespace {
+
+constexpr auto function_names = std::to_array<std::string_view>(
+    {"", "cudaLaunchKernel_v7000", "cudaLaunchHostFunc_ptsz_v10000", "cudaGetDevice_v3020", "cudaEventRecord_v3020",
+     "cudaStreamWaitEvent_v3020", "cudaStreamSynchronize_v3020", "cudaDeviceReset_v3020", "cuProfilerStart",
+     "cuProfilerStop", "cuDeviceGetCount", "cuLaunchKernel"});
+
+CUpti_CallbackDomain domain_of(std::string_view name) {
+  return name.starts_with("cuda") ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
+}
+
+int number_from_environment(const char* name, int otherwise) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? std::atoi(value) : otherwise;
+}
+
+struct Settings {
+  std::uint32_t version = number_from_environment("STAND_IN_CUPTI_VERSION", 130001);
+  std::string subscriber;
+  CUpti_CallbackFunc callback = nullptr;
+  void* user = nullptr;
+  std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>> callbacks;
+  std::set<CUpti_ActivityKind> kinds;
+  std::set<CUpti_CallbackId> unrecorded_calls;
+  CUpti_BuffersCallbackRequestFunc request = nullptr;
+  CUpti_BuffersCallbackCompleteFunc complete = nullptr;
+  std::size_t dropped = 0;
+};
+
+// In a buffer each record follows its size, which only cuptiActivityGetNextRecord knows of.
+struct StandIn : dispatchprobe::test::CuptiControl, Settings {
+  std::recursive_mutex mutex;
+  std::atomic<std::uint32_t> last_correlation = 0;
+  std::uint8_t* buffer = nullptr;
+  std::size_t capacity = 0;
+  std::size_t filled = 0;
+
+  void deliver() {
+    const std::lock_guard lock(mutex);
+    if (buffer != nullptr) complete(nullptr, 0, buffer, capacity, filled);
+    buffer = nullptr;
+    capacity = filled = 0;
+  }
+
+  void emit_bytes(const void* record, std::size_t size) override {
+    const std::lock_guard lock(mutex);
+    if (request == nullptr || !kinds.contains(static_cast<const CUpti_Activity*>(record)->kind)) return;
+    if (filled + sizeof size + size > capacity) {
+      deliver();
+      std::size_t most_records = 0;
+      request(&buffer, &capacity, &most_records);
+    }
+    std::memcpy(buffer + filled, &size, sizeof size);
+    std::memcpy(buffer + filled + sizeof size, record, size);
+    filled += sizeof size + size;
+  }
+
+  void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+    std::unique_lock lock(mutex);
+    if (!callbacks.contains({domain, id})) return;
+    lock.unlock();
+    callback(user, domain, id, data);
+  }
+
+  void call(std::string_view name, const void* arguments, const std::function<void(std::uint32_t)>& work) override {
+    CUpti_CallbackId id = 1;
+    while (!function_names.at(id).starts_with(name)) ++id;
+    const CUpti_CallbackDomain domain = domain_of(name);
+    CUpti_CallbackData data{
+        .callbackSite = CUPTI_API_ENTER, .functionParams = arguments, .correlationId = ++last_correlation};
+    call_back(domain, id, &data);
+    const std::uint64_t start = now();
+    work(data.correlationId);
+    const auto kind = domain == CUPTI_CB_DOMAIN_RUNTIME_API ? CUPTI_ACTIVITY_KIND_RUNTIME : CUPTI_ACTIVITY_KIND_DRIVER;
+    if (const std::lock_guard lock(mutex); !unrecorded_calls.contains(id)) {
+      emit(CUpti_ActivityAPI{kind, id, start, now(), static_cast<std::uint32_t>(getpid()),
+                             static_cast<std::uint32_t>(gettid()), data.correlationId});
+    }
+    data.callbackSite = CUPTI_API_EXIT;
+    call_back(domain, id, &data);
+  }
+
+  std::uint64_t now() const override {
+    return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  }
+
+  void drop_records(std::size_t count) override {
+    const std::lock_guard lock(mutex);
+    dropped += count;
+  }
+
+  void fail_fatally() override {
+    deliver();
+    CUpti_StateData state{};
+    state.notification = {CUPTI_ERROR_OUT_OF_MEMORY, "no room on the device"};
+    call_back(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &state);
+    const std::lock_guard lock(mutex);
+    kinds.clear();
+  }
+
+  void subscribe_rival() override { subscriber = "Rival Profiler"; }
+
+  void give_buffers_to_rival() override {
+    const std::lock_guard lock(mutex);
+    deliver();
+    request = nullptr;
+  }
+
+  void restart(std::uint32_t new_version) override {
+    deliver();
+    static_cast<Settings&>(*this) = {.version = new_version};
+  }
+};
+
+StandIn& stand_in() {
+  static auto* const state = new StandIn;
+  return *state;
+}
+
+template <typename Change>
+CUptiResult changed(Change change) {
+  const std::lock_guard lock(stand_in().mutex);
+  change(stand_in());
+  return CUPTI_SUCCESS;
+}
+
+}  // namespace
+
+extern "C" {
+
+dispatchprobe::test::CuptiControl* stand_in_cupti() { return &stand_in(); }
+
+CUptiResult cuptiGetVersion(uint32_t* version) {
+  return changed([&](StandIn& cupti) { *version = cupti.version; });
+}
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char** text) {
+  *text = result == CUPTI_ERROR_NOT_INITIALIZED ? "CUPTI_ERROR_NOT_INITIALIZED" : nullptr;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetTimestamp(uint64_t* time) {
+  *time = stand_in().now();
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFunc callback, void* user) {
+  if (const int error = number_from_environment("STAND_IN_CUPTI_ERROR", 0)) return static_cast<CUptiResult>(error);
+  if (!stand_in().subscriber.empty()) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  return changed([&](StandIn& cupti) {
+    cupti.subscriber = "a client";
+    cupti.callback = callback;
+    cupti.user = user;
+  });
+}
+
+#if CUPTI_API_VERSION >= 130000
+CUptiResult cuptiSubscribe_v2(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback, void* user,
+                              CUpti_SubscriberParams* names) {
+  stand_in().subscriber.copy(names->oldSubscriberName, names->oldSubscriberSize);
+  return cuptiSubscribe(handle, callback, user);
+}
+#endif
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*handle*/) {
+  return changed([](StandIn& cupti) {
+    cupti.subscriber.clear();
+    cupti.callbacks.clear();
+  });
+}
+
+CUptiResult cuptiEnableCallback(uint32_t on, CUpti_SubscriberHandle /*handle*/, CUpti_CallbackDomain domain,
+                                CUpti_CallbackId id) {
+  return changed([&](StandIn& cupti) {
+    cupti.callbacks.erase({domain, id});
+    if (on != 0) cupti.callbacks.insert({domain, id});
+  });
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char** name) {
+  if (id >= function_names.size() || domain_of(function_names[id]) != domain) return CUPTI_ERROR_INVALID_PARAMETER;
+  *name = function_names[id].data();
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetDeviceId(CUcontext /*context*/, uint32_t* device) {
+  *device = 0;
+  return CUPTI_SUCCESS;
+}
+
+// A stream's handle is its id. The null handle is stream 7, or 8 for a per-thread call.
+CUptiResult cuptiGetStreamIdEx(CUcontext /*context*/, CUstream stream, uint8_t per_thread, uint32_t* id) {
+  *id = stream != nullptr ? static_cast<uint32_t>(reinterpret_cast<std::uintptr_t>(stream)) : 7U + per_thread;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+                                           CUpti_BuffersCallbackCompleteFunc complete) {
+  return changed([&](StandIn& cupti) {
+    cupti.request = request;
+    cupti.complete = complete;
+  });
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+  return changed([&](StandIn& cupti) { cupti.kinds.insert(kind); });
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  return changed([&](StandIn& cupti) { cupti.kinds.erase(kind); });
+}
+
+CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId id, uint8_t on) {
+  return changed([&](StandIn& cupti) {
+    if (on == 0) cupti.unrecorded_calls.insert(id);
+  });
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t /*flag*/) {
+  return changed([](StandIn& cupti) { cupti.deliver(); });
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t* buffer, size_t filled, CUpti_Activity** record) {
+  std::uint8_t* next = buffer;
+  if (*record != nullptr) {
+    std::size_t size = 0;
+    std::memcpy(&size, reinterpret_cast<std::uint8_t*>(*record) - sizeof size, sizeof size);
+    next = reinterpret_cast<std::uint8_t*>(*record) + size;
+  }
+  if (next >= buffer + filled) return CUPTI_ERROR_MAX_LIMIT_REACHED;
+  *record = reinterpret_cast<CUpti_Activity*>(next + sizeof(std::size_t));
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, uint32_t /*stream*/, size_t* dropped) {
+  return changed([&](StandIn& cupti) { *dropped = std::exchange(cupti.dropped, 0); });
+}
+
+CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType /*type*/) { return CUPTI_SUCCESS; }
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute /*which*/, size_t* /*size*/, void* /*value*/) {
+  return CUPTI_SUCCESS;
+}
+CUptiResult cuptiActivityEnableLatencyTimestamps(uint8_t /*on*/) { return CUPTI_SUCCESS; }
+}

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cupti_activity.h>
+#include <dlfcn.h>
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+
+namespace dispatchprobe::test {
+
+// The driver's side of the stand-in CUPTI: what happens, for it to record.
+class CuptiControl {
+ public:
+  virtual ~CuptiControl() = default;
+
+  // Null unless the stand-in is loaded.
+  static CuptiControl* loaded() {
+    void* library = dlopen("libcupti.so.13", RTLD_LAZY | RTLD_NOLOAD);
+    void* find = library != nullptr ? dlsym(library, "stand_in_cupti") : nullptr;
+    return find != nullptr ? reinterpret_cast<CuptiControl* (*)()>(find)() : nullptr;
+  }
+
+  // Kept only if its kind is enabled.
+  template <typename Record>
+  void emit(const Record& record) {
+    emit_bytes(&record, sizeof record);
+  }
+  virtual void emit_bytes(const void* record, std::size_t size) = 0;
+
+  // An API call, with its callbacks and its record. `work` gets its correlation id.
+  virtual void call(std::string_view name, const void* arguments, const std::function<void(std::uint32_t)>& work) = 0;
+
+  virtual std::uint64_t now() const = 0;
+  virtual void drop_records(std::size_t count) = 0;
+  virtual void fail_fatally() = 0;
+  virtual void subscribe_rival() = 0;
+  virtual void give_buffers_to_rival() = 0;
+  virtual void restart(std::uint32_t version) = 0;
+};
+
+}  // namespace dispatchprobe::test

@@ -1,0 +1,116 @@
+// A program for `trace` to trace. Its arguments are steps, each a name and perhaps "=value".
+#include <nvtx3/nvToolsExt.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "cupti_control.hpp"
+#include "driver.hpp"
+
+namespace {
+
+using dispatchprobe::test::CuptiControl;
+using Value = const std::string&;
+
+[[gnu::always_inline]] inline void launch_one() {
+  stand_in_launch(100);  // the launching line
+}
+
+[[gnu::noinline]] void launch(Value count) {
+  for (int left = std::stoi(count); left > 0; --left) launch_one();
+}
+
+void launch_on_eight_threads(Value count) {
+  std::vector<std::jthread> threads(8);
+  for (std::jthread& thread : threads) thread = std::jthread(launch, count);
+}
+
+// These two fail the program if their wait is cut short.
+[[gnu::noinline]] void fetch_batch(Value milliseconds) {
+  if (usleep(std::stoi(milliseconds) * 1000) != 0) std::exit(90);  // the sleeping line
+}
+
+[[gnu::noinline]] void await_request(Value milliseconds) {
+  epoll_event event{};
+  if (epoll_wait(epoll_create1(0), &event, 1, std::stoi(milliseconds)) != 0) std::exit(91);
+}
+
+void stall_each_step(Value count) {
+  for (int left = std::stoi(count); left > 0; --left) {
+    nvtxRangePushA("step");
+    nvtxRangePushA("fetch");
+    fetch_batch("8");
+    nvtxRangePop();
+    stand_in_launch(1'000'000);
+    nvtxRangePop();
+  }
+}
+
+void launch_until_exists(Value file) {
+  for (int left = 4000; access(file.c_str(), F_OK) != 0; --left) {
+    if (left == 0) std::exit(92);
+    launch("1");
+    usleep(5000);
+  }
+}
+
+void fork_and_exit(Value /*unused*/) {
+  if (fork() == 0) {
+    nvtxRangePushA("in a child");
+    nvtxRangePop();
+    std::exit(0);
+  }
+  wait(nullptr);
+}
+
+void limit_file_size(Value bytes) {
+  const rlimit limit{std::stoul(bytes), std::stoul(bytes)};
+  setrlimit(RLIMIT_FSIZE, &limit);
+}
+
+void print_peak_kib(Value /*unused*/) {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  std::printf("%ld\n", usage.ru_maxrss);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::map<std::string, void (*)(Value)> steps{
+      {"init", [](Value) { cuInit(0); }},
+      {"launch", launch},
+      {"threads", launch_on_eight_threads},
+      {"stalls", stall_each_step},
+      {"launch-until", launch_until_exists},
+      {"call", [](Value name) { stand_in_call(name.c_str()); }},
+      {"push", [](Value name) { nvtxRangePushA(name.c_str()); }},
+      {"pop", [](Value) { nvtxRangePop(); }},
+      {"sleep", fetch_batch},
+      {"epoll", await_request},
+      {"fork", fork_and_exit},
+      {"close-files", [](Value) { closefrom(3); }},
+      {"file-limit", limit_file_size},
+      {"peak", print_peak_kib},
+      {"load", [](Value library) { dlopen(library.c_str(), RTLD_NOW); }},
+      {"rival-subscribes", [](Value) { CuptiControl::loaded()->subscribe_rival(); }},
+      {"rival-takes-buffers", [](Value) { CuptiControl::loaded()->give_buffers_to_rival(); }},
+      {"drop", [](Value count) { CuptiControl::loaded()->drop_records(std::stoul(count)); }},
+      {"fatal", [](Value) { CuptiControl::loaded()->fail_fatally(); }},
+      {"kill", [](Value) { std::raise(SIGKILL); }},
+      {"exit", [](Value status) { std::exit(std::stoi(status)); }},
+  };
+  for (const std::string& step : std::vector<std::string>(argv + 1, argv + argc)) {
+    const std::size_t equals = step.find('=');
+    steps.at(step.substr(0, equals))(step.substr(equals + 1));
+  }
+}
