@@ -15,6 +15,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # g++ 12 raises these inside std::string and std::optional when it optimizes.
   target_compile_options(dispatchprobe_settings INTERFACE -Wno-restrict -Wno-maybe-uninitialized)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_UNITY_BUILD)
+  # A unity build includes each .cpp file, which g++ then mistakes for a header.
+  target_compile_options(dispatchprobe_settings INTERFACE -Wno-subobject-linkage)
+endif()
 if(DISPATCHPROBE_SANITIZE)
   target_compile_options(dispatchprobe_settings INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(dispatchprobe_settings INTERFACE -fsanitize=address,undefined)
