@@ -43,7 +43,7 @@ Table side_by_side(const char* heading) {
 
 Table ledger_side_by_side(const Comparison& comparison, bool details) {
   const Nanos noticeable = details ? 0 : std::min(comparison.untraced_ns.before, comparison.untraced_ns.after) / 100;
-  Table table = side_by_side("Time, as traced");
+  Table table = side_by_side("Critical path");
   for (const auto& [cause, ns] : comparison.ledger) {
     if (std::max(ns.before, ns.after) < noticeable) continue;
     const Nanos change = ns.after - ns.before;

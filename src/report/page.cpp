@@ -97,14 +97,14 @@ void Page::line(const std::vector<Piece>& pieces) {
   text_ += '\n';
 }
 
-void Page::paragraph(const Piece& body, const Piece& lead) {
-  const std::size_t indent = columns_of(lead.text);
-  Piece margin = lead;
+void Page::hanging(const Piece& body, std::vector<Piece> lead) {
+  std::size_t indent = 0;
+  for (const Piece& piece : lead) indent += columns_of(piece.text);
   std::istringstream given(body.text);
   for (std::string given_line; std::getline(given, given_line);) {
     for (const std::string& part : wrapped(given_line, style_.width - std::min(style_.width, indent))) {
-      line({margin, {part, body.tone}});
-      margin = std::string(indent, ' ');
+      lead.emplace_back(part, body.tone);
+      line(std::exchange(lead, {padded("", indent)}));
     }
   }
 }

@@ -48,7 +48,8 @@ class Page {
 
   // Wraps the body to the page's width, hanging after `lead`. A newline in the body starts a line, and a line that
   // begins with a space is never wrapped, so that a command can be copied.
-  void paragraph(const Piece& body, const Piece& lead = {});
+  void paragraph(const Piece& body, const Piece& lead = {}) { hanging(body, {lead}); }
+  void hanging(const Piece& body, std::vector<Piece> lead);
 
   // An empty line before whatever comes next, unless that starts the page.
   void gap() { gap_wanted_ = !text_.empty(); }

@@ -54,9 +54,9 @@ std::string occupancy_figures(const Report& report, bool /*details*/) {
   if (report.top_kernels.empty()) return "No kernels.";
   const auto& occupancy = report.top_kernels.front().occupancy;
   const auto& concurrency = report.overlap.kernel_concurrency;
-  return joined({occupancy ? fmt::format("Theoretical occupancy of the top kernel: {}.", format_percent(*occupancy))
-                           : "The recording does not give the top kernel's occupancy.",
-                 concurrency > 1.05 ? fmt::format("Kernels overlap {}.", format_speedup(*concurrency)) : ""},
+  return joined({concurrency > 1.05 ? fmt::format("Kernels overlap {}.", format_speedup(*concurrency)) : "",
+                 occupancy ? fmt::format("The top kernel's theoretical occupancy is {}.", format_percent(*occupancy))
+                           : "The top kernel's occupancy is unknown."},
                 " ");
 }
 
@@ -103,31 +103,37 @@ std::string describe_evidence(const Evidence& evidence) {
   return joined(parts, ", ");
 }
 
-void write_finding(Page& page, const Report& report, const Finding& finding, const Piece& label) {
-  const Tone tone = finding.level == Level::problem ? Tone::bad : Tone::caution;
-  page.line({label, {padded(name_of(finding.level), 9), tone}, {finding.code, Tone::strong}});
-  page.paragraph(finding.summary, "  ");
+void write_remedy(Page& page, const Report& report, const Finding& finding) {
   if (page.style().details) page.paragraph({describe_evidence(finding.evidence), Tone::faint}, "  ");
   for (const std::string& obstacle : finding.obstacles) page.paragraph(obstacle, {"  ! ", Tone::caution});
   page.paragraph(joined({finding.strategy, finding.advice}, ": "), {"  → ", Tone::accent});
   page.paragraph({describe_gain(report, finding), Tone::good}, "    ");
 }
 
+// Beside a problem, a hint only names its strategy.
 void write_area(Page& page, const Report& report, const AreaHeading& heading) {
+  const auto verdict = [](std::string_view word, Tone tone) { return Piece(padded(word, 9), tone); };
   const std::string figures = heading.figures ? heading.figures(report, page.style().details) : "";
-  bool named = false;
+  bool first = true;
   for (const Finding& finding : report.findings) {
     if (finding.area != heading.area) continue;
-    write_finding(page, report, finding, margin_label(std::exchange(named, true) ? "" : heading.name));
+    const bool is_problem = finding.level == Level::problem;
+    const bool brief = !is_problem && first_problem(report) && !page.style().details;
+    page.line({margin_label(first ? heading.name : ""),
+               verdict(name_of(finding.level), is_problem ? Tone::bad : Tone::caution),
+               {finding.code, Tone::strong},
+               brief && !finding.strategy.empty() ? " → " + finding.strategy : ""});
+    page.paragraph(finding.summary, "  ");
+    if (std::exchange(first, false)) page.paragraph({figures, Tone::faint}, "  ");
+    if (!brief) write_remedy(page, report, finding);
   }
-  if (!named && heading.figures) page.line({margin_label(heading.name), {"fine", Tone::good}});
-  page.paragraph({figures, Tone::faint}, "  ");
+  if (first) page.hanging({figures, Tone::faint}, {margin_label(heading.name), verdict("fine", Tone::good)});
 }
 
 void write_all_fixes(Page& page, const Report& report) {
   constexpr double worth_a_line = 0.95;
-  const auto problem = std::ranges::find(report.findings, Level::problem, &Finding::level);
-  if (!report.all_fixes_ns || problem == report.findings.end() || problem->basis != Basis::predicted) return;
+  const Finding* problem = first_problem(report);
+  if (!report.all_fixes_ns || !problem || problem->basis != Basis::predicted) return;
   if (!problem->after_ns || share_of(*report.all_fixes_ns, *problem->after_ns) > worth_a_line) return;
   const Finding together{.after_ns = report.all_fixes_ns,
                          .speedup = share_of(report.windows.front().untraced_ns, *report.all_fixes_ns),

@@ -32,14 +32,15 @@ std::string_view meaning_of(Cause cause) {
   return "the recording does not say";
 }
 
-std::string_view tracer_note(UntracedBasis basis) {
-  switch (basis) {
-    case UntracedBasis::measured: return "measured";
-    case UntracedBasis::calibrated: return "by the tracer's calibrated cost";
-    case UntracedBasis::typical: return "by the tracer's typical cost";
+std::string describe_untraced(const Window& window) {
+  const std::string time = format_duration(window.untraced_ns);
+  switch (window.untraced_basis) {
+    case UntracedBasis::measured: return "Measured with no tracer, " + time + ".";
+    case UntracedBasis::calibrated: return "Without the tracer's calibrated cost, " + time + ".";
+    case UntracedBasis::typical: return "Without the tracer's typical cost, " + time + ".";
     case UntracedBasis::upper_bound: break;
   }
-  return "at most: this profiler's cost is unknown";
+  return "The profiler's own share of that is unknown.";
 }
 
 std::string describe_window(const Report& report) {
@@ -47,14 +48,11 @@ std::string describe_window(const Report& report) {
   const auto iterations = static_cast<std::uint64_t>(window.iterations.value_or(0));
   const std::string repeats =
       report.provenance.synthetic ? counted(iterations, "pass", "passes") : counted(iterations, "iteration");
-  const std::string untraced =
-      fmt::format("Untraced: {}, {}.", format_duration(window.untraced_ns), tracer_note(window.untraced_basis));
-  return joined(
-      {fmt::format("{}{} from {} on ({}).", window.iterations ? repeats + ", " : "", format_duration(length_of(window)),
-                   format_duration(window.start_ns), window.chosen_by),
-       untraced,
-       window.replay_error ? fmt::format("Replay is within {:.1f}%.", 100 * std::abs(*window.replay_error)) : ""},
-      " ");
+  return joined({fmt::format("{}{}, starting at {} ({}).", window.iterations ? repeats + " in " : "",
+                             format_duration(length_of(window)), format_duration(window.start_ns), window.chosen_by),
+                 describe_untraced(window),
+                 window.replay_error ? fmt::format("Replay error {:.1f}%.", 100 * std::abs(*window.replay_error)) : ""},
+                " ");
 }
 
 void write_brief_ledger(Page& page, const Window& window, const std::vector<LedgerEntry>& entries) {
@@ -63,13 +61,16 @@ void write_brief_ledger(Page& page, const Window& window, const std::vector<Ledg
     const double share = share_of(entry.ns, length_of(window));
     if (share >= 0.01) parts.push_back(fmt::format("{} {}", name_of(entry.cause), format_percent(share)));
   }
-  page.paragraph(joined(parts, ", "), margin_label("Time went to"));
+  page.paragraph(fmt::format("{}. The GPU is busy {} of the time.", joined(parts, ", "),
+                             format_percent(share_of(window.busy_ns, length_of(window)))),
+                 margin_label("Critical path"));
 }
 
 void write_full_ledger(Page& page, const Report& report, const std::vector<LedgerEntry>& entries) {
   constexpr std::size_t bar_cells = 16;
   const Window& window = report.windows.front();
-  Table table{{{"Time went to"}, {iteration_unit(report), Align::right}, {"", Align::right}, {""}, {"", Align::prose}}};
+  Table table{
+      {{"Critical path"}, {iteration_unit(report), Align::right}, {"", Align::right}, {""}, {"", Align::prose}}};
   for (const LedgerEntry& entry : entries) {
     const double share = share_of(entry.ns, length_of(window));
     table.rows.push_back({name_of(entry.cause),
@@ -92,9 +93,10 @@ void write_top_table(Page& page, const Window& window, const char* heading, cons
                {"occupancy", Align::right}}};
   for (const TopEntry& entry : entries) {
     if (table.rows.size() == most_rows) break;
+    const double share = share_of(entry.total_ns, length_of(window));  // above 1 where they overlap
     const Nanos each = entry.total_ns / std::max<Nanos>(static_cast<Nanos>(entry.count), 1);
     table.rows.push_back({entry.name, format_count(entry.count), format_duration(each), format_duration(entry.total_ns),
-                          format_percent(share_of(entry.total_ns, length_of(window))),
+                          share > 1 ? format_speedup(share) : format_percent(share),
                           entry.occupancy ? format_percent(*entry.occupancy) : ""});
   }
   page.gap();

@@ -16,9 +16,15 @@ void write_ledger(Page& page, const Report& report);      // needs a window
 void write_top_tables(Page& page, const Report& report);  // needs a window
 void write_ranks(Page& page, const Report& report);
 
+// Findings are ranked, so it is the worst. Null where there is none.
+inline const Finding* first_problem(const Report& report) {
+  return !report.findings.empty() && report.findings.front().level == Level::problem ? &report.findings.front()
+                                                                                     : nullptr;
+}
+
 // A section's name in the margin, for its text to hang after.
 inline Piece margin_label(std::string_view name, Tone tone = Tone::strong) {
-  constexpr std::size_t margin = 14;
+  constexpr std::size_t margin = 15;
   return {padded(name, margin), tone};
 }
 

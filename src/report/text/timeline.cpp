@@ -23,7 +23,7 @@ const Glyph& glyph_of(Mark mark) {
   static constexpr std::array<Glyph, 6> glyphs{{{" ", "", Tone::plain},
                                                 {"·", "ready, but blocked", Tone::caution},
                                                 {"█", "kernel", Tone::good},
-                                                {"░", "kernels and gaps", Tone::good},
+                                                {"▃", "partly idle", Tone::good},
                                                 {"▸", "copy", Tone::accent},
                                                 {"▪", "memset", Tone::accent}}};
   return glyphs.at(static_cast<std::size_t>(mark));
@@ -33,6 +33,7 @@ const Glyph& glyph_of(Mark mark) {
 struct Coverage {
   std::array<double, 4> shares{};
   int kernels = 0;
+  bool has_copy = false;  // a copy's middle lies here
 
   double& operator[](SpanKind kind) { return shares.at(static_cast<std::size_t>(kind)); }
 };
@@ -50,30 +51,38 @@ std::vector<Coverage> cover(const Timeline& timeline, const Timeline::Lane& lane
       row[cell][span.kind] += std::min(to, static_cast<double>(cell + 1)) - std::max(from, static_cast<double>(cell));
       if (span.kind == SpanKind::kernel) ++row[cell].kernels;
     }
+    if (span.kind == SpanKind::copy)
+      row[std::min(static_cast<std::size_t>((from + to) / 2), cells - 1)].has_copy = true;
   }
   return row;
 }
 
-// Copies are often far shorter than a character, yet their order is the point: they show unless they are in a crowd.
-Mark mark_for(Coverage cell) {
+// Copies are often far shorter than a character, yet their order is the point: while they are few, each one shows.
+Mark mark_for(Coverage cell, bool few_copies) {
   constexpr int crowd = 3;
   const double kernels = cell[SpanKind::kernel];
-  const double transfers = cell[SpanKind::copy] + cell[SpanKind::memset];
-  if (transfers > 0 && (cell.kernels < crowd || transfers > kernels)) {
-    return cell[SpanKind::copy] > 0 ? Mark::copy : Mark::memset;
-  }
-  if (cell[SpanKind::blocked] > kernels) return Mark::blocked;
-  if (kernels == 0) return Mark::idle;
-  return kernels >= (cell.kernels < crowd ? 0.5 : 0.8) ? Mark::kernel : Mark::some_kernels;
+  const double most = *std::ranges::max_element(cell.shares);
+  if (cell.has_copy && few_copies) return Mark::copy;
+  if (most == 0) return Mark::idle;
+  if (kernels == most) return kernels >= (cell.kernels < crowd ? 0.5 : 0.9) ? Mark::kernel : Mark::some_kernels;
+  if (cell[SpanKind::blocked] == most) return Mark::blocked;
+  return cell[SpanKind::copy] == most ? Mark::copy : Mark::memset;
+}
+
+const char* bar_as_high_as(double share) {
+  static constexpr std::array bars{"▁", "▂", "▃", "▄", "▅", "▆", "▇"};
+  return bars.at(std::clamp<std::size_t>(std::llround(8 * share), 1, bars.size()) - 1);
 }
 
 std::vector<Piece> drawn(const std::vector<Coverage>& row, std::set<Mark>& used) {
+  const bool few_copies = 4 * std::ranges::count(row, true, &Coverage::has_copy) <= std::ssize(row);
   std::vector<Piece> pieces;
-  for (const Coverage& cell : row) {
-    const Mark mark = mark_for(cell);
+  for (Coverage cell : row) {
+    const Mark mark = mark_for(cell, few_copies);
+    const Glyph& glyph = glyph_of(mark);
     used.insert(mark);
-    if (pieces.empty() || pieces.back().tone != glyph_of(mark).tone) pieces.emplace_back("", glyph_of(mark).tone);
-    pieces.back().text += glyph_of(mark).symbol;
+    if (pieces.empty() || pieces.back().tone != glyph.tone) pieces.emplace_back("", glyph.tone);
+    pieces.back().text += mark == Mark::some_kernels ? bar_as_high_as(cell[SpanKind::kernel]) : glyph.symbol;
   }
   return pieces;
 }
@@ -100,12 +109,9 @@ void write_timeline(Page& page, const Timeline& timeline) {
   std::vector<std::string> key{format_duration(timeline.end_ns - timeline.start_ns) + " as traced"};
   for (const Mark mark : used) key.push_back(joined({glyph_of(mark).symbol, glyph_of(mark).meaning}, " "));
   if (timeline.lanes_left_out > 0) key.push_back("and " + counted(timeline.lanes_left_out, "more stream"));
-  const std::string legend = padded("", margin) + joined(key, "   ");
-  if (columns_of(legend) <= page.style().width) {
-    page.line({{legend, Tone::faint}});
-  } else {
-    page.paragraph({joined(key, "; "), Tone::faint}, "  ");
-  }
+  const std::string legend = joined(key, "   ");
+  const bool fits_below_lanes = columns_of(legend) <= cells;
+  page.paragraph({fits_below_lanes ? padded("", margin - 2) + legend : joined(key, ", "), Tone::faint}, "  ");
 }
 
 }  // namespace dispatchprobe::report

@@ -8,11 +8,6 @@
 namespace dispatchprobe::report {
 namespace {
 
-const Finding* first_problem(const Report& report) {
-  const auto found = std::ranges::find(report.findings, Level::problem, &Finding::level);
-  return found == report.findings.end() ? nullptr : &*found;
-}
-
 // Finding no problem is only good news where the time is accounted for.
 std::string without_a_problem(const Report& report) {
   constexpr double too_much = 0.15;
@@ -20,7 +15,9 @@ std::string without_a_problem(const Report& report) {
   if (const double unexplained = share_of_cause(window, Cause::unexplained); unexplained >= too_much) {
     return fmt::format("The recording does not say where {} of the time went.", format_percent(unexplained));
   }
-  return joined({"No problem found.", report.findings.empty() ? "" : report.findings.front().headline}, " ");
+  if (report.findings.empty()) return "No problem found.";
+  const Finding& hint = report.findings.front();
+  return fmt::format("No problem found{}. {}", hint.area == Area::kernels ? "" : ", only a hint", hint.headline);
 }
 
 // A `run`, whose trials are the truth whether or not it was traced.
@@ -55,15 +52,16 @@ std::string predicted_verdict(const Report& report) {
   }
   const std::string after = format_duration(per_iteration(*problem->after_ns, window));
   if (includes_profiler) {
-    return fmt::format("{} {} is within reach, from {} under the profiler. {}", after, unit, now, problem->headline);
+    return fmt::format("{} is within reach, from {} under the profiler. {}",
+                       window.iterations ? after + " " + unit : after, now, problem->headline);
   }
   return fmt::format("{} {}; {} is within reach. {}", now, unit, after, problem->headline);
 }
 
-void write_no_work(Page& page) {
+void write_no_work(Page& page, const Report& report) {
   page.paragraph({"This recording holds no GPU work: no kernel, copy or memset.", Tone::strong});
   page.gap();
-  page.paragraph("The likely reasons:");
+  page.paragraph(report.warnings.empty() ? "The likely reasons:" : "See the warning below. Other likely reasons:");
   for (const char* reason : {
            "The program used no GPU, or none while it was being recorded.",
            "GPU activity was not asked for. PyTorch needs ProfilerActivity.CUDA, and Nsight Systems --trace=cuda.",
@@ -95,7 +93,7 @@ void write_verdict(Page& page, const Report& report) {
   } else if (!report.windows.empty()) {
     page.paragraph({predicted_verdict(report), Tone::strong});
   } else {
-    write_no_work(page);
+    write_no_work(page, report);
   }
 }
 
