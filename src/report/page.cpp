@@ -32,7 +32,7 @@ std::string_view graphic_rendition(Tone tone) {
 
 // A figure and its unit are one word, so that no line parts them.
 std::vector<std::string> words_of(const std::string& text) {
-  static constexpr auto units = spelt("ns", "µs", "ms", "s", "B", "KiB", "MiB", "GiB", "GB/s");
+  static constexpr auto units = spelt("ns", "µs", "ms", "s", "B", "KiB", "MiB", "GiB", "MB/s", "GB/s");
   std::vector<std::string> words;
   std::istringstream stream(text);
   for (std::string word; stream >> word;) {

@@ -126,6 +126,24 @@ TEST(TextReport, DrawsStreamsThatTakeTurns) {
                                                             "  s2  ················▸███████████████\n"));
 }
 
+TEST(TextReport, DrawsHowBusyAStreamOfShortOperationsIs) {
+  Report report = launch_bound_report();
+  report.timeline = {.start_ns = 0, .end_ns = 3200, .lanes = {{"s1"}}};
+  for (Nanos start = 0; start < 1600; start += 20) {
+    report.timeline.lanes[0].spans.push_back({start, start + (start < 800 ? 5 : 15), SpanKind::copy});
+  }
+  EXPECT_THAT(render_text(report, {.width = 38}), HasSubstr("  s1  ▂▂▂▂▂▂▂▂▆▆▆▆▆▆▆▆\n"));
+}
+
+TEST(TextReport, KeepsAHintBriefBesideAProblem) {
+  Report report = launch_bound_report();
+  report.findings.push_back(
+      {.code = "small-grid", .area = Area::occupancy, .strategy = "resize", .advice = "add blocks."});
+  EXPECT_THAT(shown(report), HasSubstr("small-grid → resize"));
+  EXPECT_THAT(shown(report), Not(HasSubstr("add blocks")));
+  EXPECT_THAT(render_text(report, {.details = true}), HasSubstr("add blocks"));
+}
+
 TEST(TextReport, DetailsAddTheEvidenceAndTheFullLedger) {
   const std::string text = render_text(launch_bound_report(), {.details = true});
   EXPECT_THAT(text, HasSubstr("median_gap=6.00 µs"));

@@ -23,26 +23,27 @@ std::string gap_figures(const Report& report, bool details) {
                             ", "));
 }
 
-std::string_view direction_phrase(CopyDirection direction) {
-  switch (direction) {
-    case CopyDirection::to_device: return "up";
-    case CopyDirection::to_host: return "down";
-    case CopyDirection::on_device: return "on the device";
-    case CopyDirection::peer: return "between devices";
-    case CopyDirection::on_host: return "on the host";
+std::string count_copies(const DirectionFigures& copies) {
+  const std::string plain = counted(copies.count, "copy", "copies");
+  switch (copies.direction) {
+    case CopyDirection::to_device: return counted(copies.count, "upload");
+    case CopyDirection::to_host: return counted(copies.count, "download");
+    case CopyDirection::on_device: return plain + " on the device";
+    case CopyDirection::peer: return plain + " between devices";
+    case CopyDirection::on_host: return plain + " on the host";
     case CopyDirection::unknown: break;
   }
-  return "of unknown direction";
+  return plain + " of unknown direction";
 }
 
 std::string copy_figures(const Report& report, bool /*details*/) {
   if (report.overlap.directions.empty()) return "No copies.";
   std::vector<std::string> parts;
   for (const DirectionFigures& copies : report.overlap.directions) {
-    const double rate = copies.bytes_per_second.value_or(0) / 1e9;
-    const std::string speed = fmt::format(" at {:.{}f} GB/s", rate, rate < 0.1 ? 3 : rate < 100 ? 1 : 0);
-    parts.push_back(fmt::format("{} {}{}", format_count(copies.count), direction_phrase(copies.direction),
-                                copies.bytes_per_second ? speed : ""));
+    const double rate = copies.bytes_per_second.value_or(0);
+    const std::string speed = rate < 999e6 ? fmt::format(" at {:.3g} MB/s", rate / 1e6)
+                                           : fmt::format(" at {:.{}f} GB/s", rate / 1e9, rate < 1e11 ? 1 : 0);
+    parts.push_back(count_copies(copies) + (rate > 0 ? speed : ""));
   }
   const auto& overlap = report.overlap.copy_overlap;
   return joined({joined(parts, ", "), overlap ? format_percent(*overlap) + " of copy time beside a kernel" : ""},

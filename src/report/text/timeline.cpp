@@ -11,7 +11,7 @@ namespace dispatchprobe::report {
 namespace {
 
 // What one character of a lane shows.
-enum class Mark { idle, blocked, kernel, some_kernels, copy, memset };
+enum class Mark { idle, blocked, kernel, partly_idle, copy, memset };
 
 struct Glyph {
   const char* symbol;
@@ -29,13 +29,14 @@ const Glyph& glyph_of(Mark mark) {
   return glyphs.at(static_cast<std::size_t>(mark));
 }
 
-// The share of a character's time that each kind of span takes.
+// What lies in one character's time.
 struct Coverage {
-  std::array<double, 4> shares{};
-  int kernels = 0;
-  bool has_copy = false;  // a copy's middle lies here
+  std::array<double, 4> shares{};  // by SpanKind
+  std::array<int, 4> middles{};    // spans whose middle is here
 
-  double& operator[](SpanKind kind) { return shares.at(static_cast<std::size_t>(kind)); }
+  double share(SpanKind kind) const { return shares.at(static_cast<std::size_t>(kind)); }
+  int centred(SpanKind kind) const { return middles.at(static_cast<std::size_t>(kind)); }
+  double busy() const { return share(SpanKind::kernel) + share(SpanKind::copy) + share(SpanKind::memset); }
 };
 
 std::vector<Coverage> cover(const Timeline& timeline, const Timeline::Lane& lane, std::size_t cells) {
@@ -45,28 +46,35 @@ std::vector<Coverage> cover(const Timeline& timeline, const Timeline::Lane& lane
     return std::clamp(width * share_of(time - timeline.start_ns, timeline.end_ns - timeline.start_ns), 0.0, width);
   };
   for (const Timeline::Span& span : lane.spans) {
+    const auto kind = static_cast<std::size_t>(span.kind);
     const double from = place(span.start_ns);
     const double to = place(span.end_ns);
     for (auto cell = static_cast<std::size_t>(from); cell < cells && static_cast<double>(cell) < to; ++cell) {
-      row[cell][span.kind] += std::min(to, static_cast<double>(cell + 1)) - std::max(from, static_cast<double>(cell));
-      if (span.kind == SpanKind::kernel) ++row[cell].kernels;
+      row[cell].shares.at(kind) +=
+          std::min(to, static_cast<double>(cell + 1)) - std::max(from, static_cast<double>(cell));
     }
-    if (span.kind == SpanKind::copy)
-      row[std::min(static_cast<std::size_t>((from + to) / 2), cells - 1)].has_copy = true;
+    ++row[std::min(static_cast<std::size_t>((from + to) / 2), cells - 1)].middles.at(kind);
   }
   return row;
 }
 
-// Copies are often far shorter than a character, yet their order is the point: while they are few, each one shows.
-Mark mark_for(Coverage cell, bool few_copies) {
-  constexpr int crowd = 3;
-  const double kernels = cell[SpanKind::kernel];
-  const double most = *std::ranges::max_element(cell.shares);
-  if (cell.has_copy && few_copies) return Mark::copy;
-  if (most == 0) return Mark::idle;
-  if (kernels == most) return kernels >= (cell.kernels < crowd ? 0.5 : 0.9) ? Mark::kernel : Mark::some_kernels;
-  if (cell[SpanKind::blocked] == most) return Mark::blocked;
-  return cell[SpanKind::copy] == most ? Mark::copy : Mark::memset;
+// Operations are often far shorter than a character, yet their order is the point: while they are few, each shows.
+bool are_few(const std::vector<Coverage>& row, SpanKind kind) {
+  std::size_t count = 0;
+  for (const Coverage& cell : row) count += static_cast<std::size_t>(cell.centred(kind));
+  return 4 * count <= row.size();
+}
+
+Mark mark_for(const Coverage& cell, bool few_copies, bool few_kernels) {
+  if (few_copies && cell.centred(SpanKind::copy) > 0) return Mark::copy;
+  if (few_kernels && cell.centred(SpanKind::kernel) > 0) return Mark::kernel;
+  if (cell.share(SpanKind::memset) > 0 && cell.share(SpanKind::memset) == cell.busy()) return Mark::memset;
+  if (cell.share(SpanKind::blocked) > cell.busy()) return Mark::blocked;
+  const bool crowded = !few_copies || !few_kernels;
+  if (crowded && cell.busy() > 0 && cell.busy() < 0.9) return Mark::partly_idle;
+  if (cell.busy() < 0.5) return Mark::idle;
+  if (2 * cell.share(SpanKind::kernel) >= cell.busy()) return Mark::kernel;
+  return cell.share(SpanKind::copy) >= cell.share(SpanKind::memset) ? Mark::copy : Mark::memset;
 }
 
 const char* bar_as_high_as(double share) {
@@ -75,14 +83,15 @@ const char* bar_as_high_as(double share) {
 }
 
 std::vector<Piece> drawn(const std::vector<Coverage>& row, std::set<Mark>& used) {
-  const bool few_copies = 4 * std::ranges::count(row, true, &Coverage::has_copy) <= std::ssize(row);
+  const bool few_copies = are_few(row, SpanKind::copy);
+  const bool few_kernels = are_few(row, SpanKind::kernel);
   std::vector<Piece> pieces;
-  for (Coverage cell : row) {
-    const Mark mark = mark_for(cell, few_copies);
+  for (const Coverage& cell : row) {
+    const Mark mark = mark_for(cell, few_copies, few_kernels);
     const Glyph& glyph = glyph_of(mark);
     used.insert(mark);
     if (pieces.empty() || pieces.back().tone != glyph.tone) pieces.emplace_back("", glyph.tone);
-    pieces.back().text += mark == Mark::some_kernels ? bar_as_high_as(cell[SpanKind::kernel]) : glyph.symbol;
+    pieces.back().text += mark == Mark::partly_idle ? bar_as_high_as(cell.busy()) : glyph.symbol;
   }
   return pieces;
 }
