@@ -45,12 +45,13 @@ Window summary_of(const Graph& graph, const Predictor& predictor, const Coverage
 void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& busy, Report& report) {
   const Trace& trace = graph.trace;
   const std::vector<KernelGroup> kernels = group_kernels(graph);
-  const Subject subject{
-      trace, graph, predictor, report.windows.front(), busy, kernels, find_gpu(trace, graph.window.scope.device)};
+  const Coverage unexplained = unexplained_time(graph);
+  const Subject subject{trace, graph,       predictor, report.windows.front(),
+                        busy,  unexplained, kernels,   find_gpu(trace, graph.window.scope.device)};
   add_findings(subject, report);
   for (std::string& warning : warnings_about(subject)) report.warnings.push_back(std::move(warning));
   if (!graph.window.chosen_by_user && !graph.window.of_passes) report.start_up = describe_start_up(trace, graph.window);
-  report.gaps = gap_figures(graph, busy);
+  report.gaps = gap_figures(busy, unexplained);
   report.overlap = overlap_figures(graph);
   report.top_kernels = top_kernels(trace, kernels);
   report.top_copies = top_copies(graph);

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analysis/rules/advice.hpp"
+#include "analysis/rules/phrases.hpp"
 #include "analysis/rules/rules.hpp"
 
 namespace dispatchprobe::analysis {
@@ -111,6 +112,12 @@ void merge_trials(const Subject& subject, std::span<const Trial> trials, std::ve
   }
 }
 
+// A headline states the fault at full strength, which would overstate a small loss.
+void soften_headline(Finding& finding) {
+  if (finding.level != Level::hint || !finding.speedup || 1 - 1 / *finding.speedup >= problem_gain) return;
+  finding.headline = "To a small extent, " + uncapitalized(std::move(finding.headline));
+}
+
 }  // namespace
 
 void add_findings(const Subject& subject, Report& report) {
@@ -135,6 +142,7 @@ void add_findings(const Subject& subject, Report& report) {
   for (Candidate& candidate : candidates) {
     if (dispatch_limits && candidate.finding.area == Area::kernels) continue;
     all = all | candidate.fixes;
+    soften_headline(candidate.finding);
     report.findings.push_back(std::move(candidate.finding));
   }
   if (!all.empty() && subject.predictor.is_trusted()) report.all_fixes_ns = subject.predictor.after(all);

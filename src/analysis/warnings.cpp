@@ -26,8 +26,8 @@ const char* what_is_lacking(const Subject& subject) {
   if (most == without_call) return "It lacks the calls that issued its GPU work; record the CUDA API as well.";
   if (most == after_waits)
     return "It does not say which events its streams waited on, or they belong to another process.";
-  return "The GPU may have been running work that leaves no record, such as kernels launched from the device or a "
-         "graph's loop, so that time is not counted as idle.";
+  return "The GPU may have been running work that leaves no record, such as kernels launched from the device, a "
+         "graph's loop, or nodes that the tracer lost, so that time is not counted as idle.";
 }
 
 }  // namespace

@@ -18,6 +18,8 @@ void for_each_operation(const Graph& graph, Visit visit) {
   }
 }
 
+}  // namespace
+
 Coverage unexplained_time(const Graph& graph) {
   std::vector<Span> spans;
   for (const Task& task : graph.tasks) {
@@ -34,16 +36,13 @@ Coverage unexplained_time(const Graph& graph) {
   return unexplained;
 }
 
-}  // namespace
-
 Coverage busy_time(const Graph& graph) {
   Coverage busy;
   for_each_operation(graph, [&](const Operation& /*operation*/, Span span) { busy.add(span); });
   return busy;
 }
 
-GapFigures gap_figures(const Graph& graph, const Coverage& busy) {
-  const Coverage unexplained = unexplained_time(graph);
+GapFigures gap_figures(const Coverage& busy, const Coverage& unexplained) {
   GapFigures figures;
   std::vector<Nanos> gaps;
   const std::span<const Span> spans = busy.spans();

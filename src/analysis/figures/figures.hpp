@@ -8,8 +8,11 @@ namespace dispatchprobe::analysis {
 // When the scope had anything running, within the window.
 Coverage busy_time(const Graph& graph);
 
-// Gaps that the recording cannot account for are left out: the GPU may have been running work that left no record.
-GapFigures gap_figures(const Graph& graph, const Coverage& busy);
+// Long delays that the recording cannot account for. The GPU may have been running work that left no record, so they
+// never count as idle time.
+Coverage unexplained_time(const Graph& graph);
+
+GapFigures gap_figures(const Coverage& busy, const Coverage& unexplained);
 
 OverlapFigures overlap_figures(const Graph& graph);
 

@@ -40,7 +40,7 @@ enum class Resource : std::uint8_t { sms, upload, download, none };
 struct Task {
   Nanos start = 0;
   Nanos end = 0;
-  Nanos held_ns = 0;  // lost beyond the usual latency; a replay keeps it unless it is unexplained or being fixed
+  Nanos held_ns = 0;  // lost beyond the usual latency; a replay keeps it unless its cause is being fixed
   Index operation = 0;
   Index step = no_index;  // none where it was issued before the window, or its call is unknown
   Index first_edge = 0;

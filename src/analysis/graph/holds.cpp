@@ -35,9 +35,10 @@ bool held_by_driver(const Graph& graph, const Task& task) {
   if (operation.submitted != no_time && !task.in_graph) return operation.submitted > task.start - task.held_ns / 2;
   if (operation.call == no_index) return false;
   const DriverModel model = graph.trace.machine.driver_model;
+  if (task.after_unknown_wait || (task.in_graph && task.gate != no_index)) return false;
   if (batches_launches(model)) return task.gate == no_index || follows_call(graph, hold_of(task), false);
-  return model == DriverModel::unknown && task.held_ns >= shortest_time_slice &&
-         follows_call(graph, hold_of(task), true);
+  return model == DriverModel::unknown && task.gate == no_index && !task.in_graph &&
+         task.held_ns >= shortest_time_slice && follows_call(graph, hold_of(task), true);
 }
 
 Cause direct_cause(const Graph& graph, const Task& task, bool has_callbacks) {
@@ -73,11 +74,11 @@ void find_time_slices(Graph& graph, const TaskOrder& order) {
     const Nanos idle = std::min(task.held_ns, task.start - until);
     until = std::max(until, task.end);
     if (idle < shortest_time_slice || task.held_by != Cause::unexplained) continue;
-    if (task.after_unknown_wait || graph.operation(task).call == no_index) continue;
+    // A graph may hold host nodes and loops that leave no record, and some tracers lose its kernels.
+    if (task.after_unknown_wait || task.in_graph || graph.operation(task).call == no_index) continue;
     if (task.gate != no_index) {
       if (parents.empty()) parents = find_parents(graph);
       const Task& before = graph.tasks[graph.edges[task.gate].from];
-      // A graph may hold host nodes and loops that leave no record.
       if (before.in_graph || (before.busy_as == Cause::kernel && parents[graph.operation(before).name])) continue;
     }
     suspects.push_back(&task);

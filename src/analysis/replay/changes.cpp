@@ -88,7 +88,8 @@ Nanos Changes::paging_within(Span span) const {
 }
 
 void Changes::shorten_call(const Step& step, StepCost& cost) const {
-  if (graph_.overstays_by == Cause::unexplained || has(Fix::events)) cost.tail -= Graph::overstay(step);
+  if (has(graph_.overstays_by == Cause::callback ? Fix::events : Fix::only_explained))
+    cost.tail -= Graph::overstay(step);
   if (has(Fix::no_tracer)) take_from_call(cost, step.tracer_in_call);
   if (has(Fix::warm_up)) take_from_call(cost, step.loading);
   if (has(Fix::pin) && step.pageable) cost.lead = std::min(cost.lead, graph_.issue_cost);
@@ -103,7 +104,7 @@ void Changes::shorten_call(const Step& step, StepCost& cost) const {
 void Changes::drop_wait(const Step& step, StepCost& cost) const {
   if ((step.wait == Wait::requested && has(Fix::defer_sync)) || (step.wait == Wait::pageable && has(Fix::pin))) {
     cost.waits = false;
-    cost.tail = 0;
+    cost.tail = Graph::overstay(step) > 0 ? cost.tail : 0;  // whatever it sat out still takes its time
   }
   // A sync on the one stream becomes a sync on them all.
   if (has(Fix::spread) && step.activity == Activity::sync) cost.awaits_all = true;
@@ -138,7 +139,7 @@ Nanos Changes::duration(const Task& task) const {
 Nanos Changes::hold(const Task& task) const {
   if (has(Fix::coalesce) && task.mergeable) return 0;
   switch (task.held_by) {
-    case Cause::unexplained: return 0;
+    case Cause::unexplained: return has(Fix::only_explained) ? 0 : task.held_ns;
     case Cause::callback: return has(Fix::events) ? 0 : task.held_ns;
     case Cause::driver: return has(Fix::flush) ? 0 : task.held_ns;
     case Cause::shared: return has(Fix::own_gpu) ? 0 : task.held_ns;

@@ -8,6 +8,7 @@ namespace dispatchprobe::analysis {
 
 // A change that a replay can make.
 enum class Fix : std::uint8_t {
+  only_explained,  // no fix, but the test of the model: time that it cannot account for is left out
   no_tracer,
   one_launch,        // each run of launches costs the host a single call
   graph_boundaries,  // and its kernels follow each other as a graph's nodes do

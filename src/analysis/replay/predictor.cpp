@@ -49,6 +49,12 @@ void charge_calls(Graph& graph, Nanos per_call, double largest_share) {
   }
 }
 
+bool has_unexplained_delays(const Graph& graph) {
+  return std::ranges::any_of(graph.tasks,
+                             [](const Task& task) { return task.held_ns > 0 && task.held_by == Cause::unexplained; }) ||
+         std::ranges::any_of(graph.steps, [](const Step& step) { return Graph::overstay(step) > 0; });
+}
+
 }  // namespace
 
 const Trial* baseline_of(const Graph& graph) {
@@ -76,11 +82,12 @@ UntracedBasis charge_tracer(Graph& graph) {
 }
 
 Predictor::Predictor(const Graph& graph) : graph_(graph), untraced_(graph.window.span.length()) {
-  const std::optional<Nanos> unchanged = replay(graph, {});
-  if (unchanged && untraced_ > 0) {
-    error_ = share_of(*unchanged - untraced_, untraced_);
-    replayed_untraced_ = std::min(*unchanged, replay(graph, Fix::no_tracer).value_or(*unchanged));
-    untraced_ = std::max<Nanos>(1, untraced_ - (*unchanged - replayed_untraced_));
+  const std::optional<Nanos> explained = replay(graph, Fix::only_explained);
+  if (explained && untraced_ > 0) {
+    error_ = share_of(*explained - untraced_, untraced_);
+    const Nanos unchanged = has_unexplained_delays(graph) ? replay(graph, {}).value_or(*explained) : *explained;
+    replayed_untraced_ = std::min(unchanged, replay(graph, Fix::no_tracer).value_or(unchanged));
+    untraced_ = std::max<Nanos>(1, untraced_ - scaled(untraced_, share_of(unchanged - replayed_untraced_, unchanged)));
   }
   if (const Trial* baseline = baseline_of(graph))
     untraced_ = baseline->pass_ns * static_cast<Nanos>(graph.window.iterations());
@@ -91,9 +98,7 @@ Nanos Predictor::after(Fixes fixes) const {
   const auto [entry, is_new] = known_.try_emplace(fixes, untraced_);
   if (!is_new) return entry->second;
   const Nanos saved = replayed_untraced_ - replay(graph_, fixes | Fix::no_tracer).value_or(replayed_untraced_);
-  // Time that a poor replay misses is not saved by any fix.
-  const double part = share_of(saved, is_trusted() ? replayed_untraced_ : std::max(replayed_untraced_, untraced_));
-  return entry->second = std::max<Nanos>(1, scaled(untraced_, 1 - part));
+  return entry->second = std::max<Nanos>(1, scaled(untraced_, 1 - share_of(saved, replayed_untraced_)));
 }
 
 }  // namespace dispatchprobe::analysis

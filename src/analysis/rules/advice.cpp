@@ -47,8 +47,8 @@ constexpr auto usual_advice = std::to_array<Advice>({
         "expandable_segments:True in PYTORCH_CUDA_ALLOC_CONF if sizes vary.",
     },
     {"prefetch", "move that work to another thread, which prepares the next input while the GPU runs this one.",
-     "move that work out of the step: load data in DataLoader workers (num_workers, prefetch_factor), and log or save "
-     "on another thread."},
+     "do that work on another thread or in another process; if it loads data, use DataLoader workers (num_workers, "
+     "prefetch_factor)."},
     {"events",
      "record an event in place of the host function, and let a thread of your own wait for it with "
      "cudaEventSynchronize."},

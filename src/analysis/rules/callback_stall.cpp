@@ -21,8 +21,7 @@ std::optional<Diagnosis> detect_callback_stall(const Subject& subject) {
       "A host function is queued {}, by {}{}. Nothing behind it starts until a driver thread has woken up and run it",
       how_often(graph, found.calls.size()), name_of_call(graph, *first),
       place_of(graph, *first, span_of(*first), found.evidence));
-  found.summary +=
-      holds.count == 0 ? "." : fmt::format(", which took {} on average.", format_duration(holds.mean_ns()));
+  found.summary += holds.count == 0 ? "." : fmt::format(", which took {}.", each_time(holds));
   return found;
 }
 

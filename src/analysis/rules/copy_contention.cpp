@@ -3,6 +3,32 @@
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
+namespace {
+
+// Copies of like size in several streams, which can only queue for the link.
+std::optional<Diagnosis> detect_saturated_engine(const Subject& subject) {
+  constexpr double mostly = 0.7;
+  const Graph& graph = subject.graph;
+  const double copying = subject.share(subject.booked(Cause::copy));
+  const Tally waits = std::max(tally_gates(graph, Link::copy_queue), tally_gates(graph, Link::engine),
+                               [](const Tally& one, const Tally& other) { return one.total_ns < other.total_ns; });
+  if (copying < mostly || subject.share(waits.total_ns) < problem_gain || subject.gains(Fix::copy_queues))
+    return std::nullopt;
+
+  Diagnosis found{.headline = "The time is in the copies, which queue for the copy engine.",
+                  .evidence = evidence_of_hold(graph, waits),
+                  .advice = "more streams cannot help. Move fewer bytes, or keep the data on the GPU between kernels.",
+                  .weight = copying};
+  found.summary = fmt::format(
+      "Copies take {} of the critical path, and kernels {}. {} ready but waited for another stream's copy, for {}.",
+      percent(copying), percent(subject.share(subject.booked(Cause::kernel))),
+      counted(waits.count, "copy was", "copies were"), each_time(waits));
+  if (graph.one_copy_engine)
+    found.summary += " The GPU reports a single copy engine, so uploads and downloads cannot overlap either.";
+  return found;
+}
+
+}  // namespace
 
 std::optional<Diagnosis> detect_copy_contention(const Subject& subject) {
   constexpr Nanos shortest_delay = 100 * microsecond;
@@ -20,7 +46,7 @@ std::optional<Diagnosis> detect_copy_contention(const Subject& subject) {
   }
   // The delay matters to whoever needs that copy, even where the window gets no shorter.
   if (delayed.count == 0 || (subject.share(delayed.total_ns) < problem_gain && !subject.gains(Fix::chunk)))
-    return std::nullopt;
+    return detect_saturated_engine(subject);
 
   const Task& task = graph.tasks[delayed.worst];
   const Task& bulk = graph.tasks[graph.edges[task.gate].from];

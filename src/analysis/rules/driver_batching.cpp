@@ -16,12 +16,11 @@ std::optional<Diagnosis> detect_driver_batching(const Subject& subject) {
                   .evidence = evidence_of_hold(graph, holds),
                   .strategy = "flush",
                   .fixes = Fix::flush};
-  found.summary =
-      fmt::format("{}, launched work sat in the driver with nothing ahead of it, {} on average; {} waited {}. {}",
-                  capitalized(how_often(graph, holds.count)), format_duration(holds.mean_ns()),
-                  in_its_stream(graph, task), format_duration(holds.worst_ns),
-                  inferred ? "This is inferred from timing: the recording lacks submission times."
-                           : "Its submission time shows that it had not been sent to the GPU.");
+  found.summary = fmt::format("{}, launched work sat in the driver with nothing ahead of it, {}; {} waited {}. {}",
+                              capitalized(how_often(graph, holds.count)), each_time(holds), in_its_stream(graph, task),
+                              format_duration(holds.worst_ns),
+                              inferred ? "This is inferred from timing: the recording lacks submission times."
+                                       : "Its submission time shows that it had not been sent to the GPU.");
   found.evidence.emplace_back("inferred", inferred);
   return found;
 }

@@ -24,12 +24,17 @@ std::optional<Diagnosis> detect_host_stall(const Subject& subject) {
                   .strategy = "prefetch",
                   .fixes = Fix::prefetch,
                   .calls = std::move(calls)};
-  found.summary = fmt::format(
-      "{}, the host issues nothing for long enough to leave the GPU idle, {} on average. The longest gap was {}{}.",
-      capitalized(how_often(graph, stalls.count)), format_duration(stalls.mean_ns()), format_duration(gap.length()),
-      place_of(graph, worst, gap, found.evidence));
-  // One pause among many iterations may be a checkpoint, or a phase of another kind.
-  found.provable = stalls.count > 1 || graph.window.iterations() <= 1;
+  found.summary = fmt::format("{}, the host issues nothing for so long that the GPU idles for {}. The {} was {}{}.",
+                              capitalized(how_often(graph, stalls.count)), each_time(stalls),
+                              stalls.count > 1 ? "longest gap" : "gap", format_duration(gap.length()),
+                              place_of(graph, worst, gap, found.evidence));
+  // A single pause may be a checkpoint, or the change from one phase to the next.
+  found.provable = stalls.count > 1 || graph.window.iterations() == 1;
+  // Host work that only a wait exposes is sync-stall's, and this finding then just says where the time goes.
+  if (subject.predictor.gain(Fix::prefetch, Fix::defer_sync) < subject.predictor.gain(Fix::prefetch) / 4) {
+    found.provable = false;
+    found.summary += " But for the wait before it, the GPU's work would hide it.";
+  }
   return found;
 }
 

@@ -15,7 +15,7 @@ std::optional<Diagnosis> detect_launch_bound(const Subject& subject) {
   std::uint64_t graph_launches = 0;
   for (const Step& step : graph.steps) {
     if (!step.capturable) continue;
-    host_ns += span_of(step).length() + (step.opens_run ? 0 : step.gap);
+    host_ns += span_of(step).length() - step.loading + (step.opens_run ? 0 : step.gap);
     if (!step.issues) continue;
     const Task& task = graph.tasks[step.first_task];
     ++launches;
@@ -35,10 +35,11 @@ std::optional<Diagnosis> detect_launch_bound(const Subject& subject) {
                   .evidence = evidence_of_hold(graph, starved),
                   .strategy = "graph",
                   .fixes = as_graph};
+  const double waiting = static_cast<double>(starved.count) / static_cast<double>(launches);
   found.summary = fmt::format(
-      "{} of {} found the GPU waiting for them. While traced, the host took {} a launch, and the GPU {} an operation.",
-      percent(static_cast<double>(starved.count) / static_cast<double>(launches)),
-      counted(launches, "launch", "launches"), format_duration(each(host_ns)), format_duration(each(device_ns)));
+      "{} {} found the GPU waiting for them. While traced, the host took {} a launch, and the GPU {} an operation.",
+      waiting > 0.995 ? "All" : percent(waiting) + " of", counted(launches, "launch", "launches"),
+      format_duration(each(host_ns)), format_duration(each(device_ns)));
   found.evidence.insert(found.evidence.end(), {{"launches", count_value(launches)},
                                                {"host_per_launch_ns", each(host_ns)},
                                                {"gpu_per_launch_ns", each(device_ns)}});

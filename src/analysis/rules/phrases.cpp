@@ -58,6 +58,11 @@ std::string capitalized(std::string text) {
   return text;
 }
 
+std::string uncapitalized(std::string text) {
+  if (!text.empty() && text[0] >= 'A' && text[0] <= 'Z') text[0] = static_cast<char>(text[0] - 'A' + 'a');
+  return text;
+}
+
 const std::string& name_of_call(const Graph& graph, const Step& step) {
   return graph.trace.names[graph.trace.calls[step.call].name];
 }
@@ -69,6 +74,10 @@ std::string how_often(const Graph& graph, std::uint64_t count) {
   const std::uint64_t iterations = graph.window.iterations();
   if (iterations < 2 || count + 1 < iterations) return times(count);
   return times((count + iterations / 2) / iterations) + (graph.window.of_passes ? " a pass" : " an iteration");
+}
+
+std::string each_time(const Tally& tally) {
+  return format_duration(tally.mean_ns()) + (tally.count > 1 ? " on average" : "");
 }
 
 std::string place_of(const Graph& graph, const Step& step, Span span, Evidence& evidence) {

@@ -17,6 +17,7 @@ std::string name_of_task(const Graph& graph, const Task& task);
 // "stream 13's upload"
 std::string in_its_stream(const Graph& graph, const Task& task);
 std::string capitalized(std::string text);
+std::string uncapitalized(std::string text);
 const std::string& name_of_call(const Graph& graph, const Step& step);
 
 // "3 times an iteration" where the count allows, else "12 times".
@@ -25,6 +26,9 @@ std::string how_often(const Graph& graph, std::uint64_t count);
 // " in 'forward', from load_batch (data.cpp:42)": the range around most of the span and the call's site, as far as
 // they are known. It also adds them to the evidence.
 std::string place_of(const Graph& graph, const Step& step, Span span, Evidence& evidence);
+
+// "2.10 ms on average", or just the time where it happened once.
+std::string each_time(const Tally& tally);
 
 inline EvidenceValue count_value(std::uint64_t count) { return static_cast<std::int64_t>(count); }
 

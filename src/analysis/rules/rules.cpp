@@ -66,7 +66,7 @@ std::span<const Rule> rules() {
        detect_copy_queue_blocking},
       {"copy-contention",
        copy_engines,
-       "a small, ready copy waits for a large one that is running",
+       "a ready copy waits for another stream's that is running",
        {"chunk", "zero-copy"},
        detect_copy_contention},
       {"pageable-copy",

@@ -21,12 +21,15 @@ struct Subject {
   const Predictor& predictor;
   const Window& window;
   const Coverage& busy;  // of the device, within the window
+  const Coverage& unexplained;
   std::span<const KernelGroup> kernels;
   const Gpu* gpu = nullptr;
 
   double share(Nanos time) const { return share_of(time, graph.window.span.length()); }
   Nanos booked(Cause cause) const;
-  Nanos idle_within(Span span) const { return span.length() - busy.within(span); }
+  Nanos idle_within(Span span) const {
+    return std::max<Nanos>(0, span.length() - busy.within(span) - unexplained.within(span));
+  }
   bool gains(Fixes fixes) const { return predictor.gain(fixes) >= least_gain; }
   bool is_pytorch() const { return trace.provenance.framework == "pytorch"; }
   bool is_nvidia() const { return trace.machine.vendor == Vendor::nvidia; }

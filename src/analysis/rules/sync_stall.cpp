@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
@@ -13,6 +14,7 @@ constexpr Nanos long_restart = 100 * microsecond;
 struct Stops {
   Tally idle;         // of the device, from a wait's release until the thread's next work starts
   Nanos host_ns = 0;  // the part of that in which the thread did its own work
+  std::map<NameId, Tally> by_call;
   std::vector<Index> calls;
 };
 
@@ -36,6 +38,7 @@ Stops find_stops(const Subject& subject) {
       const Nanos idle =
           subject.idle_within({released, std::min(graph.tasks[step.first_task].start, step.end + longest_wake_up)});
       stops.idle.add(stop.step, idle);
+      stops.by_call[graph.trace.calls[wait.call].name].add(stop.step, idle);
       stops.host_ns += std::min(idle, stop.host_ns);
       stops.calls.push_back(wait.call);
       stop = {};
@@ -59,16 +62,17 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
   }
   if (!subject.gains(Fix::defer_sync)) return std::nullopt;
 
-  const Step& wait = graph.steps[stops.idle.worst];
+  const auto costliest =
+      std::ranges::max_element(stops.by_call, {}, [](const auto& entry) { return entry.second.total_ns; });
+  const Step& wait = graph.steps[costliest->second.worst];
   Diagnosis found{.headline = "The host keeps waiting for the GPU, and then the GPU for the host.",
                   .evidence = evidence_of(stops.idle, span_of(wait)),
                   .strategy = "defer-sync",
                   .fixes = Fix::defer_sync,
                   .calls = std::move(stops.calls)};
-  found.summary =
-      fmt::format("The host stops for the GPU {}, as at {}{}. Each time the GPU then idles for {} on average",
-                  how_often(graph, stops.idle.count), name_of_call(graph, wait),
-                  place_of(graph, wait, span_of(wait), found.evidence), format_duration(stops.idle.mean_ns()));
+  found.summary = fmt::format("The host stops for the GPU {}, as at {}{}. The GPU then idles for {}",
+                              how_often(graph, stops.idle.count), name_of_call(graph, wait),
+                              place_of(graph, wait, span_of(wait), found.evidence), each_time(stops.idle));
   const double own_work = share_of(stops.host_ns, stops.idle.total_ns);
   found.summary +=
       own_work >= 0.5

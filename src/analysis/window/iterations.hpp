@@ -22,6 +22,8 @@ class IssueOrder {
   const Operation& operator[](std::size_t place) const { return trace_.operations[order_[place].operation]; }
   Index calls_begun(std::size_t place) const { return order_[place].calls_begun; }
 
+  // The share of all the work that lies between two places. Copies count for little.
+  double work(std::size_t first, std::size_t last) const { return work_before_[last] - work_before_[first]; }
   // How many were issued before this time.
   std::size_t issued_before(Nanos time) const;
   // When the first `count` operations had all finished. With none, when the host began on the first.
@@ -34,6 +36,7 @@ class IssueOrder {
   Scope scope_;
   std::vector<Issued> order_;
   std::vector<Nanos> finished_;
+  std::vector<double> work_before_;
 };
 
 struct Iterations {
@@ -52,6 +55,9 @@ std::optional<Iterations> iterations_from_ranges(const IssueOrder& order);
 
 // The outermost loop that the sequence of operations and waits shows.
 std::optional<Iterations> iterations_from_sequence(const IssueOrder& order);
+
+// Whether a kernel's first launch, slowed by loading its code, lies in the span.
+bool loads_code_in(const IssueOrder& order, Span span);
 
 // For work that does not repeat: when loading and first launches were over.
 Nanos end_of_start_up(const IssueOrder& order);

@@ -15,7 +15,7 @@ constexpr double least_work_in_ranges = 0.6;
 // The ranges of one name that issued GPU work. Those that nest or overlap count once.
 struct RangeSeries {
   std::vector<Span> spans;
-  std::size_t operations = 0;
+  double work = 0;
 
   void add(const IssueOrder& order, const Range& range) {
     if (!spans.empty() && range.start < spans.back().end) return;
@@ -23,7 +23,7 @@ struct RangeSeries {
     const std::size_t last = order.issued_before(range.end);
     if (last <= first) return;
     spans.push_back(span_of(range));
-    operations += last - first;
+    work += order.work(first, last);
   }
 };
 
@@ -51,8 +51,14 @@ std::optional<Iterations> on_gpu_timeline(const IssueOrder& order, const RangeSe
     boundary = std::max({boundary, span.start, reached});
     iterations.boundaries.push_back(boundary);
   }
-  const Nanos end = series.spans.back().end;
-  iterations.boundaries.push_back(std::max({boundary, end, order.finished(order.issued_before(end))}));
+  // The last range often also holds the profiler's stop, so it may outlast its work only as long as the others do.
+  const auto work_ends = [&](const Span& span) { return order.finished(order.issued_before(span.end)); };
+  const Span& last = series.spans.back();
+  Nanos longest_tail = series.spans.size() == 1 ? last.length() : 0;
+  for (const Span& span : std::span(series.spans).first(series.spans.size() - 1))
+    longest_tail = std::max(longest_tail, span.end - work_ends(span));
+  iterations.boundaries.push_back(
+      std::max(boundary, work_ends(last) + std::clamp<Nanos>(last.end - work_ends(last), 0, longest_tail)));
   return iterations;
 }
 
@@ -100,13 +106,15 @@ std::optional<Iterations> iterations_from_ranges(const IssueOrder& order) {
     series->add(order, range);
   }
   std::erase_if(by_pattern, [&](const auto& entry) {
-    return entry.second.spans.size() < fewest_repeats_of_a_range ||
-           static_cast<double>(entry.second.operations) < least_work_in_ranges * static_cast<double>(order.size());
+    return entry.second.spans.size() < fewest_repeats_of_a_range || entry.second.work < least_work_in_ranges;
   });
-  const auto outermost = std::ranges::min_element(by_pattern, {}, [&](const auto& entry) {
-    return std::pair(entry.second.spans.size(), order.size() - entry.second.operations);
+  if (by_pattern.empty()) return std::nullopt;
+  // Of the ranges that repeat about as seldom as any, the one that holds the most.
+  const auto repeats = [](const auto& entry) { return entry.second.spans.size(); };
+  const std::size_t fewest = repeats(*std::ranges::min_element(by_pattern, {}, repeats));
+  const auto outermost = std::ranges::max_element(by_pattern, {}, [&](const auto& entry) {
+    return repeats(entry) <= fewest + fewest / 4 ? entry.second.work : 0.0;
   });
-  if (outermost == by_pattern.end()) return std::nullopt;
   return on_gpu_timeline(order, outermost->second, range_label(outermost->first));
 }
 

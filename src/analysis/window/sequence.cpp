@@ -10,11 +10,15 @@
 namespace dispatchprobe::analysis {
 namespace {
 
-constexpr Nanos length_tolerance = 4;        // an iteration may have a quarter more or fewer operations than most
+// How far an iteration's number of operations may be from the usual. A few repeats could be chance, so they must agree
+// closely.
+constexpr std::size_t many_repeats = 8;
+constexpr double loose_tolerance = 0.25;
+constexpr double strict_tolerance = 0.02;
 constexpr double least_regular_share = 0.7;  // of the iterations between the first and the last regular one
+constexpr double least_recurring_share = 0.8;
 constexpr double least_work_in_loop = 0.3;
 constexpr double least_work_against_best = 0.6;
-constexpr double weight_of_a_copy = 1.0 / 16;  // beside a kernel's: loading weights is a loop too
 constexpr std::size_t most_markers_an_iteration = 4;
 
 struct Marker {
@@ -30,6 +34,7 @@ struct Loop {
   double work = 0;
 
   Index place(std::size_t boundary) const { return marker->places[(first + boundary) * stride]; }
+  Index length(std::size_t iteration) const { return place(iteration + 1) - place(iteration); }
 };
 
 std::vector<Marker> markers_of(const IssueOrder& order) {
@@ -59,55 +64,70 @@ std::vector<Marker> markers_of(const IssueOrder& order) {
   return markers;
 }
 
-// The share of all work that comes before each place: half by count, half by time.
-std::vector<double> work_before(const IssueOrder& order) {
-  const auto weight = [&](std::size_t place) {
-    return order[place].kind == OperationKind::kernel ? 1 : weight_of_a_copy;
-  };
-  const auto time = [&](std::size_t place) {
-    return weight(place) * static_cast<double>(span_of(order[place]).length() + 1);
-  };
-  double all_weight = 0;
-  double all_time = 0;
-  for (std::size_t place = 0; place < order.size(); ++place) {
-    all_weight += weight(place);
-    all_time += time(place);
+// For each operation, how far away the nearest of its kind is.
+std::vector<Index> distances_to_like(const std::vector<Marker>& markers, std::size_t operations) {
+  std::vector<Index> distances(operations, no_index);
+  for (const Marker& marker : markers) {
+    for (std::size_t index = 1; !marker.is_wait && index < marker.places.size(); ++index) {
+      const Index earlier = marker.places[index - 1];
+      distances[marker.places[index]] = marker.places[index] - earlier;
+      distances[earlier] = std::min(distances[earlier], marker.places[index] - earlier);
+    }
   }
-  std::vector<double> before(order.size() + 1, 0);
-  for (std::size_t place = 0; place < order.size(); ++place) {
-    before[place + 1] = before[place] + (weight(place) / all_weight + time(place) / all_time) / 2;
-  }
-  return before;
+  return distances;
 }
 
-std::optional<Loop> loop_of(const Marker& marker, std::size_t stride, const std::vector<double>& work) {
-  if (marker.places.size() <= 2 * stride) return std::nullopt;
-  Loop loop{.marker = &marker, .stride = stride};
-  const auto length = [&](std::size_t index) { return Nanos{loop.place(index + 1)} - loop.place(index); };
-  std::vector<Nanos> lengths((marker.places.size() - 1) / stride);
-  for (std::size_t index = 0; index < lengths.size(); ++index) lengths[index] = length(index);
-
-  // The length of the iteration that holds the median operation: many tiny ones in start-up do not outvote the loop.
-  std::ranges::sort(lengths);
-  Nanos remaining = (Nanos{loop.place(lengths.size())} - loop.place(0)) / 2;
-  const Nanos usual = *std::ranges::find_if(lengths, [&](Nanos each) { return (remaining -= each) < 0; });
-
-  std::size_t regular = 0;
-  std::size_t first = 0;
-  std::size_t last = 0;
-  for (std::size_t index = 0; index < lengths.size(); ++index) {
-    if (std::abs(length(index) - usual) > usual / length_tolerance) continue;
-    if (regular++ == 0) first = index;
-    last = index;
-    loop.work += work[loop.place(index + 1)] - work[loop.place(index)];
+// An activation after each of a network's layers is evenly spaced too, but what lies between does not come back.
+bool repeats_its_content(const Loop& loop, std::span<const Index> distances) {
+  constexpr std::size_t most_samples = 997;  // prime, so that it does not fall into step with the loop
+  const std::size_t operations = loop.place(loop.count) - loop.place(0);
+  const std::size_t samples = std::min(most_samples, operations);
+  const double reach = (1 + loose_tolerance) * static_cast<double>(operations) / static_cast<double>(loop.count);
+  std::size_t recurring = 0;
+  for (std::size_t sample = 0; sample < samples; ++sample) {
+    recurring += distances[loop.place(0) + sample * operations / samples] <= reach ? 1 : 0;
   }
-  const std::size_t count = last - first + 1;
-  const bool could_be_chance = regular < 2 || (regular == 2 && length(first) != length(last));
-  if (could_be_chance || static_cast<double>(regular) < least_regular_share * static_cast<double>(count))
+  return static_cast<double>(recurring) >= least_recurring_share * static_cast<double>(samples);
+}
+
+// The length of the iteration that holds the middle of the work, so that many tiny ones in start-up do not outvote the
+// loop.
+Nanos usual_length(const IssueOrder& order, const Loop& loop) {
+  std::vector<std::pair<Index, float>> iterations(loop.count);
+  for (std::size_t index = 0; index < loop.count; ++index) {
+    iterations[index] = {loop.length(index), static_cast<float>(order.work(loop.place(index), loop.place(index + 1)))};
+  }
+  std::ranges::sort(iterations, {}, [](const auto& iteration) { return iteration.first; });
+  double remaining = order.work(loop.place(0), loop.place(loop.count)) / 2;
+  for (const auto& [length, work] : iterations) {
+    remaining -= work;
+    if (remaining < 0) return length;
+  }
+  return iterations.back().first;
+}
+
+// The stretch of `all` from its first to its last iteration of about the usual length, if most in between are so too.
+std::optional<Loop> regular_part(const IssueOrder& order, const Loop& all, Nanos usual, double tolerance) {
+  Loop loop = all;
+  std::size_t regular = 0;
+  for (std::size_t index = 0; index < all.count; ++index) {
+    if (std::abs(Nanos{all.length(index)} - usual) > scaled(usual, tolerance)) continue;
+    if (regular++ == 0) loop.first = index;
+    loop.count = index - loop.first + 1;
+    loop.work += order.work(all.place(index), all.place(index + 1));
+  }
+  const bool could_be_chance = regular < 2 || (regular == 2 && loop.length(0) != loop.length(loop.count - 1));
+  if (could_be_chance || static_cast<double>(regular) < least_regular_share * static_cast<double>(loop.count))
     return std::nullopt;
-  loop.first = first;
-  loop.count = count;
   return loop;
+}
+
+std::optional<Loop> loop_of(const IssueOrder& order, const Marker& marker, std::size_t stride) {
+  if (marker.places.size() <= 2 * stride) return std::nullopt;
+  const Loop all{.marker = &marker, .stride = stride, .count = (marker.places.size() - 1) / stride};
+  const Nanos usual = usual_length(order, all);
+  const std::optional<Loop> loop = regular_part(order, all, usual, loose_tolerance);
+  return loop && loop->count >= many_repeats ? loop : regular_part(order, all, usual, strict_tolerance);
 }
 
 // Copies that all come before the first of several kernels load the program's data.
@@ -124,13 +144,14 @@ std::size_t end_of_loading(const IssueOrder& order) {
 
 std::optional<Iterations> iterations_from_sequence(const IssueOrder& order) {
   const std::vector<Marker> markers = markers_of(order);
-  const std::vector<double> work = work_before(order);
   const std::size_t loaded = end_of_loading(order);
+  const std::vector<Index> distances = distances_to_like(markers, order.size());
   std::vector<Loop> loops;
   for (std::size_t stride = 1; loops.empty() && stride <= most_markers_an_iteration; ++stride) {
     for (const Marker& marker : markers) {
-      const std::optional<Loop> loop = loop_of(marker, stride, work);
-      if (loop && loop->work >= least_work_in_loop && loop->place(loop->count) > loaded) loops.push_back(*loop);
+      const std::optional<Loop> loop = loop_of(order, marker, stride);
+      if (!loop || loop->work < least_work_in_loop || loop->place(loop->count) <= loaded) continue;
+      if (repeats_its_content(*loop, distances)) loops.push_back(*loop);
     }
   }
   if (loops.empty()) return std::nullopt;
@@ -138,11 +159,11 @@ std::optional<Iterations> iterations_from_sequence(const IssueOrder& order) {
   const double most_work = std::ranges::max(loops, {}, &Loop::work).work;
   std::erase_if(loops, [&](const Loop& loop) { return loop.work < least_work_against_best * most_work; });
   // Of the markers of one loop, a wait is where its iterations really end.
-  const auto usual_length = [](const Loop& loop) {
+  const auto mean_length = [](const Loop& loop) {
     return static_cast<double>(loop.place(loop.count) - loop.place(0)) / static_cast<double>(loop.count);
   };
-  const double longest = usual_length(std::ranges::max(loops, {}, usual_length));
-  std::erase_if(loops, [&](const Loop& loop) { return usual_length(loop) < least_regular_share * longest; });
+  const double longest = mean_length(std::ranges::max(loops, {}, mean_length));
+  std::erase_if(loops, [&](const Loop& loop) { return mean_length(loop) < least_regular_share * longest; });
   const Loop best = std::ranges::min(
       loops, {}, [](const Loop& loop) { return std::tuple(!loop.marker->is_wait, ~loop.count, loop.place(0)); });
 

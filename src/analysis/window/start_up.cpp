@@ -15,6 +15,19 @@ constexpr double least_kernels_after_start_up = 0.3;
 
 }  // namespace
 
+bool loads_code_in(const IssueOrder& order, Span span) {
+  std::vector<bool> seen(order.trace().names.size());
+  for (std::size_t place = 0; place < order.size() && order.begun(place) < span.end; ++place) {
+    const Operation& operation = order[place];
+    if (operation.kind != OperationKind::kernel || seen[operation.name]) continue;
+    seen[operation.name] = true;
+    if (operation.call != no_index &&
+        span_of(order.trace().calls[operation.call]).within(span).length() >= slow_first_launch)
+      return true;
+  }
+  return false;
+}
+
 Nanos end_of_start_up(const IssueOrder& order) {
   const Trace& trace = order.trace();
   std::size_t kernels = 0;
@@ -77,8 +90,8 @@ std::string describe_start_up(const Trace& trace, const SteadyPart& window) {
   if (kernels + copies == 0 && length < millisecond) return {};
 
   std::string line = fmt::format("{} before the window", format_duration(length));
-  if (kernels + copies > 0)
-    line += fmt::format(", with {} and {}", counted(kernels, "kernel"), counted(copies, "copy", "copies"));
+  if (kernels > 0) line += ", with " + counted(kernels, "kernel");
+  if (copies > 0) line += (kernels > 0 ? " and " : ", with ") + counted(copies, "copy", "copies");
   if (uploaded >= mebibyte) line += fmt::format(" ({} uploaded)", format_size(uploaded));
   if (longest != nullptr && span_of(*longest).length() * 10 >= length) {
     line += fmt::format("; {} took {}", trace.names[longest->name], format_duration(span_of(*longest).length()));

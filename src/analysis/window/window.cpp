@@ -18,10 +18,10 @@ Nanos median_iteration(const std::vector<Nanos>& boundaries) {
   return quantile(lengths, 0.5);
 }
 
-void drop_unsteady_ends(std::vector<Nanos>& boundaries) {
+void drop_unsteady_ends(const IssueOrder& order, std::vector<Nanos>& boundaries) {
   const Nanos usual = median_iteration(boundaries);
   const std::size_t count = boundaries.size() - 1;
-  std::size_t slow = 0;
+  std::size_t slow = count > 1 && loads_code_in(order, {boundaries[0], boundaries[1]}) ? 1 : 0;
   while (slow < count / 2 && boundaries[slow + 1] - boundaries[slow] > scaled(usual, warming_up)) ++slow;
   if (count - slow > 2 && boundaries[count] - boundaries[count - 1] > scaled(usual, winding_down))
     boundaries.pop_back();
@@ -66,7 +66,7 @@ SteadyPart steady_part(const IssueOrder& order, Span extent) {
   if (!iterations) iterations = iterations_from_ranges(order);
   if (!iterations) iterations = iterations_from_sequence(order);
   if (iterations) {
-    drop_unsteady_ends(iterations->boundaries);
+    drop_unsteady_ends(order, iterations->boundaries);
     SteadyPart window = part_of(order.scope(), std::move(*iterations));
     window.of_passes = of_passes;
     if (window.span.length() > 0) return window;

@@ -1,0 +1,1 @@
+dispatchprobe_tests(analysis LINK dispatchprobe_analysis dispatchprobe_formats dispatchprobe_store)

@@ -1,0 +1,218 @@
+#include "analysis/expectations.hpp"
+
+namespace dispatchprobe::test {
+namespace {
+
+constexpr std::uint64_t piece = 16 * kibibyte;
+constexpr int lanes = 6;
+
+// Upload, kernel and a second copy, stream by stream.
+Program pipeline(Program::Hardware hardware, const std::function<void(Program&, Index)>& last,
+                 MemoryKind memory = MemoryKind::pinned) {
+  return Program(hardware).passes(4, [&](Program& program) {
+    repeat(4 * lanes, [&](Index index) {
+      const Index stream = 1 + index % lanes;
+      program.upload(stream, piece, memory);
+      program.kernel(stream, 1_ms, few_blocks(15));
+      last(program, stream);
+    });
+  });
+}
+
+void copy_up(Program& program, Index stream) { program.upload(stream, piece); }
+void copy_down(Program& program, Index stream) { program.download(stream, piece); }
+
+TEST(Pipeline, OverlappingStreamsGetAQuietReport) {
+  const Report report = pipeline({}, copy_down).report();
+  ASSERT_EQ(report.findings.size(), 1U);
+  EXPECT_EQ(report.findings[0].code, "kernel-bound");
+  EXPECT_GT(report.overlap.kernel_concurrency.value(), 5.5);
+  EXPECT_GT(report.overlap.copy_overlap.value(), 0.9);
+}
+
+TEST(CopyQueueBlocking, NamesBlockerBlockedAndChannel) {
+  const Program blocked = pipeline({.copy_channels = 1}, copy_up);
+  const Finding finding = expect_cured("copy-queue-blocking", blocked, pipeline({}, copy_up));
+  EXPECT_EQ(number(finding, "blocker_stream"), 1);
+  EXPECT_EQ(number(finding, "blocked_stream"), 2);
+  EXPECT_EQ(number(finding, "channel"), 100);
+  const Report report = blocked.report();
+  EXPECT_EQ(find(report, "kernel-bound"), nullptr) << "though kernels fill the critical path";
+  EXPECT_EQ(find(report, "copy-contention"), nullptr);
+  const Timeline::Span wait = report.timeline.lanes.at(1).spans.at(0);
+  EXPECT_EQ(wait.kind, SpanKind::blocked);
+  EXPECT_NEAR(static_cast<double>(wait.end_ns - wait.start_ns), 1e6, 2e4);
+}
+
+TEST(CopyQueueBlocking, IsInferredWithoutChannelIds) {
+  const Finding finding =
+      expect_cured("copy-queue-blocking", pipeline({.copy_channels = 1, .names_channels = false}, copy_up),
+                   pipeline({.names_channels = false}, copy_up));
+  EXPECT_THAT(finding.summary, HasSubstr("inferred"));
+}
+
+TEST(CopyQueueBlocking, AnEventIsNotAQueue) {
+  for (const bool names_arguments : {true, false}) {
+    const Program ordered =
+        pipeline({.names_channels = false, .names_arguments = names_arguments}, [](Program& program, Index stream) {
+          copy_up(program, stream);
+          program.wait_event(1 + stream % lanes, program.record_event(stream));
+        });
+    const Report report = ordered.report();
+    EXPECT_THAT(problems(report), IsEmpty());
+    EXPECT_NEAR(report.windows[0].replay_error.value(), 0, 0.01);
+  }
+}
+
+TEST(CopyQueueBlocking, KernelsThatFillTheGpuCannotOverlapAnyway) {
+  const Program full = Program({.copy_channels = 1}).passes(4, [](Program& program) {
+    repeat(lanes, [&](Index index) {
+      copy_up(program, 1 + index);
+      program.kernel(1 + index, 1_ms);
+      copy_up(program, 1 + index);
+    });
+  });
+  EXPECT_EQ(find(full.report(), "copy-queue-blocking"), nullptr);
+}
+
+Program beside_bulk_uploads(const std::function<void(Program&, Index)>& urgent) {
+  return Program().passes(4, [&](Program& program) {
+    repeat(3, [&](Index) { program.upload(1, 64 * mebibyte); });
+    urgent(program, 2);
+    program.kernel(2, 6_ms);
+  });
+}
+
+TEST(CopyContention, OnlyACopyInTheSameDirectionWaits) {
+  const Finding finding = expect_cured("copy-contention", beside_bulk_uploads(copy_up), beside_bulk_uploads(copy_down));
+  EXPECT_EQ(number(finding, "stream"), 2);
+  EXPECT_EQ(number(finding, "blocker_stream"), 1);
+}
+
+TEST(CopyContention, ASaturatedLinkIsOnlyAHint) {
+  const Report report =
+      Program()
+          .passes(4,
+                  [](Program& program) { repeat(4, [&](Index index) { program.upload(1 + index, 64 * mebibyte); }); })
+          .report();
+  EXPECT_THAT(problems(report), IsEmpty());
+  EXPECT_EQ(report.findings.at(0).code, "copy-contention");
+  EXPECT_NEAR(report.overlap.directions.at(0).bytes_per_second.value(), 25e9, 1e8);
+}
+
+Program pageable_pipeline() {
+  return pipeline(
+      {}, [](Program& program, Index stream) { program.download(stream, piece, MemoryKind::pageable); },
+      MemoryKind::pageable);
+}
+
+TEST(PageableCopy, AnAsyncDownloadBlocksTheHost) {
+  expect_cured("pageable-copy", pageable_pipeline(), pipeline({}, copy_down));
+  EXPECT_THAT(problems(pageable_pipeline().report()), ElementsAre("pageable-copy"));
+}
+
+TEST(PageableCopy, AnIntegratedGpuNeedsNoCopy) {
+  Program program = pageable_pipeline();
+  program.trace().machine.gpus[0].integrated = true;
+  EXPECT_THAT(program.report().findings.at(0).advice, HasSubstr("mapped"));
+}
+
+TEST(PageableCopy, AValueThatIsWaitedForIsASyncStall) {
+  const Program reading = Program().passes(4, [](Program& program) {
+    repeat(50, [&](Index) {
+      program.kernel(1, 100_us);
+      program.download(1, 4, MemoryKind::pageable);
+      program.sync(1);
+      program.host(80_us);
+    });
+  });
+  EXPECT_THAT(problems(reading.report()), ElementsAre("sync-stall"));
+}
+
+Program uploads(int count, std::uint64_t bytes) {
+  return Program().passes(4, [=](Program& program) { repeat(count, [&](Index) { program.upload(1, bytes); }); });
+}
+
+TEST(SmallCopies, OwnTheTimeThatLooksLaunchBound) {
+  Program small = uploads(1024, 4 * kibibyte);
+  small.trace().machine.gpus[0].compute_major = 8;  // whose usual link is about as fast as the made-up one
+  expect_cured("small-copies", small, uploads(1, 4 * mebibyte), 0.2);
+  EXPECT_EQ(find(small.report(), "launch-bound"), nullptr);
+  EXPECT_THAT(uploads(64, 4 * mebibyte).report().findings, IsEmpty());
+}
+
+TEST(ManagedMigration, FaultsStretchTheKernel) {
+  const auto managed = [](bool on_demand) {
+    return Program().passes(4, [=](Program& program) {
+      const Operation kernel = program.kernel(1, on_demand ? 5_ms : 1_ms);
+      repeat(on_demand ? 100 : 0, [&](Index index) {
+        const Nanos start = kernel.start + index * 41_us;
+        program.trace().operations.push_back({.start = start,
+                                              .end = start + 4_us,
+                                              .bytes = 64 * kibibyte,
+                                              .stream = 9,
+                                              .kind = OperationKind::copy,
+                                              .direction = CopyDirection::to_device,
+                                              .migration = true});
+      });
+    });
+  };
+  expect_cured("managed-migration", managed(true), managed(false));
+}
+
+TEST(DefaultStream, AMemsetOrdersBlockingStreams) {
+  const auto with_memset = [](Program& program, Index stream) {
+    copy_down(program, stream);
+    program.memset(0);
+  };
+  const Finding finding =
+      expect_cured("default-stream", pipeline({.blocking_streams = true}, with_memset), pipeline({}, with_memset));
+  EXPECT_THAT(finding.summary, HasSubstr("memset"));
+  EXPECT_THAT(problems(pipeline({.blocking_streams = true}, copy_down).report()), IsEmpty());
+}
+
+Program many_streams(Program::Hardware hardware, const Launch& launch = few_blocks(1)) {
+  return Program(hardware).passes(
+      3, [&](Program& program) { repeat(160, [&](Index index) { program.kernel(1 + index / 10, 2_ms, launch); }); });
+}
+
+TEST(StreamAliasing, SixteenStreamsShareEightChannels) {
+  EXPECT_EQ(expect_cured("stream-aliasing", many_streams({.compute_channels = 8}), many_streams({})).strategy,
+            "connections");
+  const Finding inferred =
+      expect_cured("stream-aliasing", many_streams({.compute_channels = 8, .names_channels = false}),
+                   many_streams({.names_channels = false}));
+  EXPECT_THAT(inferred.summary, HasSubstr("inferred"));
+}
+
+TEST(StreamAliasing, FullSmsAreNotAliasing) {
+  for (const bool names_channels : {true, false}) {
+    const Report report = many_streams({.compute_channels = 8, .names_channels = names_channels}, {}).report();
+    EXPECT_EQ(report.findings.at(0).code, "kernel-bound");
+    EXPECT_NEAR(report.windows[0].replay_error.value(), 0, 0.01);
+  }
+}
+
+TEST(SingleStream, StaysAHintSinceIndependenceCannotBeSeen) {
+  const auto in_one_stream = [](std::uint64_t bytes) {
+    return Program()
+        .passes(4,
+                [=](Program& program) {
+                  repeat(12, [&](Index) {
+                    program.upload(1, bytes);
+                    program.kernel(1, 1_ms);
+                    program.download(1, bytes);
+                  });
+                })
+        .report();
+  };
+  const Finding finding = in_one_stream(24 * mebibyte).findings.at(0);
+  EXPECT_EQ(finding.code, "single-stream");
+  EXPECT_EQ(finding.level, Level::hint);
+  EXPECT_NEAR(finding.speedup.value(), 36.0 / 14, 0.1);
+  EXPECT_EQ(find(in_one_stream(piece), "single-stream"), nullptr)
+      << "the kernels fill the GPU, and the copies are brief";
+}
+
+}  // namespace
+}  // namespace dispatchprobe::test

@@ -1,0 +1,170 @@
+#include <rapidcheck.h>
+
+#include <algorithm>
+
+#include "analysis/analyze.hpp"
+#include "analysis/critical_path.hpp"
+#include "analysis/expectations.hpp"
+#include "analysis/rules/advice.hpp"
+#include "analysis/rules/rules.hpp"
+
+namespace dispatchprobe::test {
+namespace {
+
+template <typename Number>
+Number below(Number limit) {
+  return static_cast<Number>(
+      *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::int64_t>(0, static_cast<std::int64_t>(limit))));
+}
+
+template <typename Enum>
+Enum up_to(Enum last) {
+  return static_cast<Enum>(below(static_cast<int>(last) + 1));
+}
+
+Index index_or_none(std::size_t count) {
+  return count == 0 || below(5) == 0 ? no_index : static_cast<Index>(below(count));
+}
+
+// Indices are valid and records sorted, as Trace promises. Nothing else makes sense.
+Trace nonsense() {
+  Trace trace = Program().finish();
+  const Nanos unit = below(2) == 0 ? 1 : 20_us;
+  const auto span = [&](auto& record) {
+    record.start = below(300) * unit;
+    record.end = record.start + (below(4) == 0 ? below(200) : below(10)) * unit;
+  };
+  trace.names = {"", "pass", "work", "ncclKernel", "cudaStreamBeginCapture"};
+  trace.provenance = {.tracer = up_to(Tracer::kineto), .iteration_range = "pass", .synthetic = below(2) == 0};
+  trace.machine.driver_model = up_to(DriverModel::mcdm);
+  trace.threads.resize(3);
+  trace.streams.resize(4);
+  for (Stream& stream : trace.streams)
+    stream = {.device = below(4) / 3, .id = stream.id, .role = up_to(StreamRole::legacy_default)};
+  trace.shapes = {{},
+                  {.grid = {below(3000U), 1, 1},
+                   .block = {below(1100U), 1, 1},
+                   .registers = below(300U),
+                   .dynamic_shared_bytes = below(300'000U)}};
+  trace.trials = {{.strategy = baseline_name, .pass_ns = below(1_ms), .host_ns = below(1_ms)},
+                  {.strategy = "graph", .pass_ns = below(1_ms), .verified = true}};
+
+  trace.calls.resize(below(60U));
+  for (Call& call : trace.calls) {
+    call = {.thread = below(3U),
+            .name = below(5U),
+            .stream = index_or_none(4),
+            .event_record = index_or_none(trace.calls.size()),
+            .kind = up_to(CallKind::create_context)};
+    span(call);
+  }
+  trace.operations.resize(1 + below(60U));
+  for (Operation& operation : trace.operations) {
+    operation = {.bytes = below(4) == 0 ? no_bytes : below(mebibyte),
+                 .stream = below(4U),
+                 .call = index_or_none(trace.calls.size()),
+                 .shape = index_or_none(2),
+                 .channel = index_or_none(2),
+                 .name = below(4U),
+                 .kind = up_to(OperationKind::memset),
+                 .direction = up_to(CopyDirection::on_host),
+                 .source = up_to(MemoryKind::managed),
+                 .in_graph = below(8) == 0,
+                 .migration = below(20) == 0};
+    span(operation);
+  }
+  trace.ranges.resize(below(6U));
+  for (Range& range : trace.ranges) {
+    range = {.thread = below(3U), .name = below(3U), .kind = up_to(RangeKind::profiler_step)};
+    span(range);
+  }
+  trace.overheads.resize(below(4U));
+  for (Overhead& overhead : trace.overheads) {
+    overhead = {.thread = index_or_none(3), .kind = up_to(OverheadKind::command_buffer_full)};
+    span(overhead);
+  }
+  std::ranges::sort(trace.calls, {}, &Call::start);
+  std::ranges::sort(trace.operations, {}, &Operation::start);
+  std::ranges::sort(trace.ranges, {}, &Range::start);
+  std::ranges::sort(trace.overheads, {}, &Overhead::start);
+  return trace;
+}
+
+// A valid program with its steps in any order.
+Trace arbitrary_program() {
+  Program program({.compute_channels = 1 + below(4U),
+                   .copy_channels = 1 + below(3U),
+                   .blocking_streams = below(2) == 0,
+                   .names_channels = below(2) == 0,
+                   .names_arguments = below(2) == 0});
+  program.kernel(1, 10_us);
+  for (int steps = below(120); steps > 0; --steps) {
+    const Index stream = below(5U);
+    const MemoryKind memory = below(4) == 0 ? MemoryKind::pageable : MemoryKind::pinned;
+    switch (below(12)) {
+      case 0: program.upload(stream, below(4 * mebibyte), memory); break;
+      case 1: program.download(stream, below(64 * kibibyte), memory); break;
+      case 2: program.sync(stream); break;
+      case 3: program.host(below(400_us)); break;
+      case 4: program.wait_event(stream, program.record_event(below(5U))); break;
+      case 5: program.host_function(stream, below(200_us)); break;
+      case 6: program.release(); break;
+      case 7: program.switch_to_thread(below(2U)); break;
+      default: program.kernel(stream, below(300_us), few_blocks(1 + below(200U)));
+    }
+  }
+  return program.finish();
+}
+
+void check_sums(const Trace& trace) {
+  const Report report = analysis::analyze(trace, {.whole = below(3) == 0});
+  RC_ASSERT(!report.windows.empty());
+  for (const Window& window : report.windows) {
+    Nanos sum = 0;
+    for (const LedgerEntry& entry : window.ledger) {
+      RC_ASSERT(entry.ns > 0);
+      sum += entry.ns;
+    }
+    RC_ASSERT(sum == window.end_ns - window.start_ns);
+    RC_ASSERT(window.busy_ns <= sum);
+  }
+  for (const Finding& finding : report.findings) {
+    RC_ASSERT(finding.cost_ns.value_or(0) >= 0);
+    RC_ASSERT(finding.speedup.has_value() == (finding.basis != Basis::none));
+  }
+}
+
+TEST(Ledger, SumsToTheWindowOfAnyProgram) {
+  EXPECT_TRUE(rc::check([] { check_sums(arbitrary_program()); }));
+}
+
+TEST(Ledger, SumsToTheWindowOfNonsense) {
+  EXPECT_TRUE(rc::check([] { repeat(5, [](Index) { check_sums(nonsense()); }); }));
+}
+
+TEST(CriticalPath, TilesTheWindowBackwards) {
+  EXPECT_TRUE(rc::check([] {
+    const Trace trace = arbitrary_program();
+    const analysis::Graph graph = analysis::build_graph(trace, analysis::find_window(trace, {}, {}).value());
+    Nanos cursor = graph.window.span.end;
+    analysis::walk_critical_path(graph, [&](const analysis::PathSegment& segment) {
+      RC_ASSERT(segment.span.end == cursor);
+      cursor = segment.span.start;
+    });
+    RC_ASSERT(cursor == graph.window.span.start);
+  }));
+}
+
+TEST(Rules, EveryStrategyHasAdviceAndNoneIsCudaOnlyForRocm) {
+  Trace rocm;
+  rocm.machine.vendor = Vendor::amd;
+  for (const analysis::Rule& rule : analysis::rules()) {
+    for (const std::string_view strategy : rule.strategies) {
+      EXPECT_THAT(analysis::advice_for(strategy, Trace{}), Not(IsEmpty())) << strategy;
+      EXPECT_THAT(analysis::advice_for(strategy, rocm), Not(testing::ContainsRegex("cuda|CUDA"))) << strategy;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace dispatchprobe::test
