@@ -13,6 +13,55 @@ constexpr Nanos slow_first_launch = 200 * microsecond;
 constexpr std::size_t fewest_kernels_in_a_second_run = 16;
 constexpr double least_kernels_after_start_up = 0.3;
 
+// These take the places of all kernels.
+using Places = std::span<const std::size_t>;
+
+// Start-up may take only so many of them.
+std::size_t most_in_start_up(Places kernels) {
+  return static_cast<std::size_t>((1 - least_kernels_after_start_up) * static_cast<double>(kernels.size()));
+}
+
+Nanos end_of_uploads(const IssueOrder& order, Places kernels) {
+  for (std::size_t place = kernels.size() > 2 ? kernels.front() : 0; place > 0; --place) {
+    if (order[place - 1].direction == CopyDirection::to_device && is_pageable(order[place - 1]))
+      return order.begun(place);
+  }
+  return order.begun(0);
+}
+
+Nanos end_of_first_launches(const IssueOrder& order, Places kernels) {
+  std::vector<bool> seen(order.trace().names.size());
+  Nanos end = no_time;
+  Nanos running_until = no_time;
+  for (const std::size_t place : kernels.first(std::min(kernels.size(), most_in_start_up(kernels) + 1))) {
+    const Operation& kernel = order[place];
+    const Span call = kernel.call == no_index ? Span{} : span_of(order.trace().calls[kernel.call]);
+    // A load that has to sit out running kernels is no longer start-up.
+    const bool stalls_work = running_until > call.start + call.length() / 2;
+    if (!seen[kernel.name] && call.length() >= slow_first_launch && !stalls_work)
+      end = std::min(call.end, kernel.start);
+    seen[kernel.name] = true;
+    running_until = std::max(running_until, kernel.end);
+  }
+  return end;
+}
+
+// A warm-up and one timed run: once no kernel is new any more, the program goes back to its earliest.
+Nanos start_of_second_run(const IssueOrder& order, Places kernels) {
+  std::vector<Index> first_seen(order.trace().names.size(), no_index);
+  const auto age = [&](std::size_t place) { return first_seen[order[place].name]; };
+  std::size_t all_seen = 0;
+  for (Index index = 0; index < kernels.size(); ++index) {
+    if (age(kernels[index]) != no_index) continue;
+    first_seen[order[kernels[index]].name] = index;
+    all_seen = index + 1;
+  }
+  const std::size_t latest =
+      std::min(most_in_start_up(kernels), kernels.size() - std::min(kernels.size(), fewest_kernels_in_a_second_run));
+  if (all_seen >= latest) return no_time;
+  return order.begun(std::ranges::min(kernels.first(latest).subspan(all_seen), {}, age));
+}
+
 }  // namespace
 
 bool loads_code_in(const IssueOrder& order, Span span) {
@@ -29,40 +78,12 @@ bool loads_code_in(const IssueOrder& order, Span span) {
 }
 
 Nanos end_of_start_up(const IssueOrder& order) {
-  const Trace& trace = order.trace();
-  std::size_t kernels = 0;
-  for (std::size_t place = 0; place < order.size(); ++place)
-    kernels += order[place].kind == OperationKind::kernel ? 1 : 0;
-
-  Nanos end = order.begun(0);
-  Nanos running_until = no_time;
-  std::vector<bool> seen(trace.names.size());
-  std::size_t left = kernels;
-  std::optional<std::size_t> second_run;  // the first kernel after which none is new
+  std::vector<std::size_t> kernels;
   for (std::size_t place = 0; place < order.size(); ++place) {
-    const Operation& operation = order[place];
-    if (operation.kind != OperationKind::kernel) {
-      const bool loads_data =
-          left == kernels && kernels > 2 && operation.direction == CopyDirection::to_device && is_pageable(operation);
-      if (loads_data) end = std::max(end, order.begun(place + 1));
-      continue;
-    }
-    const bool enough_left = static_cast<double>(left) >= least_kernels_after_start_up * static_cast<double>(kernels);
-    if (!seen[operation.name]) {
-      seen[operation.name] = true;
-      second_run.reset();
-      // A load that holds up running kernels is no longer start-up.
-      const Span call = operation.call == no_index ? Span{} : span_of(trace.calls[operation.call]);
-      const bool stalls_work = running_until > call.start + call.length() / 2;
-      if (enough_left && call.length() >= slow_first_launch && !stalls_work)
-        end = std::max(end, std::min(call.end, operation.start));
-    } else if (!second_run && enough_left && left >= fewest_kernels_in_a_second_run) {
-      second_run = place;
-    }
-    running_until = std::max(running_until, operation.end);
-    --left;
+    if (order[place].kind == OperationKind::kernel) kernels.push_back(place);
   }
-  return second_run ? std::max(end, order.begun(*second_run)) : end;
+  return std::max(
+      {end_of_uploads(order, kernels), end_of_first_launches(order, kernels), start_of_second_run(order, kernels)});
 }
 
 std::string describe_start_up(const Trace& trace, const SteadyPart& window) {
