@@ -100,6 +100,13 @@ void write_top_table(Page& page, const Window& window, const char* heading, cons
                           entry.occupancy ? format_percent(*entry.occupancy) : ""});
   }
   page.gap();
+  if (page.style().details && !entries.empty()) {
+    // Names go last, where they can wrap instead of being cut.
+    page.line({{heading, Tone::strong}});
+    table.columns.front() = {"", Align::prose};
+    std::ranges::rotate(table.columns, table.columns.begin() + 1);
+    for (auto& row : table.rows) std::ranges::rotate(row, row.begin() + 1);
+  }
   write_table(page, table);
 }
 
