@@ -18,7 +18,8 @@ Command demo_command() {
   dispatchprobe demo blocked-queue  six that take turns, and the cure)",
           .options = {{"NAME", "DEMO", "Which recording (default: overlap)",
                        [request](const std::string& name) { request->name = name; }},
-                      format_option(request->output), details_option(request->output)},
+                      format_option(request->output),
+                      details_option(request->output)},
           .run = [request] {
             jobs::demo(request->name, request->output);
             return 0;

@@ -72,7 +72,8 @@ std::string markdown_index(std::span<const Guide> chosen) {
   for (const Guide& guide : chosen) {
     std::string anchor = guide.name;
     for (char& letter : anchor) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    index += fmt::format("| [{}](#{}) | {} | {} |\n", guide.name, anchor, name_of(guide.kind), guide.blocks.front().text);
+    index +=
+        fmt::format("| [{}](#{}) | {} | {} |\n", guide.name, anchor, name_of(guide.kind), guide.blocks.front().text);
   }
   return index;
 }

@@ -70,8 +70,8 @@ const Guide* find_guide(std::string_view name) {
 
 std::span<const Block> section_of(const Guide& guide, std::string_view heading) {
   const auto is_heading = [](const Block& block) { return block.kind == Block::Kind::heading; };
-  const auto start =
-      std::ranges::find_if(guide.blocks, [&](const Block& block) { return is_heading(block) && block.text == heading; });
+  const auto start = std::ranges::find_if(
+      guide.blocks, [&](const Block& block) { return is_heading(block) && block.text == heading; });
   if (start == guide.blocks.end()) return {};
   return {start + 1, std::find_if(start + 1, guide.blocks.end(), is_heading)};
 }
