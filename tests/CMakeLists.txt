@@ -12,10 +12,7 @@ add_subdirectory(support)
 # Makes the program NAME_tests from every .cpp file below the calling folder.
 function(dispatchprobe_tests name)
   cmake_parse_arguments(ARG "" "EXCLUDE" "LINK" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-  if(ARG_EXCLUDE)
-    list(FILTER sources EXCLUDE REGEX ${ARG_EXCLUDE})
-  endif()
+  dispatchprobe_sources(sources "${ARG_EXCLUDE}")
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE dispatchprobe_test_support GTest::gmock GTest::gtest_main rapidcheck
                         ${ARG_LINK})
