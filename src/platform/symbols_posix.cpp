@@ -77,7 +77,8 @@ class Symbols::Module {
     if (module_ == nullptr) return {frame};
     const auto after = std::ranges::upper_bound(functions_, frame.address, {}, &Function::start);
     if (after != functions_.begin() && frame.address < std::prev(after)->end) {
-      frame.function = demangled(std::prev(after)->name);
+      const std::string_view symbol = std::prev(after)->name;
+      frame.function = demangled(std::string(symbol.substr(0, symbol.find('@'))).c_str());  // less its version
     }
     Dwarf_Addr bias = 0;
     Dwarf_Die unit;

@@ -36,7 +36,6 @@ struct RankRecording {
   std::filesystem::path file;  // the first process's part, which the rest join
   std::vector<std::filesystem::path> others;
   std::string framework;
-  bool has_stacks = false;
 
   void add(const TracedProcess& process) {
     if (process.part.empty()) return;
@@ -44,7 +43,6 @@ struct RankRecording {
     for (const auto& part :
          {process.part, process.side_file(readings_extension), process.side_file(samples_extension)}) {
       if (!store::is_recording(part)) continue;
-      has_stacks |= part.extension() == samples_extension;
       if (file.empty()) {
         file = part;
       } else {
@@ -53,12 +51,12 @@ struct RankRecording {
     }
   }
 
-  void join(store::ClosingFacts facts, platform::Symbols& symbols) const {
+  void join(store::ClosingFacts facts, bool has_stacks, platform::Symbols& symbols) const {
     for (const auto& part : others) {
       store::append_parts(part, file);
       std::filesystem::remove(part);
     }
-    if (has_stacks) name_stacks(store::read_stacks(file), file, symbols);
+    if (has_stacks && store::is_recording(file)) name_stacks(store::read_stacks(file), file, symbols);
     facts.provenance.framework = framework;
     store::end_recording(file, facts);
   }
@@ -85,7 +83,7 @@ std::filesystem::path RankedPath::of(int rank) const {
 }
 
 SavedRecordings save_recordings(const std::vector<TracedProcess>& processes, const store::ClosingFacts& facts,
-                                const std::filesystem::path& parts_folder,
+                                const record::InjectionSettings& settings,
                                 const std::optional<RankedPath>& destination) {
   const bool by_rank = !destination || destination->names_rank();
   const std::optional<int> own_rank = facts.provenance.rank;
@@ -100,9 +98,9 @@ SavedRecordings save_recordings(const std::vector<TracedProcess>& processes, con
   for (auto& [rank, recording] : ranks) {
     store::ClosingFacts own_facts = facts;
     if (ranks.size() > 1 || rank != 0) own_facts.provenance.rank = rank;
-    if (recording.file.empty()) recording.file = parts_folder / fmt::format("rank-{}.dprobe", rank);
+    if (recording.file.empty()) recording.file = settings.parts_folder / fmt::format("rank-{}.dprobe", rank);
     try {
-      recording.join(own_facts, symbols);
+      recording.join(own_facts, settings.capture.stacks, symbols);
     } catch (const std::exception& error) {
       saved.failures.push_back(fmt::format("The recording could not be finished: {}", error.what()));
     }

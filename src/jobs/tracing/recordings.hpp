@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "jobs/tracing/roster.hpp"
+#include "record/injection_settings.hpp"
 #include "store/writer.hpp"
 
 namespace dispatchprobe::jobs {
@@ -31,7 +32,7 @@ struct SavedRecordings {
 // Joins the processes' parts and side files, names their stacks and adds the facts: one recording for all, or one a
 // rank where the destination names it. With no destination they stay in the parts folder.
 SavedRecordings save_recordings(const std::vector<TracedProcess>& processes, const store::ClosingFacts& facts,
-                                const std::filesystem::path& parts_folder,
+                                const record::InjectionSettings& settings,
                                 const std::optional<RankedPath>& destination);
 
 }  // namespace dispatchprobe::jobs

@@ -197,7 +197,7 @@ class TraceJob {
     if (place_ && place_->size > 1) facts_.provenance.rank = place_->rank;
     facts_.machine = platform::describe_host();
     facts_.machine.settings.reset();  // the program may have changed them, and each process has stored its own
-    saved_ = save_recordings(processes, facts_, settings_.parts_folder, request_.recording);
+    saved_ = save_recordings(processes, facts_, settings_, request_.recording);
   }
 
   Report analyze() const {
