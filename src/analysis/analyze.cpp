@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/attribution/attribution.hpp"
 #include "analysis/critical_path.hpp"
 #include "analysis/figures/figures.hpp"
 #include "analysis/figures/tables.hpp"
@@ -58,6 +59,7 @@ void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& bu
   report.top_ranges = top_ranges(graph);
   report.fusion_candidates = fusion_candidates(graph);
   report.timeline = timeline_of(graph);
+  attribute(subject, report);
 }
 
 [[noreturn]] void refuse_options(const Trace& trace, const Options& options) {

@@ -6,7 +6,7 @@
 
 namespace dispatchprobe {
 
-RangeTree::RangeTree(const Trace& trace)
+RangeTree::RangeTree(const Trace& trace, std::span<const NameId> alias)
     : changes_(trace.threads.size(), {Change{std::numeric_limits<Nanos>::min(), root}}) {
   // For each thread, the ends of its open ranges, and their nodes.
   std::vector<std::vector<Change>> open(trace.threads.size());
@@ -30,8 +30,9 @@ RangeTree::RangeTree(const Trace& trace)
       continue;
     }
     const Index parent = stack.empty() ? root : stack.back().node;
-    const auto [child, is_new] = children.try_emplace({parent, range.name}, static_cast<Index>(nodes_.size()));
-    if (is_new) nodes_.push_back({range.name, parent, nodes_[parent].depth + 1});
+    const NameId name = alias.empty() ? range.name : alias[range.name];
+    const auto [child, is_new] = children.try_emplace({parent, name}, static_cast<Index>(nodes_.size()));
+    if (is_new) nodes_.push_back({name, parent, nodes_[parent].depth + 1});
     range_nodes_.push_back(child->second);
     stack.push_back({range.end, child->second});
     changes_[range.thread].push_back({range.start, child->second});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "model/trace.hpp"
@@ -20,7 +21,8 @@ class RangeTree {
   // Ranges nested deeper than this count as their ancestor.
   static constexpr std::uint32_t deepest = 64;
 
-  explicit RangeTree(const Trace& trace);
+  // `alias`, if given, maps each name to the one that it is merged under.
+  explicit RangeTree(const Trace& trace, std::span<const NameId> alias = {});
 
   const std::vector<Node>& nodes() const { return nodes_; }
   Index node_of_range(Index range) const { return range_nodes_[range]; }  // no_index for one that is too deep

@@ -83,6 +83,19 @@ struct Window {
 using EvidenceValue = std::variant<std::int64_t, double, bool, std::string>;
 using Evidence = std::vector<std::pair<std::string, EvidenceValue>>;
 
+// A place in the program that a finding comes from.
+struct Site {
+  std::string function;
+  std::string file;  // empty, and the line 0, without debug information
+  std::uint32_t line = 0;
+  double share = 0;  // of the finding's calls by time or, for a host stall, of the samples taken in it
+};
+
+struct RangeShare {
+  std::vector<std::string> path;  // outermost first
+  double share = 0;               // of the time that the finding blames
+};
+
 struct Finding {
   std::string code;
   Area area = Area::launch_gaps;
@@ -99,6 +112,9 @@ struct Finding {
   Basis basis = Basis::none;
   std::optional<double> predicted_speedup;  // kept beside a measured one
   std::vector<Index> calls;  // into Trace::calls: those that blocked or, for a host stall, that ended each gap
+  std::vector<Site> sites;   // the largest first, as are the ranges
+  std::vector<RangeShare> ranges;
+  std::vector<std::string> context;  // sentences on what the system was doing meanwhile
 };
 
 // Idle stretches of the device between two operations.
@@ -131,6 +147,24 @@ struct TopEntry {
   std::uint64_t count = 0;
   Nanos total_ns = 0;
   std::optional<double> occupancy;  // kernels only: theoretical, 0 to 1
+};
+
+// All ranges with one path of names. Times include those of the ranges inside.
+struct RangeEntry {
+  std::string name;
+  std::uint32_t depth = 0;  // 0 for an outermost one
+  std::uint64_t count = 0;
+  Nanos host_ns = 0;
+  Nanos gpu_ns = 0;                   // the durations of the operations issued in it
+  Nanos idle_ns = 0;                  // the GPU was waiting for a thread that was in it
+  std::vector<std::string> findings;  // the codes of those that lie mostly here
+};
+
+struct SystemFigure {
+  Metric metric = Metric::process_cpu;
+  std::optional<int> device;
+  std::optional<double> in_window;               // the mean; for a bit mask, the union
+  std::vector<std::pair<Nanos, double>> series;  // over the whole recording, each likewise up to its time
 };
 
 enum class SpanKind : std::uint8_t { kernel, copy, memset, blocked };
@@ -176,6 +210,8 @@ struct Report {
   std::vector<TopEntry> top_copies;
   std::vector<TopEntry> top_ranges;
   std::vector<TopEntry> fusion_candidates;
+  std::vector<RangeEntry> ranges;  // each followed by those inside it
+  std::vector<SystemFigure> system;
   Timeline timeline;
   std::vector<Trial> trials;
   std::vector<std::string> warnings;

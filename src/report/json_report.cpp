@@ -79,6 +79,28 @@ Json top_entry_json(const TopEntry& entry) {
           {"occupancy", or_null(entry.occupancy)}};
 }
 
+Json site_json(const Site& site) {
+  return {{"function", site.function},
+          {"file", text_or_null(site.file)},
+          {"line", site.line == 0 ? Json() : Json(site.line)},
+          {"share", site.share}};
+}
+
+Json range_share_json(const RangeShare& range) { return {{"path", range.path}, {"share", range.share}}; }
+
+Json range_json(const RangeEntry& range) {
+  return {{"name", range.name},     {"depth", range.depth},     {"count", range.count},      {"host_ns", range.host_ns},
+          {"gpu_ns", range.gpu_ns}, {"idle_ns", range.idle_ns}, {"findings", range.findings}};
+}
+
+Json system_json(const SystemFigure& figure) {
+  return {
+      {"metric", name_of(figure.metric)},
+      {"device", or_null(figure.device)},
+      {"in_window", or_null(figure.in_window)},
+      {"series", array_of(figure.series, [](const auto& point) { return Json::array({point.first, point.second}); })}};
+}
+
 }  // namespace
 
 Json json_document(std::string_view schema) { return {{"schema", schema}, {"version", product_version}}; }
@@ -144,7 +166,10 @@ Json json_of(const Finding& finding) {
           {"after_ns", or_null(finding.after_ns)},
           {"speedup", or_null(finding.speedup)},
           {"basis", name_of(finding.basis)},
-          {"predicted_speedup", or_null(finding.predicted_speedup)}};
+          {"predicted_speedup", or_null(finding.predicted_speedup)},
+          {"sites", array_of(finding.sites, site_json)},
+          {"ranges", array_of(finding.ranges, range_share_json)},
+          {"context", finding.context}};
 }
 
 Json json_of(const Trial& trial) {
@@ -189,6 +214,8 @@ std::string render_json(const Report& report) {
   json["top_copies"] = array_of(report.top_copies, top_entry_json);
   json["top_ranges"] = array_of(report.top_ranges, top_entry_json);
   json["fusion_candidates"] = array_of(report.fusion_candidates, top_entry_json);
+  json["ranges"] = array_of(report.ranges, range_json);
+  json["system"] = array_of(report.system, system_json);
   json["windows"] = array_of(report.windows, window_json);
   json["ranks"] = array_of(report.ranks, rank_json);
   return json_text(json);

@@ -48,6 +48,8 @@ std::string render_text(const Report& report, const Style& style) {
     write_areas(page, report);
     write_ledger(page, report);
     write_top_tables(page, report);
+    write_ranges(page, report);
+    write_system(page, report);
   }
   write_trials(page, report);
   write_warnings(page, report);

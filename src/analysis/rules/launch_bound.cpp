@@ -13,12 +13,14 @@ std::optional<Diagnosis> detect_launch_bound(const Subject& subject) {
   Nanos device_ns = 0;
   std::uint64_t launches = 0;
   std::uint64_t graph_launches = 0;
+  std::vector<Index> calls;
   for (const Step& step : graph.steps) {
     if (!step.capturable) continue;
     host_ns += span_of(step).length() - step.loading + (step.opens_run ? 0 : step.gap);
     if (!step.issues) continue;
     const Task& task = graph.tasks[step.first_task];
     ++launches;
+    calls.push_back(step.call);
     graph_launches += task.in_graph ? 1 : 0;
     device_ns += span_of(task).length();
     if (task.gate == no_index) starved.add(step.first_task, subject.busy.gap_before(task.start));
@@ -34,7 +36,8 @@ std::optional<Diagnosis> detect_launch_bound(const Subject& subject) {
   Diagnosis found{.headline = "The GPU finishes each operation before the host has issued the next.",
                   .evidence = evidence_of_hold(graph, starved),
                   .strategy = "graph",
-                  .fixes = as_graph};
+                  .fixes = as_graph,
+                  .calls = std::move(calls)};
   const double waiting = static_cast<double>(starved.count) / static_cast<double>(launches);
   found.summary = fmt::format(
       "{} {} found the GPU waiting for them. While traced, the host took {} a launch, and the GPU {} an operation.",

@@ -125,6 +125,7 @@ void write_area(Page& page, const Report& report, const AreaHeading& heading) {
                {finding.code, Tone::strong},
                brief && !finding.strategy.empty() ? " → " + finding.strategy : ""});
     page.paragraph(finding.summary, "  ");
+    write_attribution(page, finding);
     if (std::exchange(first, false)) page.paragraph({figures, Tone::faint}, "  ");
     if (!brief) write_remedy(page, report, finding);
   }

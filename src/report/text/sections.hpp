@@ -14,6 +14,9 @@ void write_areas(Page& page, const Report& report);  // needs a window
 void write_trials(Page& page, const Report& report);
 void write_ledger(Page& page, const Report& report);      // needs a window
 void write_top_tables(Page& page, const Report& report);  // needs a window
+void write_attribution(Page& page, const Finding& finding);
+void write_ranges(Page& page, const Report& report);  // needs a window
+void write_system(Page& page, const Report& report);
 void write_ranks(Page& page, const Report& report);
 
 // Findings are ranked, so it is the worst. Null where there is none.

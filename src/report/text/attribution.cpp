@@ -1,0 +1,140 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "model/clock_reasons.hpp"
+#include "report/figures.hpp"
+#include "report/table.hpp"
+#include "report/text/sections.hpp"
+
+namespace dispatchprobe::report {
+namespace {
+
+std::string describe_site(const Site& site, bool details) {
+  const std::string file = details ? site.file : site.file.substr(site.file.find_last_of("/\\") + 1);
+  return site.line == 0 ? site.function : fmt::format("{} ({}:{})", site.function, file, site.line);
+}
+
+// "a 70%, b 20%", or just "a" where it is nearly all.
+template <typename Part, typename Describe>
+std::string describe_shares(const std::vector<Part>& parts, Describe describe) {
+  constexpr double nearly_all = 0.95;
+  std::vector<std::string> texts;
+  texts.reserve(parts.size());
+  for (const Part& part : parts)
+    texts.push_back(joined({describe(part), part.share < nearly_all ? format_percent(part.share) : ""}, " "));
+  return joined(texts, ", ");
+}
+
+std::string format_signed_size(double bytes) {
+  return (bytes < 0 ? "-" : "") + format_size(static_cast<std::uint64_t>(std::min(std::abs(bytes), 1e18)));
+}
+
+std::pair<const char*, std::string> describe_reading(Metric metric, double value) {
+  const std::string share = format_percent(std::clamp(value, 0.0, 1.0));
+  const std::string size = format_signed_size(value);
+  switch (metric) {
+    case Metric::process_cpu: return {"process: cores busy", fmt::format("{:.1f}", value)};
+    case Metric::process_cpu_wait: return {"process: waiting for a core", share};
+    case Metric::process_memory: return {"process: memory", size};
+    case Metric::process_disk_read: return {"process: disk reads", size + "/s"};
+    case Metric::process_disk_write: return {"process: disk writes", size + "/s"};
+    case Metric::machine_cpu: return {"machine: cores busy", share};
+    case Metric::machine_memory_available: return {"machine: memory available", size};
+    case Metric::machine_disk_read: return {"machine: disk reads", size + "/s"};
+    case Metric::machine_disk_write: return {"machine: disk writes", size + "/s"};
+    case Metric::gpu_utilization: return {"GPU: utilization", share};
+    case Metric::gpu_memory_used: return {"GPU: memory used", size};
+    case Metric::gpu_sm_clock: return {"GPU: SM clock", fmt::format("{:.0f} MHz", value)};
+    case Metric::gpu_memory_clock: return {"GPU: memory clock", fmt::format("{:.0f} MHz", value)};
+    case Metric::gpu_power: return {"GPU: power", fmt::format("{:.0f} W", value)};
+    case Metric::gpu_memory_allocated: return {"GPU: allocated in the capture", size};
+    case Metric::gpu_clock_reasons: break;
+  }
+  const std::string reasons = describe_clock_reasons(value);
+  return {"GPU: clocks held down by", reasons.empty() ? "nothing" : reasons};
+}
+
+// From 0 to the series' highest value.
+std::string sparkline(const SystemFigure& figure) {
+  constexpr std::array levels{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  constexpr std::size_t most_cells = 30;
+  if (figure.metric == Metric::gpu_clock_reasons) return "";
+  double highest = 0;
+  for (const auto& [time, value] : figure.series) highest = std::max(highest, value);
+  const std::size_t cells = std::min(figure.series.size(), most_cells);
+  std::string line;
+  for (std::size_t cell = 0; cell < cells; ++cell) {
+    const double value = figure.series[cell * figure.series.size() / cells].second;
+    const double height = value > 0 && value < highest ? value / highest : static_cast<double>(value > 0);
+    line += levels.at(static_cast<std::size_t>(std::lround(height * (levels.size() - 1))));
+  }
+  return line;
+}
+
+}  // namespace
+
+void write_attribution(Page& page, const Finding& finding) {
+  const bool details = page.style().details;
+  if (finding.level == Level::problem || details) {
+    page.paragraph(describe_shares(finding.sites, [&](const Site& site) { return describe_site(site, details); }),
+                   {"  at ", Tone::faint});
+    // The summary names a lone range already.
+    if (finding.ranges.size() > 1 || (!finding.ranges.empty() && finding.ranges.front().path.size() > 1)) {
+      const auto describe = [&](const RangeShare& range) {
+        constexpr std::ptrdiff_t brief_depth = 3;
+        const auto shown =
+            details ? range.path.begin() : range.path.end() - std::min(std::ssize(range.path), brief_depth);
+        return joined({shown, range.path.end()}, " › ");
+      };
+      page.paragraph(describe_shares(finding.ranges, describe), {"  in ", Tone::faint});
+    }
+  }
+  for (const std::string& sentence : finding.context) page.paragraph(sentence, "  ");
+}
+
+void write_ranges(Page& page, const Report& report) {
+  constexpr std::size_t brief_rows = 6;
+  const bool details = page.style().details;
+  // Another profiler's operators fill a screen, and a lone range repeats the window.
+  if (!details && (report.provenance.tracer == Tracer::kineto || report.ranges.size() < 2)) return;
+  const auto weight_of = [](const RangeEntry& range) { return range.gpu_ns + range.idle_ns; };
+  std::vector<Nanos> weights(report.ranges.size());
+  std::ranges::transform(report.ranges, weights.begin(), weight_of);
+  std::ranges::sort(weights, std::greater());
+  const Nanos least = details || weights.size() <= brief_rows ? 0 : weights[brief_rows] + 1;
+
+  const Nanos window = length_of(report.windows.front());
+  Table table{{{"By range", Align::name},
+               {"count", Align::right},
+               {"host", Align::right},
+               {"GPU work", Align::right},
+               {"GPU idle", Align::right},
+               {""}}};
+  for (const RangeEntry& range : report.ranges) {
+    if (weight_of(range) < least) continue;
+    table.rows.push_back({std::string(2 * range.depth, ' ') + range.name,
+                          format_count(range.count),
+                          format_percent(share_of(range.host_ns, window)),
+                          format_percent(share_of(range.gpu_ns, window)),
+                          format_percent(share_of(range.idle_ns, window)),
+                          {joined(range.findings, ", "), Tone::caution}});
+  }
+  page.gap();
+  write_table(page, table);
+}
+
+void write_system(Page& page, const Report& report) {
+  if (!page.style().details) return;
+  Table table{{{"System"}, {"in the window", Align::right}, {"over the recording"}}};
+  for (const SystemFigure& figure : report.system) {
+    const auto [label, value] = describe_reading(figure.metric, figure.in_window.value_or(0));
+    table.rows.push_back({label, figure.in_window ? value : "", {sparkline(figure), Tone::accent}});
+  }
+  page.gap();
+  write_table(page, table);
+}
+
+}  // namespace dispatchprobe::report
