@@ -43,5 +43,6 @@ target_link_libraries(dispatchprobe_api INTERFACE $<LINK_ONLY:dispatchprobe_jobs
 if(DISPATCHPROBE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
   add_subdirectory(examples/api)
 endif()

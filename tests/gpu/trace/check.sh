@@ -1,0 +1,170 @@
+#!/usr/bin/env bash
+# Usage: tests/gpu/trace/check.sh DISPATCHPROBE WORK_DIR [CHECK...]
+# Checks `trace` on a real GPU. It needs nvcc and python3; checks of a framework that is not installed are skipped.
+# Programs, recordings, reports and logs stay in WORK_DIR.
+set -uo pipefail
+[[ $# -ge 2 ]] || { echo "usage: $0 DISPATCHPROBE WORK_DIR [CHECK...]" >&2; exit 2; }
+here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+examples=$(realpath "$here/../../../examples")
+probe=$(realpath "$1")
+mkdir -p "$2" && cd "$2" || exit 2
+shift 2
+toolkit=$(dirname "$(dirname "$(realpath "$(command -v nvcc)")")")
+export XDG_CACHE_HOME=$PWD/cache XLA_PYTHON_CLIENT_PREALLOCATE=false
+readonly skipped=77
+
+build() {
+  local source program
+  for source in "$examples"/*.cu "$here/scenarios.cu"; do
+    program=$(basename "$source" .cu)
+    [[ $program -nt $source ]] || nvcc -std=c++17 -O2 -g -L"$toolkit/lib" -o "$program" "$source" -ldl &
+  done
+  wait
+}
+
+# trace NAME ARGUMENT...: leaves NAME.dprobe and NAME.json.
+trace() {
+  timeout 120 "$probe" trace -o "$1.dprobe" --format json --report "$1.json" "${@:2}"
+}
+
+# holds NAME EXPRESSION: a Python expression over the report's keys, and its problems.
+holds() {
+  python3 - "$@" <<'PYTHON'
+import json, sys
+report = json.load(open(sys.argv[1] + ".json"))
+problems = [finding for finding in report["findings"] if finding["level"] == "problem"]
+if not eval(sys.argv[2], {**report, "problems": problems}):
+    sys.exit(f"{sys.argv[1]}: not true: {sys.argv[2]}")
+PYTHON
+}
+
+whole() { holds "$1" "totals['kernels'] == $2 and totals['complete'] and totals['skipped_records'] == 0"; }
+needs() { python3 -c "import importlib.util, sys; sys.exit(not importlib.util.find_spec('$1'))" || exit $skipped; }
+
+example() {
+  local lines
+  lines=$(grep -n '// the fault' "$examples/$1.cu" | cut -d: -f1 | paste -sd,)
+  trace "$1" -- "./$1"
+  trace "$1-stacks" --stacks -- "./$1"
+  trace "$1-fixed" -- "./$1" --fixed
+  holds "$1" "problems[0]['code'] == '${1//_/-}'"
+  holds "$1-stacks" "problems[0]['sites'][0]['file'].endswith('$1.cu') and problems[0]['sites'][0]['line'] in [$lines]"
+  holds "$1-fixed" "not problems"
+}
+check_launch_bound() { example launch_bound; }
+check_sync_stall() { example sync_stall; }
+check_alloc_stall() { example alloc_stall; }
+check_host_stall() { example host_stall; }
+check_pageable_copy() { example pageable_copy; }
+
+check_callbacks() {
+  trace callbacks -- ./scenarios callbacks
+  holds callbacks "problems[0]['code'] == 'callback-stall'"
+}
+
+check_threads() {
+  trace threads -- ./scenarios threads
+  whole threads 8000
+}
+
+check_children() {
+  trace children -- ./scenarios children
+  whole children 300
+}
+
+check_reset() {
+  trace reset -- ./scenarios reset
+  whole reset 100
+}
+
+check_triggers() {
+  trace profiler --capture-profiler -- ./scenarios marked
+  trace range --capture-range wanted -- ./scenarios marked
+  whole profiler 100
+  whole range 40
+}
+
+check_graphs() {
+  trace by-node -- ./scenarios graphs
+  trace whole-graphs --graphs whole -- ./scenarios graphs
+  whole by-node 200
+  holds whole-graphs "totals['kernels'] == 0 and totals['busy_ns'] > 0"
+}
+
+check_rivals() {
+  export LD_LIBRARY_PATH=$toolkit/lib:$toolkit/lib64:$toolkit/extras/CUPTI/lib64:${LD_LIBRARY_PATH:-}
+  [[ $(trace rival-first -- ./scenarios rival-first) == 0 ]]
+  [[ $(trace rival-later -- ./scenarios rival-later) == 39 ]]
+  holds rival-first "'Another profiler' in str(warnings)"
+  whole rival-later 20
+}
+
+check_duration() {
+  trace duration --delay 1.5 --duration 0.5 -- sh -c './scenarios steady 4 && test -s duration.json'
+  holds duration "totals['complete'] and totals['skipped_records'] == 0 and 4e8 < totals['busy_ns'] < 7e8"
+}
+
+check_killed() {
+  local launched status=0
+  launched=$(trace killed -- ./scenarios killed 3) || status=$?
+  [[ $status == 137 ]]
+  echo "launched $launched in 3 s"
+  holds killed "not totals['complete'] and totals['kernels'] > $launched * 2 / 3"
+}
+
+check_ten_million() {
+  local untraced traced
+  untraced=$(./scenarios many 100000)
+  traced=$(trace ten-million -- ./scenarios many 10000000)
+  echo "added $(((traced - untraced) / 1024)) MiB to the process; the recording is $(du -h ten-million.dprobe)"
+  rm ten-million.dprobe
+  whole ten-million 10000000
+  ((traced - untraced <= 128 * 1024))
+}
+
+check_gpt2() {
+  needs transformers
+  python3 "$here/frameworks.py" gpt2-count >gpt2.count &
+  trace gpt2-named --stacks --capture-profiler -- python3 "$here/frameworks.py" gpt2-named &
+  trace gpt2-from-start -- python3 "$here/frameworks.py" gpt2-plain &
+  trace gpt2 --capture-profiler -- python3 "$here/frameworks.py" gpt2-plain
+  wait
+  echo "PyTorch's profiler counts $(cat gpt2.count) kernels"
+  whole gpt2 "$(cat gpt2.count)"
+  holds gpt2 "problems[0]['code'] == 'launch-bound' and problems[0]['strategy'] == 'graph'"
+  holds gpt2-from-start "problems[0]['code'] == 'launch-bound'"
+  holds gpt2-named "'aten::' in str(ranges)"
+}
+
+check_torch_profiler() {
+  needs torch
+  [[ $(trace torch-profiler -- python3 "$here/frameworks.py" torch-profiler) == 3072 ]]
+  holds torch-profiler "totals['kernels'] >= 4 or 'Another profiler' in str(warnings)"
+}
+
+arrays() {
+  needs "$1"
+  [[ $(trace "$1" -- python3 "$here/frameworks.py" "$1") == 101 ]]
+  holds "$1" "totals['kernels'] >= 100 and totals['complete']"
+}
+check_jax() { arrays jax; }
+check_cupy() { arrays cupy; }
+
+run_check() {
+  (set -e; "check_$1") >"$1.log" 2>&1
+  case $? in
+    0) echo "pass $1" ;;
+    "$skipped") echo "skip $1: its framework is not installed" ;;
+    *) echo "FAIL $1: $(tail -n 1 "$1.log")"; return 1 ;;
+  esac
+}
+
+build
+[[ $# -gt 0 ]] || mapfile -t all < <(compgen -A function check_ | sed 's/^check_//')
+failed=0
+# Outside any condition, where bash would ignore the checks' set -e.
+for name in "${@:-${all[@]}}"; do
+  run_check "$name"
+  failed=$((failed | $?))
+done
+exit $failed

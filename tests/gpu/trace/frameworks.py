@@ -1,0 +1,62 @@
+"""Small programs of PyTorch, JAX and CuPy, for check.sh. The first argument names one."""
+
+import importlib
+import sys
+from typing import Any
+
+STEPS = 20
+
+
+def gpt2_steps(mode: str) -> None:
+    """Decodes one token a step with random weights. In the mode "count", prints the profiler's count of kernels."""
+    torch: Any = importlib.import_module("torch")
+    transformers: Any = importlib.import_module("transformers")
+    with torch.device("cuda"):
+        model = transformers.GPT2LMHeadModel(transformers.GPT2Config()).eval()
+    token = torch.zeros((1, 1), dtype=torch.long, device="cuda")
+
+    def run(steps: int) -> None:
+        with torch.no_grad():
+            for _ in range(steps):
+                model(token, use_cache=False)
+        torch.cuda.synchronize()
+
+    run(3)
+    if mode == "count":
+        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profiler:
+            run(STEPS)
+        on_gpu = [event.name for event in profiler.events() if event.device_type == torch.autograd.DeviceType.CUDA]
+        print(sum(not name.startswith(("Memcpy", "Memset")) for name in on_gpu))
+        return
+    with torch.cuda.profiler.profile(), torch.autograd.profiler.emit_nvtx(enabled=mode == "named"):
+        run(STEPS)
+
+
+def torch_with_own_profiler() -> None:
+    torch: Any = importlib.import_module("torch")
+    values = torch.ones(1024, device="cuda")
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]):
+        values += 1
+        torch.cuda.synchronize()
+    print(int((values + 1).sum()))
+
+
+def array_steps(module: str) -> None:
+    arrays: Any = importlib.import_module(module)
+    values = arrays.ones(1024, dtype="float32")
+    for _ in range(100):
+        values = values + 1
+    print(int(values[0]))
+
+
+def main(name: str) -> None:
+    if name.startswith("gpt2-"):
+        gpt2_steps(name.removeprefix("gpt2-"))
+    elif name == "torch-profiler":
+        torch_with_own_profiler()
+    else:
+        array_steps({"jax": "jax.numpy", "cupy": "cupy"}[name])
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
