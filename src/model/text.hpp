@@ -4,10 +4,14 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace dispatchprobe {
 
 std::string_view trimmed(std::string_view text);
+
+// The trimmed parts between separators. Empty ones are kept, so that the caller can refuse them.
+std::vector<std::string_view> split_list(std::string_view text, char separator = ',');
 
 // Valid UTF-8 that cannot steer a terminal: control codes, bidirectional overrides and stray bytes become U+FFFD.
 std::string printable(std::string_view text);

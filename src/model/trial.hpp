@@ -9,6 +9,13 @@
 namespace dispatchprobe {
 
 inline constexpr const char* baseline_name = "baseline";
+inline constexpr const char* pass_range_name = "pass";
+
+struct PassTimes {
+  Nanos pass_ns = 0;
+  Nanos host_ns = 0;
+  std::optional<Nanos> latency_ns;
+};
 
 // One strategy, timed with no tracer. The first of a list is the baseline; the rest are ranked, skipped ones last.
 struct Trial {

@@ -1,0 +1,22 @@
+#include "workload/strategies/shared.hpp"
+
+namespace dispatchprobe::workload {
+
+Rewrites rewrite_graph_update(const Plan& plan) {
+  Rewrites rewrites;
+  for (const GraphRefresh refresh : {GraphRefresh::update_nodes, GraphRefresh::update_graph}) {
+    Plan rewritten = plan;
+    bool changed = false;
+    for_each_action<Graph>(rewritten, [&](Graph& graph) {
+      if (graph.refresh == GraphRefresh::never || graph.refresh == refresh) return;
+      graph.refresh = refresh;
+      changed = true;
+    });
+    if (changed)
+      rewrites.forms.push_back(
+          {std::move(rewritten), refresh == GraphRefresh::update_nodes ? "by node" : "whole graph"});
+  }
+  return rewrites.forms.empty() ? does_not_apply("no graph is rebuilt each pass") : rewrites;
+}
+
+}  // namespace dispatchprobe::workload
