@@ -1,0 +1,3 @@
+add_executable(executor_overhead executor_overhead.cpp)
+target_link_libraries(executor_overhead PRIVATE dispatchprobe_gpu dispatchprobe_workload)
+dispatchprobe_bundle(executor_overhead)

@@ -1,0 +1,64 @@
+// How much the executor adds to a bare loop of the same 1,000 launches, alternating the two in one process.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+#include <vector>
+
+#include "gpu/clock.hpp"
+#include "gpu/executor.hpp"
+#include "workload/patterns/patterns.hpp"
+
+namespace dispatchprobe {
+namespace {
+
+constexpr int launches = 1000;
+constexpr int pairs = 101;
+
+Nanos bare_loop(gpu::Context& context) {
+  const auto launch = context.driver().cuLaunchKernel.function;
+  CUfunction function = context.function(gpu::Module::timed, "timed_work");
+  CUstream stream = context.stream(0, {});
+  device::Work work;
+  void* argument = &work;
+  const Nanos start = gpu::host_now();
+  for (int count = 0; count < launches; ++count) launch(function, 1, 1, 1, 32, 1, 1, 0, stream, &argument, nullptr);
+  context.driver().cuStreamSynchronize(stream);
+  return gpu::host_now() - start;
+}
+
+Nanos middle_of(std::vector<Nanos> times) {
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+int compare_with_bare_loop() {
+  const gpu::Driver driver;
+  driver.start();
+  gpu::Context context(driver, 0);
+  gpu::Executor executor(
+      context, workload::build_plan(workload::pattern_named("kernel-chain"), {{"count", std::to_string(launches)}}));
+  std::vector<Nanos> bare;
+  std::vector<Nanos> executed;
+  for (int pair = 0; pair < pairs; ++pair) {
+    bare.push_back(bare_loop(context));
+    executed.push_back(executor.run_pass().pass_ns);
+  }
+  const double ratio = static_cast<double>(middle_of(executed)) / static_cast<double>(middle_of(bare));
+  fmt::print("{}: bare loop {}, executor {}, ratio {:.3f} (target: at most 1.05)\n", context.gpu().name,
+             format_duration(middle_of(bare)), format_duration(middle_of(executed)), ratio);
+  return ratio <= 1.05 ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace dispatchprobe
+
+int main() {
+  try {
+    return dispatchprobe::compare_with_bare_loop();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 2;
+  }
+}

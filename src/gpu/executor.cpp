@@ -1,0 +1,108 @@
+#include "gpu/executor.hpp"
+
+#include <nvtx3/nvToolsExt.h>
+
+#include <algorithm>
+
+#include "gpu/clock.hpp"
+#include "gpu/issuer.hpp"
+#include "model/error.hpp"
+
+namespace dispatchprobe::gpu {
+namespace {
+
+struct ThreadTimes {
+  Nanos start = 0;
+  Nanos end = 0;
+  Nanos waited = 0;
+  std::optional<Nanos> stopwatch;
+};
+
+void require_fine(device::Status status) {
+  if (status == device::Status::launch_failed)
+    throw Unsupported("a launch from the device failed; too many may have been pending");
+  if (status == device::Status::timed_out) throw RunFailed("a kernel reached its time limit. Use a smaller workload.");
+}
+
+}  // namespace
+
+NamedRange::NamedRange(const char* name) { nvtxRangePushA(name); }
+NamedRange::~NamedRange() { nvtxRangePop(); }
+
+Executor::Executor(Context& context, Plan plan, PassKind kind)
+    : context_(context), plan_(std::move(plan)), compiler_(context, plan_, kind) {
+  for (const Steps& steps : plan_.threads) threads_.push_back(compiler_.compile_thread(steps));
+  context.driver().cuCtxSynchronize();  // tables are uploaded in the legacy stream, which ours do not wait for
+}
+
+PassTimes Executor::run_pass() {
+  std::vector<ThreadTimes> times(threads_.size());
+  const std::uint32_t pass = passes_++;
+  context_.crew().run(threads_.size(), [&](std::size_t thread) {
+    Issuer issuer(context_, pass);
+    const Nanos start = host_now();
+    issuer.issue(threads_[thread]);
+    times[thread] = {start, host_now(), issuer.waited_ns(), issuer.stopwatch_ns()};
+  });
+  require_fine(compiler_.launches().status());
+
+  PassTimes total{std::ranges::max(times, {}, &ThreadTimes::end).end -
+                  std::ranges::min(times, {}, &ThreadTimes::start).start};
+  for (const ThreadTimes& thread : times) {
+    total.host_ns += thread.end - thread.start - thread.waited;
+    total.latency_ns = std::max(total.latency_ns, thread.stopwatch);
+  }
+  return total;
+}
+
+void Executor::reset_buffers() {
+  std::vector<std::byte> staging;
+  for (const Buffer& buffer : plan_.buffers) {
+    if (buffer.transient) continue;
+    const Allocation& allocation = context_.buffer(buffer);
+    if (buffer.memory != Memory::device) {
+      fill_initial(buffer, {allocation.on_host(), buffer.bytes});
+      continue;
+    }
+    staging.resize(buffer.bytes);
+    fill_initial(buffer, staging);
+    context_.driver().cuMemcpyHtoD(allocation.for_copies, staging.data(), buffer.bytes);
+  }
+  context_.driver().cuCtxSynchronize();
+}
+
+std::uint64_t Executor::checksum() {
+  std::uint64_t sum = compiler_.launches().read_journal() + compiler_.host_journal();
+  std::vector<std::byte> staging;
+  for (const Buffer& buffer : plan_.buffers) {
+    if (!buffer.result) continue;
+    const Allocation& allocation = context_.buffer(buffer);
+    if (buffer.memory != Memory::device) {
+      sum += digest_result(buffer, {allocation.on_host(), buffer.bytes});
+      continue;
+    }
+    staging.resize(buffer.bytes);
+    context_.driver().cuMemcpyDtoH(staging.data(), allocation.for_copies, buffer.bytes);
+    sum += digest_result(buffer, staging);
+  }
+  return sum;
+}
+
+Nanos Executor::setup_ns() const {
+  Nanos total = compiler_.graph_building_ns();
+  for (const Buffer& buffer : plan_.buffers) total += context_.buffer(buffer).cost_ns;
+  return total;
+}
+
+bool verify(Context& context, const Plan& plan, std::uint64_t expected) {
+  const NamedRange range("verification");
+  for (const PassKind kind : {PassKind::slow_kernels, PassKind::slow_copies}) {
+    Executor executor(context, plan, kind);
+    executor.reset_buffers();
+    for (std::uint32_t pass = 0; pass < verified_passes; ++pass) executor.run_pass();
+    if (executor.checksum() != expected) return false;
+  }
+  return true;
+}
+
+}  // namespace dispatchprobe::gpu

@@ -1,0 +1,162 @@
+#include "gpu/issuer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "gpu/clock.hpp"
+#include "gpu/graph_runner.hpp"
+#include "model/error.hpp"
+
+namespace dispatchprobe::gpu {
+
+void Issuer::issue(command::Commands& commands) {
+  for (command::Command& next : commands) {
+    std::visit([&](auto& action) { this->issue(next.stream, action); }, next.action);
+  }
+}
+
+void Issuer::issue(CUstream stream, command::Launch& launch) {
+  void* argument = launch.argument_for(pass_);
+  if (!launch.early_start && !launch.cooperative) {
+    return driver_.cuLaunchKernel(launch.function, launch.grid, 1, 1, launch.block, 1, 1, launch.shared_bytes, stream,
+                                  &argument, nullptr);
+  }
+  CUlaunchAttribute attribute{};
+  if (launch.cooperative) {
+    attribute.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+    attribute.value.cooperative = 1;
+  } else {
+    attribute.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    attribute.value.programmaticStreamSerializationAllowed = 1;
+  }
+  const CUlaunchConfig config{launch.grid, 1, 1, launch.block, 1, 1, launch.shared_bytes, stream, &attribute, 1};
+  driver_.cuLaunchKernelEx(&config, launch.function, &argument, nullptr);
+}
+
+void Issuer::issue(CUstream stream, const command::Transfer& transfer) {
+  const CUdeviceptr from = transfer.from.address();
+  const CUdeviceptr to = transfer.to.address();
+  if (transfer.direction == CopyDirection::to_device) {
+    driver_.cuMemcpyHtoDAsync(to, reinterpret_cast<const void*>(from), transfer.bytes, stream);
+  } else if (transfer.direction == CopyDirection::to_host) {
+    driver_.cuMemcpyDtoHAsync(reinterpret_cast<void*>(to), from, transfer.bytes, stream);
+  } else {
+    driver_.cuMemcpyDtoDAsync(to, from, transfer.bytes, stream);
+  }
+}
+
+void Issuer::issue(CUstream stream, const command::TileTransfer& transfer) {
+  driver_.cuMemcpy3DAsync(transfer.shape.get(), stream);
+}
+
+void Issuer::issue(CUstream stream, command::Batch& batch) {
+  CUmemcpyAttributes attributes{.srcAccessOrder = CU_MEMCPY_SRC_ACCESS_ORDER_STREAM, .flags = batch.flags};
+  std::size_t applies_from = 0;
+  if (driver_.batch_copy_13) {
+    return driver_.batch_copy_13(batch.targets.data(), batch.sources.data(), batch.sizes.data(), batch.sizes.size(),
+                                 &attributes, &applies_from, 1, stream);
+  }
+  std::size_t failed_copy = 0;
+  driver_.batch_copy_12(batch.targets.data(), batch.sources.data(), batch.sizes.data(), batch.sizes.size(), &attributes,
+                        &applies_from, 1, &failed_copy, stream);
+}
+
+void Issuer::issue(CUstream stream, command::TileBatch& batch) {
+  if (driver_.tile_batch_copy_13) return driver_.tile_batch_copy_13(batch.tiles.size(), batch.tiles.data(), 0, stream);
+  std::size_t failed_copy = 0;
+  driver_.tile_batch_copy_12(batch.tiles.size(), batch.tiles.data(), &failed_copy, 0, stream);
+}
+
+void Issuer::issue(CUstream stream, const command::Fill& fill) {
+  if (fill.words) return driver_.cuMemsetD32Async(fill.target.address(), fill.value, fill.bytes / 4, stream);
+  driver_.cuMemsetD8Async(fill.target.address(), static_cast<unsigned char>(fill.value), fill.bytes, stream);
+}
+
+void Issuer::issue(CUstream stream, const command::Record& record) {
+  record.event->on_gpu = stream != nullptr;
+  if (stream != nullptr) driver_.cuEventRecord(record.event->handle, stream);
+  record.event->recorded.store(pass_ + 1, std::memory_order_release);
+}
+
+void Issuer::await_record(const command::Event& event) {
+  const auto is_recorded = [&] { return event.recorded.load(std::memory_order_acquire) > pass_; };
+  if (is_recorded()) return;
+  const Nanos start = host_now();
+  while (!is_recorded()) {
+    if (context_.crew().failed()) throw RunFailed("another thread of the workload failed");
+    std::this_thread::yield();
+  }
+  waited_ns_ += host_now() - start;
+}
+
+void Issuer::issue(CUstream stream, const command::Wait& wait) {
+  await_record(*wait.event);
+  if (wait.event->on_gpu) driver_.cuStreamWaitEvent(stream, wait.event->handle, 0);
+}
+
+void Issuer::issue(CUstream stream, const command::HostWait& wait) {
+  if (wait.event != nullptr) await_record(*wait.event);
+  const Nanos start = host_now();
+  if (wait.event != nullptr) {
+    if (wait.event->on_gpu) driver_.cuEventSynchronize(wait.event->handle);
+  } else if (stream != nullptr) {
+    driver_.cuStreamSynchronize(stream);
+  } else {
+    driver_.cuCtxSynchronize();
+  }
+  waited_ns_ += host_now() - start;
+}
+
+void Issuer::issue(CUstream stream, const command::Query& /*query*/) {
+  const CUresult result = driver_.cuStreamQuery.unchecked(stream);
+  if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY)
+    throw_call_failed(driver_, driver_.cuStreamQuery.name, result);
+}
+
+void Issuer::issue(CUstream stream, command::HostTask& task) {
+  if (stream == nullptr) return command::perform_task(&task);
+  driver_.cuLaunchHostFunc(stream, command::perform_task, &task);
+}
+
+void Issuer::issue(CUstream /*stream*/, const command::HostMoves& moves) {
+  for (const auto& [from, to] : moves.moves) std::ranges::copy(from, to);
+}
+
+void Issuer::issue(CUstream stream, const command::Acquire& acquire) {
+  CUdeviceptr address = 0;
+  acquire.pooled ? driver_.cuMemAllocAsync(&address, acquire.bytes, stream)
+                 : driver_.cuMemAlloc(&address, acquire.bytes);
+  *acquire.buffer = {address, address};
+}
+
+void Issuer::issue(CUstream stream, const command::GiveBack& give_back) {
+  const CUdeviceptr address = std::exchange(*give_back.buffer, {}).for_kernels;
+  give_back.pooled ? driver_.cuMemFreeAsync(address, stream) : driver_.cuMemFree(address);
+}
+
+void Issuer::issue(CUstream /*stream*/, const Stopwatch& stopwatch) {
+  if (stopwatch.stop) {
+    stopwatch_ns_ = stopwatch_ns_.value_or(0) + host_now() - stopwatch_start_;
+  } else {
+    stopwatch_start_ = host_now();
+  }
+}
+
+void Issuer::issue(CUstream stream, command::Branch& branch) {
+  for (std::uint32_t turns = 0; turns < runaway_turns; turns += branch.check_every) {
+    driver_.cuMemcpyDtoHAsync(branch.read_back, branch.flag, sizeof *branch.read_back, stream);
+    issue(stream, command::HostWait{});
+    if ((*branch.read_back & branch.mask) == 0) return;
+    for (std::uint32_t turn = 0; turn < branch.check_every; ++turn) issue(branch.body);
+    if (!branch.loops) return;
+  }
+  throw RunFailed(fmt::format("a loop had not ended after {} turns. Set its flag with a memset in each pass.",
+                              format_count(runaway_turns)));
+}
+
+void Issuer::issue(CUstream stream, const command::Replay& replay) { replay.graph->launch(stream, pass_); }
+
+}  // namespace dispatchprobe::gpu
