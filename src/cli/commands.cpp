@@ -3,19 +3,22 @@
 namespace dispatchprobe::cli {
 
 // Each is defined in the file of its name.
+Command run_command();
 Command trace_command();
 Command analyze_command();
 Command diff_command();
-Command explain_command();
-Command demo_command();
 Command export_command();
+Command explain_command();
+Command list_command();
+Command devices_command();
+Command demo_command();
+Command worker_command();
 Command calibration_command();
 
 std::vector<Command> all_commands() {
-  return {
-      trace_command(), analyze_command(), diff_command(),        explain_command(),
-      demo_command(),  export_command(),  calibration_command(),
-  };
+  return {run_command(),    trace_command(),   analyze_command(),    diff_command(),
+          export_command(), explain_command(), list_command(),       devices_command(),
+          demo_command(),   worker_command(),  calibration_command()};
 }
 
 }  // namespace dispatchprobe::cli

@@ -2,3 +2,8 @@ dispatchprobe_component(jobs LINK dispatchprobe_workload dispatchprobe_gpu dispa
                         dispatchprobe_analysis dispatchprobe_report cereal::cereal)
 
 dispatchprobe_embed_matching(dispatchprobe_jobs demo_recordings demos/*.dprobe)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # g++ raises this wrongly when it optimizes the destructor of a std::variant that holds strings.
+  set_source_files_properties(workers/worker.cpp PROPERTIES COMPILE_OPTIONS -Wno-free-nonheap-object)
+endif()

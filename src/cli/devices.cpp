@@ -1,0 +1,21 @@
+#include <memory>
+
+#include "cli/common_options.hpp"
+#include "jobs/inventory.hpp"
+
+namespace dispatchprobe::cli {
+
+Command devices_command() {
+  const auto output = std::make_shared<jobs::Output>();
+  return {.name = "devices",
+          .summary = "Show the driver and the GPUs that it sees",
+          .examples = R"(  dispatchprobe devices
+  dispatchprobe devices --format json)",
+          .options = {format_option(*output)},
+          .run = [output] {
+            jobs::print_devices(*output);
+            return 0;
+          }};
+}
+
+}  // namespace dispatchprobe::cli

@@ -1,0 +1,95 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "cli/common_options.hpp"
+#include "jobs/run_sweep.hpp"
+#include "jobs/trial_figures.hpp"
+
+namespace dispatchprobe::cli {
+namespace {
+
+struct RunArguments {
+  jobs::RunRequest request;
+  jobs::Output output;
+  jobs::FailOn fail_on;
+};
+
+int count_between(const std::string& text, std::uint64_t least, std::uint64_t most) {
+  const std::uint64_t count = parse_count(text);
+  if (count < least || count > most)
+    throw BadInput(fmt::format("{} is out of range. Choose from {} to {}.", text, least, most));
+  return static_cast<int>(count);
+}
+
+int run_as_sweep(const RunArguments& arguments) {
+  if (!arguments.request.recording.empty() || !arguments.fail_on.empty()) {
+    throw BadInput(
+        "a sweep or a CSV table is timed but not traced, so -o and --fail-on do not apply. Run one combination for "
+        "those.");
+  }
+  const Sweep sweep = jobs::run_sweep(arguments.request);
+  jobs::print_sweep(sweep, arguments.output);
+  for (const Sweep::Cell& cell : sweep.cells) jobs::require_verified(cell.trials);
+  return 0;
+}
+
+int run_with(const RunArguments& arguments) {
+  if (arguments.request.pattern.empty() == arguments.request.workload_file.empty()) {
+    throw BadInput(
+        "run takes either --pattern NAME or --workload FILE. Try 'dispatchprobe run --pattern h2d-k-d2h'; "
+        "'dispatchprobe list' has the others.");
+  }
+  if (jobs::is_sweep(arguments.request) || arguments.output.format == jobs::Format::csv) return run_as_sweep(arguments);
+  const Report report = jobs::run_workload(arguments.request);
+  jobs::print_report(report, arguments.output);
+  jobs::require_verified(report.trials);
+  jobs::enforce_fail_on(arguments.fail_on, report);
+  return 0;
+}
+
+std::vector<Option> run_options(RunArguments& arguments) {
+  jobs::RunRequest& request = arguments.request;
+  std::vector<Option> options{
+      {"--pattern", "NAME", "A built-in workload; 'list --details' gives each one's options",
+       [&](const std::string& name) { request.pattern = name; }},
+      {"--workload", "FILE", "A workload of your own, in TOML",
+       [&](const std::string& path) { request.workload_file = path; }},
+      {"--strategy", "A,B|none", "Try only these; by default, all that apply",
+       [&](const std::string& list) { request.trials.strategies = jobs::parse_strategy_list(list); }},
+      {"-o,--output", "FILE", "Keep the recording, for 'analyze' and 'diff'",
+       [&](const std::string& path) { request.recording = path; }},
+      {"--device", "N", "Which GPU, as 'devices' numbers them",
+       [&](const std::string& text) { request.trials.device = count_between(text, 0, 1023); }},
+      {"--samples", "N", "Timed passes of each strategy; by default 7 to 41, by their length",
+       [&](const std::string& text) { request.trials.samples = count_between(text, jobs::fewest_samples, 1000); }},
+      {"--timeout", "TIME", "Give up when the GPU takes this long over one request; by default, a minute or more",
+       [&](const std::string& text) { request.trials.timeout = parse_duration(text); }},
+      format_option(arguments.output, {jobs::Format::text, jobs::Format::json, jobs::Format::csv}),
+      details_option(arguments.output),
+      fail_on_option(arguments.fail_on)};
+  for (const jobs::OptionHelp& option : jobs::pattern_option_help()) {
+    options.push_back(
+        {"--" + option.name, option.value_name, option.help, [&request, option](const std::string& value) {
+           request.options[option.name] = option.value_name.empty() ? "on" : value;
+         }});
+  }
+  return options;
+}
+
+}  // namespace
+
+Command run_command() {
+  const auto arguments = std::make_shared<RunArguments>();
+  return {.name = "run",
+          .summary = "Run a workload on this GPU, say why it waited, and measure every cure",
+          .examples = R"(  dispatchprobe run --pattern h2d-k-d2h --streams 6            do six streams overlap here?
+  dispatchprobe run --pattern h2d-k-h2d --copy-connections 1   a blocked copy queue, and its cure
+  dispatchprobe run --pattern kernel-chain --strategy graph,pdl -o chain.dprobe
+  dispatchprobe run --pattern kernel-chain --kernel-time 1us,10us,100us   a list makes a sweep
+  dispatchprobe run --workload examples/training-step.toml --format json)",
+          .options = run_options(*arguments),
+          .run = [arguments] { return run_with(*arguments); }};
+}
+
+}  // namespace dispatchprobe::cli

@@ -1,0 +1,85 @@
+#include "jobs/run_workload.hpp"
+
+#include <fmt/core.h>
+
+#include <cctype>
+
+#include "analysis/analyze.hpp"
+#include "formats/text_reader.hpp"
+#include "report/figures.hpp"
+#include "report/progress.hpp"
+#include "store/reader.hpp"
+#include "store/writer.hpp"
+#include "workload/patterns/patterns.hpp"
+
+namespace dispatchprobe::jobs {
+namespace {
+
+workload::TitledPlan read_workload_file(const std::filesystem::path& path, const workload::OptionValues& options) {
+  for (const auto& [name, value] : options) {
+    if (name.ends_with("connections")) continue;
+    throw BadInput(fmt::format("--{} shapes patterns only. Change it in {}.", name, path.string()));
+  }
+  formats::InputFile file(path);
+  formats::TextReader reader(file);
+  std::string text;
+  while (text.size() <= workload::most_workload_file_bytes && reader.append_to(text, 64 * kibibyte)) {
+  }
+  workload::TitledPlan workload = workload::parse_workload(text, path.string());
+  workload::set_connections(workload.plan, workload::Settings(options));
+  return workload;
+}
+
+Provenance provenance_of(const workload::TitledPlan& workload) {
+  Provenance provenance{
+      .title = workload.title, .iteration_range = pass_range_name, .synthetic = true, .timed_kernels = true};
+  for_each_kernel(workload.plan, [&](const Kernel& kernel) { provenance.timed_kernels &= kernel.body == Body::timed; });
+  return provenance;
+}
+
+}  // namespace
+
+workload::TitledPlan requested_plan(const RunRequest& request, const workload::OptionValues& options) {
+  if (!request.workload_file.empty()) return read_workload_file(request.workload_file, options);
+  const workload::Pattern& pattern = workload::pattern_named(request.pattern);
+  return {workload::title_of(pattern, options), workload::build_plan(pattern, options)};
+}
+
+// The report is made from the file, so `analyze` gives the same one later.
+Report run_workload(const RunRequest& request) {
+  workload::TitledPlan workload = requested_plan(request, request.options);
+  const platform::TemporaryFolder scratch;
+  platform::PendingFile recording(request.recording.empty() ? scratch.path() / "run.dprobe" : request.recording,
+                                  platform::Readers::owner);
+  store::ClosingFacts facts{provenance_of(workload)};
+  {
+    report::ProgressBar bar;
+    TrialRunner runner(request.trials, [&](double share, std::string_view doing) { bar.show(share, doing); });
+    runner.prepare_to_record(recording.path());
+    facts.trials = runner.measure(std::move(workload.plan));
+    facts.machine = runner.machine();
+    if (const auto why_not = runner.record()) {
+      facts.warnings.push_back(
+          fmt::format("The strategies were timed, but nothing was traced, so no cause is named: {}", *why_not));
+    }
+  }
+  store::end_recording(recording.path(), facts);
+  const Trace trace = store::read_recording(recording.path());
+  recording.commit();
+  return analysis::analyze(trace);
+}
+
+std::vector<OptionHelp> pattern_option_help() {
+  static constexpr auto value_names = spelt("N", "SIZE", "TIME", "KIND", "");
+  std::vector<OptionHelp> options;
+  for (const workload::PatternOption& option : workload::all_pattern_options()) {
+    std::string help(option.help);
+    help.front() = static_cast<char>(std::toupper(help.front()));
+    if (!option.choices.empty()) help += ": " + report::joined({option.choices.begin(), option.choices.end()}, ", ");
+    options.push_back(
+        {std::string(option.name), std::string(value_names.at(static_cast<std::size_t>(option.kind))), help});
+  }
+  return options;
+}
+
+}  // namespace dispatchprobe::jobs

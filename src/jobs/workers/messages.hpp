@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/error.hpp"
+#include "model/plan.hpp"
+#include "model/trial.hpp"
+
+// What the command and its workers say to each other. Both are the same binary, so the encoding needs no version.
+namespace dispatchprobe::jobs::message {
+
+// Answered by Started, without making a context.
+struct Describe {};
+
+// Answered by Started, or by Declined.
+struct Start {
+  int device = 0;
+  bool may_take_exclusive_gpu = false;  // only one of our workers can have a GPU that takes one process
+  std::string recording;                // if set, CUPTI records to this file
+};
+
+// Verifies the plan and makes it ready. Answered by Loaded, or by Declined. Plans are numbered from 0 as they load.
+struct Load {
+  Plan plan;
+  std::string name;
+  std::uint64_t expected_checksum = 0;
+};
+
+// One timed pass of each, in this order. Answered by Timed.
+struct Time {
+  std::vector<std::uint32_t> plans;
+};
+
+// Frees every plan and buffer. Answered by Done.
+struct Unload {};
+
+// Runs the passes and ends the worker's part of the recording. Answered by Done.
+struct Record {
+  Plan plan;
+  std::uint32_t passes = 0;
+};
+
+using Request = std::variant<Describe, Start, Load, Time, Unload, Record>;
+
+struct Started {
+  Machine machine;
+  std::uint64_t free_device_bytes = 0;
+};
+
+struct Loaded {
+  bool verified = false;
+  Nanos setup_ns = 0;
+  std::optional<double> occupancy;
+};
+
+struct Timed {
+  std::vector<PassTimes> passes;
+};
+
+struct Done {};
+
+// It cannot be done here, but nothing is wrong.
+struct Declined {
+  std::string reason;
+  bool gpu_is_exclusive = false;
+};
+
+struct Failed {
+  ExitCode code = ExitCode::run_failed;
+  std::string message;
+};
+
+using Reply = std::variant<Started, Loaded, Timed, Done, Declined, Failed>;
+
+std::string encode(const Request& request);
+std::string encode(const Reply& reply);
+Request decode_request(const std::string& bytes);
+Reply decode_reply(const std::string& bytes);
+
+}  // namespace dispatchprobe::jobs::message
