@@ -7,6 +7,7 @@
 #include "cli/workspace.hpp"
 #include "report/guides.hpp"
 #include "support/places.hpp"
+#include "workload/strategies/strategies.hpp"
 
 namespace dispatchprobe::test {
 namespace {
@@ -51,6 +52,18 @@ TEST_F(Explain, HasAGuideForEveryRuleThatListsItsStrategies) {
     EXPECT_THAT(names_listed_in(section_of(*guide, "Strategies")), testing::IsSupersetOf(rule.strategies)) << rule.code;
   }
   EXPECT_EQ(std::ranges::count(report::guides(), GuideKind::finding, &Guide::kind), std::ssize(analysis::rules()));
+}
+
+TEST_F(Explain, SaysOfEveryStrategyHowToMeasureItOrWhyItHasNoTrial) {
+  for (const workload::Strategy& strategy : workload::all_strategies()) {
+    EXPECT_NE(report::find_guide(strategy.name), nullptr) << strategy.name;
+  }
+  for (const Guide& guide : report::guides()) {
+    if (guide.kind != GuideKind::strategy) continue;
+    const bool has_trial = std::ranges::count(workload::all_strategies(), guide.name, &workload::Strategy::name) > 0;
+    EXPECT_EQ(section_of(guide, "Measure it").empty(), !has_trial) << guide.name;
+    EXPECT_EQ(section_of(guide, "Why it has no trial").empty(), has_trial) << guide.name;
+  }
 }
 
 TEST_F(Explain, ListsOnlyNamesThatHaveAGuide) {
