@@ -7,6 +7,7 @@
 #include "cli/workspace.hpp"
 #include "report/guides.hpp"
 #include "support/places.hpp"
+#include "workload/patterns/patterns.hpp"
 #include "workload/strategies/strategies.hpp"
 
 namespace dispatchprobe::test {
@@ -27,6 +28,20 @@ std::vector<std::string> names_listed_in(std::span<const Block> blocks) {
     }
   }
   return names;
+}
+
+workload::OptionValues options_in(const std::string& command) {
+  workload::OptionValues options;
+  std::string* value = nullptr;
+  std::istringstream words(command);
+  for (std::string word; words >> word;) {
+    if (word.starts_with("--")) {
+      value = &options.insert_or_assign(word.substr(2), "on").first->second;
+    } else if (value) {
+      *value = word;
+    }
+  }
+  return options;
 }
 
 // A snippet is its kernels, if it has any, and then the host's statements.
@@ -63,6 +78,17 @@ TEST_F(Explain, SaysOfEveryStrategyHowToMeasureItOrWhyItHasNoTrial) {
     const bool has_trial = std::ranges::count(workload::all_strategies(), guide.name, &workload::Strategy::name) > 0;
     EXPECT_EQ(section_of(guide, "Measure it").empty(), !has_trial) << guide.name;
     EXPECT_EQ(section_of(guide, "Why it has no trial").empty(), has_trial) << guide.name;
+  }
+}
+
+TEST_F(Explain, MeasuresEachStrategyOnAPatternThatItAppliesTo) {
+  for (const workload::Strategy& strategy : workload::all_strategies()) {
+    const Guide* guide = report::find_guide(strategy.name);
+    ASSERT_TRUE(guide && !section_of(*guide, "Measure it").empty()) << strategy.name;
+    workload::OptionValues options = options_in(section_of(*guide, "Measure it").front().text);
+    EXPECT_THAT(options.extract("strategy").mapped(), HasSubstr(guide->name));
+    const workload::Pattern& pattern = workload::pattern_named(options.extract("pattern").mapped());
+    EXPECT_EQ(workload::apply(strategy, workload::build_plan(pattern, options)).why_not, "") << strategy.name;
   }
 }
 

@@ -1,6 +1,8 @@
 #include <map>
 
 #include "cli/workspace.hpp"
+#include "report/json_report.hpp"
+#include "report/sample_report.hpp"
 #include "support/places.hpp"
 
 namespace dispatchprobe::test {
@@ -66,6 +68,15 @@ TEST_F(Schemas, DescribeEveryCommandsOutput) {
       {"diff", starved, healthy},
       {"explain", "--all"},
   });
+}
+
+TEST_F(Schemas, DescribeTheDemos) { expect_valid({{"demo"}, {"demo", "blocked-queue"}}); }
+
+TEST_F(Schemas, DescribeTrialsThatAreSkippedWrongOrUntraced) {
+  const Report report =
+      with_trials({}, {{.strategy = "graph", .verified = false}, {.strategy = "pdl", .skipped = "old"}});
+  const Outcome outcome = validate({nlohmann::json::parse(report::render_json(report))});
+  EXPECT_EQ(outcome.status, 0) << outcome;
 }
 
 TEST_F(Schemas, DescribeTheReportsOnOtherPeoplesTraces) {
