@@ -23,7 +23,10 @@ namespace {
 sigset_t relayed_signals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM}) sigaddset(&signals, number);
+  // With the last two blocked, a write of ours that fails cannot end us, and the program with us.
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGPIPE, SIGXFSZ}) {
+    sigaddset(&signals, number);
+  }
   return signals;
 }
 

@@ -17,4 +17,4 @@ target_link_libraries(tracing_program PRIVATE tracing_driver dispatchprobe_setti
 target_compile_options(tracing_program PRIVATE -g)  # the tests look for its lines
 
 dispatchprobe_tests(record EXCLUDE "^stand_in/" LINK dispatchprobe_record dispatchprobe_jobs nlohmann_json::nlohmann_json)
-add_dependencies(record_tests dispatchprobe dispatchprobe_inject tracing_program tracing_cupti tracing_nvml)
+add_dependencies(record_tests dispatchprobe dispatchprobe_inject tracing_program tracing_cupti tracing_nvml stand_in_driver)

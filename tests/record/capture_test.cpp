@@ -104,6 +104,29 @@ TEST_F(Capture, HasReadingsOfTheSystem) {
   EXPECT_FALSE(last.contains(Metric::gpu_memory_used));
 }
 
+// The other stand-in driver can run the calibration's kernel.
+TEST_F(Capture, HasTheTracersCostMeasuredOrRecalled) {
+  environment["LD_LIBRARY_PATH"] = (product_path().parent_path() / "stand-in-driver").string();
+  environment["XDG_CACHE_HOME"] = folder.path().string();
+  const auto cost = [&](const char* calibration) {
+    run_product({"trace", "--calibration", calibration, "--duration", "1", "-o", recording.string(), "--", "true"},
+                environment);
+    return store::read_recording(recording).provenance.tracer_cost_per_call;
+  };
+  const auto measured = cost("recent");
+  ASSERT_TRUE(measured);
+  const auto kept = std::filesystem::directory_iterator(folder.path() / "dispatchprobe")->path();
+  EXPECT_EQ(read_file(kept), std::to_string(*measured) + "\n");
+
+  write_file(kept, "987654");
+  EXPECT_EQ(cost("recent"), 987654);
+  EXPECT_EQ(cost("none"), std::nullopt);
+  std::filesystem::last_write_time(kept, std::filesystem::last_write_time(kept) - std::chrono::hours(2));
+  EXPECT_NE(cost("recent"), 987654);
+  write_file(kept, "987654");
+  EXPECT_NE(cost("fresh"), 987654);
+}
+
 TEST_F(Capture, RefusesBadOptionsBeforeTheProgramRuns) {
   for (const Words& options : {Words{"--duration", "0"},
                                {"--delay", "soon"},

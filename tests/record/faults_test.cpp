@@ -52,6 +52,15 @@ TEST_F(Fault, KillKeepsWhatWasDelivered) {
   EXPECT_FALSE(trace.complete);
 }
 
+TEST_F(Fault, KillingTheTracerLeavesPartsThatCanBeRead) {
+  environment["TMPDIR"] = folder.path().string();
+  EXPECT_EQ(trace_script(R"("$0" init launch=50; kill -9 $PPID)").status, 137);
+  const Outcome outcome = run_program(
+      {.program = "sh",
+       .arguments = {"-c", R"("$0" analyze --format json "$1".parts-*)", product_path().string(), recording.string()}});
+  EXPECT_NE(outcome.output.find("\"kernels\": 50,"), std::string::npos) << outcome;
+}
+
 TEST_F(Fault, FullDiskLetsTheProgramRunOn) {
   const Trace trace =
       trace_steps("init launch=5 sleep=500 file-limit=4096 launch=20000 sleep=300 launch=5 exit=6", {}, 6);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "platform/clock.hpp"
 #include "platform/traced_program.hpp"
 
 namespace dispatchprobe::jobs {
@@ -35,16 +36,19 @@ void Roster::take(const record::Notice& notice) {
       break;
     case NoticeKind::finished:
       process->finished = true;
-      process->ended_as_set = notice.number != 0;
+      if (notice.number != 0) last_set_end_ = platform::steady_time();
       break;
   }
 }
 
 bool Roster::capture_is_over() const {
-  return std::ranges::any_of(processes_, &TracedProcess::ended_as_set) &&
-         std::ranges::none_of(processes_, [](const TracedProcess& process) {
-           return process.is_capturing() && platform::is_running(process.id);
-         });
+  // Ranks reach a trigger at slightly different times, and some never do.
+  constexpr Nanos wait_for_stragglers = 2 * second;
+  if (!last_set_end_) return false;
+  const bool waited_enough = platform::steady_time() - *last_set_end_ > wait_for_stragglers;
+  return std::ranges::none_of(processes_, [&](const TracedProcess& process) {
+    return !process.finished && (process.is_capturing() || !waited_enough) && platform::is_running(process.id);
+  });
 }
 
 bool Roster::any_still_writes() const {

@@ -25,7 +25,6 @@ struct TracedProcess {
   std::map<int, std::string> gpu_uuids;
   std::set<std::int64_t> threads;  // its first, and those that submit work
   bool finished = false;
-  bool ended_as_set = false;
 
   bool is_capturing() const { return clock_offset && !finished; }
 
@@ -45,7 +44,7 @@ class Roster {
   const std::vector<TracedProcess>& processes() const { return processes_; }
   const std::vector<std::string>& troubles() const { return troubles_; }
 
-  // Some capture has come to its set end, and no other is under way.
+  // Some capture has come to its set end, no other is under way, and those yet to begin have had their chance.
   bool capture_is_over() const;
 
   bool any_still_writes() const;
@@ -56,6 +55,7 @@ class Roster {
   record::NoticeReader notices_;
   std::vector<TracedProcess> processes_;
   std::vector<std::string> troubles_;
+  std::optional<Nanos> last_set_end_;  // platform::steady_time
 };
 
 }  // namespace dispatchprobe::jobs

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdio>
 #include <cstdlib>
 #include <map>
 #include <string>
@@ -77,12 +76,6 @@ void limit_file_size(Value bytes) {
   setrlimit(RLIMIT_FSIZE, &limit);
 }
 
-void print_peak_kib(Value /*unused*/) {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  std::printf("%ld\n", usage.ru_maxrss);
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -100,7 +93,6 @@ int main(int argc, char** argv) {
       {"fork", fork_and_exit},
       {"close-files", [](Value) { closefrom(3); }},
       {"file-limit", limit_file_size},
-      {"peak", print_peak_kib},
       {"load", [](Value library) { dlopen(library.c_str(), RTLD_NOW); }},
       {"rival-subscribes", [](Value) { CuptiControl::loaded()->subscribe_rival(); }},
       {"rival-takes-buffers", [](Value) { CuptiControl::loaded()->give_buffers_to_rival(); }},
