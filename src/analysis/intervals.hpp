@@ -32,6 +32,10 @@ Span span_of(const Record& record) {
 // A union of spans, which must be added in order of start.
 class Coverage {
  public:
+  void reserve(std::size_t spans) {
+    spans_.reserve(spans);
+    totals_.reserve(spans);
+  }
   void add(Span span);
 
   Nanos total() const { return totals_.empty() ? 0 : totals_.back(); }

@@ -38,6 +38,7 @@ Coverage unexplained_time(const Graph& graph) {
 
 Coverage busy_time(const Graph& graph) {
   Coverage busy;
+  busy.reserve(graph.tasks.size());  // growing would briefly hold it twice
   for_each_operation(graph, [&](const Operation& /*operation*/, Span span) { busy.add(span); });
   return busy;
 }
@@ -63,6 +64,7 @@ GapFigures gap_figures(const Coverage& busy, const Coverage& unexplained) {
 
 OverlapFigures overlap_figures(const Graph& graph) {
   Coverage kernels;
+  kernels.reserve(graph.tasks.size());
   Nanos kernel_ns = 0;
   for_each_operation(graph, [&](const Operation& operation, Span span) {
     if (operation.kind != OperationKind::kernel) return;
