@@ -88,8 +88,8 @@ void measure(const Subject& subject, const Trial& trial, Finding& finding) {
     finding.predicted_speedup = trial.predicted_speedup;
     finding.strategy = trial.strategy;
     finding.advice = advice_for(trial.strategy, subject.trace);
-    finding.obstacles.clear();
   }
+  finding.obstacles.clear();  // the trial has overcome them
   const auto passes = static_cast<Nanos>(subject.graph.window.iterations());
   set_figures(finding, untraced, std::max<Nanos>(1, trial.pass_ns * passes), Basis::measured);
   const std::optional<Nanos> delay_before = subject.trace.trials.front().latency_ns;
@@ -100,7 +100,7 @@ void measure(const Subject& subject, const Trial& trial, Finding& finding) {
                             {{"delay_before_ns", *delay_before}, {"delay_after_ns", *trial.latency_ns}});
     finding.summary += " The gain below is in that copy's delay, not in the whole pass.";
   }
-  finding.level = is_faster(trial) && 1 - 1 / *finding.speedup >= problem_gain ? Level::problem : Level::hint;
+  finding.level = solves_a_problem(trial) ? Level::problem : Level::hint;
 }
 
 // A strategy's gain goes to the first finding that it answers, so that no two claim one measurement.
@@ -133,11 +133,14 @@ void add_findings(const Subject& subject, Report& report) {
     rank_candidates(candidates);
   }
   // Streams that take turns keep the GPU in kernels all the time, and yet dispatch is the limit.
-  const bool dispatch_limits = std::ranges::any_of(candidates, [](const Candidate& candidate) {
-    const Finding& finding = candidate.finding;
-    const bool large = finding.basis != Basis::measured && !candidate.fixes.empty() && candidate.weight >= problem_gain;
-    return finding.area != Area::occupancy && (finding.level == Level::problem || large);
-  });
+  const bool trial_shows_it = std::ranges::any_of(
+      report.trials, [](const Trial& trial) { return trial.strategy != "resize" && solves_a_problem(trial); });
+  const bool dispatch_limits = trial_shows_it || std::ranges::any_of(candidates, [](const Candidate& candidate) {
+                                 const Finding& finding = candidate.finding;
+                                 const bool large = finding.basis != Basis::measured && !candidate.fixes.empty() &&
+                                                    candidate.weight >= problem_gain;
+                                 return finding.area != Area::occupancy && (finding.level == Level::problem || large);
+                               });
   Fixes all;
   for (Candidate& candidate : candidates) {
     if (dispatch_limits && candidate.finding.area == Area::kernels) continue;

@@ -51,6 +51,22 @@ TEST(CopyQueueBlocking, IsInferredWithoutChannelIds) {
   EXPECT_THAT(finding.summary, HasSubstr("inferred"));
 }
 
+TEST(CopyQueueBlocking, IsFoundWhereOnlySomeStreamsShareAChannel) {
+  for (const bool names_channels : {true, false}) {
+    expect_cured("copy-queue-blocking", pipeline({.copy_channels = 4, .names_channels = names_channels}, copy_up),
+                 pipeline({}, copy_up));
+  }
+}
+
+TEST(CopyQueueBlocking, IsNotMistakenForTheHostFunctionsBesideIt) {
+  const auto then_call_back = [](Program& program, Index stream) {
+    copy_up(program, stream);
+    program.host_function(stream, 30_us);
+  };
+  const Program::Hardware bare{.copy_channels = 1, .names_channels = false, .names_arguments = false};
+  expect_cured("copy-queue-blocking", pipeline(bare, then_call_back), pipeline({}, then_call_back));
+}
+
 TEST(CopyQueueBlocking, AnEventIsNotAQueue) {
   for (const bool names_arguments : {true, false}) {
     const Program ordered =

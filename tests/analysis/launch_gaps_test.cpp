@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "analysis/expectations.hpp"
+#include "analysis/graph/graph.hpp"
 
 namespace dispatchprobe::test {
 namespace {
@@ -47,6 +50,38 @@ TEST(LaunchBound, NoGraphIsAdvisedForWorkThatNeverRepeatsOrIsInGraphs) {
   for (const Report& report : {once.report(), graphs.report()}) {
     EXPECT_EQ(report.findings.at(0).code, "launch-bound");
     EXPECT_EQ(report.findings.at(0).strategy, "fuse");
+  }
+}
+
+TEST(LaunchBound, AFullQueueIsNotASlowHost) {
+  const Program backed_up = Program().passes(3, [](Program& program) {
+    std::vector<Nanos> ends;
+    repeat(3000, [&](Index index) {
+      const Nanos room_at = index < 1024 ? 0 : ends[index - 1024];
+      ends.push_back(program.kernel(1, 100_us, {.call_time = std::max(4_us, room_at + 1_us - program.now())}).end);
+    });
+  });
+  const Trace trace = backed_up.finish();
+  const analysis::Graph graph = analysis::build_graph(trace, analysis::find_window(trace, {}, {}).value());
+  EXPECT_GT(std::ranges::count(graph.steps, analysis::Wait::full_queue, &analysis::Step::wait), 3 * 1900);
+  EXPECT_EQ(backed_up.report().findings.at(0).code, "kernel-bound");
+}
+
+TEST(LaunchBound, ForkAndJoinKeepTheirOrderInAGraph) {
+  for (const bool names_arguments : {true, false}) {
+    const Report report = Program({.names_arguments = names_arguments})
+                              .passes(4,
+                                      [](Program& program) {
+                                        repeat(50, [&](Index) {
+                                          program.kernel(1, 2_us, few_blocks());
+                                          program.wait_event(2, program.record_event(1));
+                                          program.kernel(2, 2_us, few_blocks());
+                                          program.wait_event(1, program.record_event(2));
+                                        });
+                                      })
+                              .report();
+    EXPECT_THAT(problems(report), ElementsAre("launch-bound"));
+    EXPECT_NEAR(per_iteration(report, report.findings.at(0).after_ns.value()), 215e3, 10e3);
   }
 }
 

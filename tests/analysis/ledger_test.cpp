@@ -142,6 +142,18 @@ TEST(Ledger, SumsToTheWindowOfNonsense) {
   EXPECT_TRUE(rc::check([] { repeat(5, [](Index) { check_sums(nonsense()); }); }));
 }
 
+TEST(Replay, ReproducesAlmostEveryProgram) {
+  int programs = 0;
+  int close = 0;
+  rc::check([&] {
+    const std::optional<double> error =
+        analysis::analyze(arbitrary_program(), {.whole = true}).windows.at(0).replay_error;
+    ++programs;
+    close += error && std::abs(*error) <= 0.03 ? 1 : 0;
+  });
+  EXPECT_GE(close * 100, programs * 95);
+}
+
 TEST(CriticalPath, TilesTheWindowBackwards) {
   EXPECT_TRUE(rc::check([] {
     const Trace trace = arbitrary_program();

@@ -73,6 +73,12 @@ Activity activity_of(CallKind kind) {
   return Activity::other;
 }
 
+// A captured call, or one that adds nodes, uploads a graph or destroys one.
+bool builds_graph(Activity activity, std::string_view name, bool capturing) {
+  if (activity == Activity::other) return name.find("Graph") != std::string_view::npos;
+  return capturing && (activity == Activity::issue || activity == Activity::ordering);
+}
+
 class StepMaker {
  public:
   StepMaker(Graph& graph, std::span<const Issued> order)
@@ -99,10 +105,8 @@ class StepMaker {
     } else if (call.kind == CallKind::query) {
       add_poll(thread, step);
       return;
-    } else if (thread.capturing && (step.activity == Activity::issue || step.activity == Activity::ordering)) {
+    } else if (builds_graph(step.activity, name, thread.capturing)) {
       step.activity = Activity::graph_building;
-    } else if (step.activity == Activity::other && name.find("Graph") != std::string_view::npos) {
-      step.activity = Activity::graph_building;  // adding nodes, uploading, destroying
     } else if (step.activity == Activity::other && span.length() < noticeable_call) {
       return;
     }

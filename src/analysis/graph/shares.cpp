@@ -54,12 +54,13 @@ void find_peaks(const Graph& graph, std::span<const Index> by_start, std::vector
     peaks[index] = static_cast<float>(load);
   }
   std::vector<std::pair<Nanos, float>> highs;  // later starts with ever higher loads, the latest first
-  for (auto index = by_start.rbegin(); index != by_start.rend(); ++index) {
-    const Task& task = graph.tasks[*index];
-    while (!highs.empty() && highs.back().second <= peaks[*index]) highs.pop_back();
-    highs.emplace_back(task.start, peaks[*index]);
+  for (std::size_t place = by_start.size(); place-- > 0;) {
+    const Index index = by_start[place];
+    const Task& task = graph.tasks[index];
+    while (!highs.empty() && highs.back().second <= peaks[index]) highs.pop_back();
+    highs.emplace_back(task.start, peaks[index]);
     const auto highest = std::ranges::partition_point(highs, [&](const auto& high) { return high.first >= task.end; });
-    if (highest != highs.end()) peaks[*index] = highest->second;
+    if (highest != highs.end()) peaks[index] = highest->second;
   }
 }
 

@@ -25,8 +25,8 @@ Nanos measured_cost_per_call(const Graph& graph, const Trial& baseline) {
   Nanos calls = 0;
   for (const Step& step : graph.steps) {
     if (!is_traced_call(step)) continue;
-    const bool between_passes = step.previous == no_index || graph.steps[step.previous].wait == Wait::closing;
-    traced += unbooked_time(step) + (between_passes ? 0 : step.gap - step.tracer_in_gap);
+    const Nanos in_pass = step.start - graph.window.iteration(graph.window.iteration_at(step.start)).start;
+    traced += unbooked_time(step) + std::min(in_pass, step.gap - step.tracer_in_gap);
     ++calls;
   }
   const Nanos untraced = baseline.host_ns * static_cast<Nanos>(graph.window.iterations());

@@ -120,20 +120,18 @@ bool iterations_differ(const Graph& graph) {
   return static_cast<std::size_t>(commonest) * 2 <= sums.size();
 }
 
+}  // namespace
+
 std::uint64_t count_read_backs(const Graph& graph) {
+  const auto downloads = [&](const Step& step) {
+    return step.issues && graph.tasks[step.first_task].resource == Resource::download;
+  };
   return static_cast<std::uint64_t>(std::ranges::count_if(graph.steps, [&](const Step& step) {
-    if (step.wait != Wait::requested || step.activity != Activity::sync) {
-      return step.wait == Wait::requested && step.issues &&
-             graph.tasks[step.first_task].resource == Resource::download &&
-             graph.trace.calls[step.call].kind == CallKind::copy_blocking;
-    }
-    if (step.previous == no_index) return false;
-    const Step& before = graph.steps[step.previous];
-    return before.issues && graph.tasks[before.first_task].resource == Resource::download;
+    if (step.wait != Wait::requested) return false;
+    if (step.issues) return downloads(step) && graph.trace.calls[step.call].kind == CallKind::copy_blocking;
+    return step.previous != no_index && downloads(graph.steps[step.previous]);
   }));
 }
-
-}  // namespace
 
 std::string advice_for(std::string_view strategy, const Trace& trace) {
   const auto advice = std::ranges::find(usual_advice, strategy, &Advice::strategy);

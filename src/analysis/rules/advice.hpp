@@ -11,6 +11,9 @@ namespace dispatchprobe::analysis {
 // What to do, spelt for the program's framework and its GPU's vendor. Empty for an unknown strategy.
 std::string advice_for(std::string_view strategy, const Trace& trace);
 
+// The waits that follow a download straight away.
+std::uint64_t count_read_backs(const Graph& graph);
+
 // What the recording shows to stand in the way of capturing its iterations as a graph.
 std::vector<std::string> obstacles_to_graphs(const Subject& subject);
 

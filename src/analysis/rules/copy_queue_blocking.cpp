@@ -12,7 +12,7 @@ const Edge* queue_gate(const Graph& graph, const Task& task) {
 
 // A copy that is waiting for another copy, however far down the queue, is contention: the engine is not idle.
 bool waits_for_other_work(const Graph& graph, const Task& task) {
-  return task.gate != no_index && graph.tasks[graph.edges[task.gate].from].busy_as != Cause::copy;
+  return task.held_ns > 0 || (task.gate != no_index && graph.tasks[graph.edges[task.gate].from].busy_as != Cause::copy);
 }
 
 }  // namespace
@@ -23,9 +23,7 @@ std::optional<Diagnosis> detect_copy_queue_blocking(const Subject& subject) {
   Index example = no_index;  // the first, which has the shortest chain ahead of it
   for (Index index = 0; index < graph.tasks.size(); ++index) {
     const Edge* gate = queue_gate(graph, graph.tasks[index]);
-    if (gate == nullptr ||
-        !(waits_for_other_work(graph, graph.tasks[gate->from]) || graph.tasks[gate->from].held_ns > 0))
-      continue;
+    if (gate == nullptr || !waits_for_other_work(graph, graph.tasks[gate->from])) continue;
     const Nanos wait = graph.tasks[gate->from].start - graph.ready(index);
     if (wait < shortest_block) continue;
     blocked.add(index, wait);

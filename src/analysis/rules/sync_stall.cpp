@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/rules/advice.hpp"
 #include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 
@@ -79,6 +80,12 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
           ? fmt::format(", {} of it while the host does work that could have run beside the GPU's.", percent(own_work))
           : ".";
   found.evidence.insert(found.evidence.end(), {{"call", name_of_call(graph, wait)}, {"host_work_ns", stops.host_ns}});
+  if (count_read_backs(graph) > 0) {
+    found.obstacles.push_back(
+        fmt::format("If a value that is read back decides what runs next, its wait cannot simply go: test it only "
+                    "every few turns{}.",
+                    subject.is_nvidia() && !subject.is_pytorch() ? ", or on the device, in a graph's WHILE node" : ""));
+  }
   if (wait.issues && graph.tasks[wait.first_task].busy_as == Cause::kernel) {
     found.advice = "launches are returning only once their kernels have ended: unset CUDA_LAUNCH_BLOCKING.";
   }

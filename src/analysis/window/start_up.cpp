@@ -62,6 +62,19 @@ Nanos start_of_second_run(const IssueOrder& order, Places kernels) {
   return order.begun(std::ranges::min(kernels.first(latest).subspan(all_seen), {}, age));
 }
 
+// Waits are left out, since their time is the GPU's.
+const Call* longest_call_before(const Trace& trace, const SteadyPart& window) {
+  const Call* longest = nullptr;
+  for (const Call& call : trace.calls) {
+    if (call.start >= window.span.start) break;
+    if (trace.threads[call.thread].process != window.scope.process || is_sync(call.kind) ||
+        call.end > window.span.start)
+      continue;
+    if (longest == nullptr || span_of(call).length() > span_of(*longest).length()) longest = &call;
+  }
+  return longest;
+}
+
 }  // namespace
 
 bool loads_code_in(const IssueOrder& order, Span span) {
@@ -99,14 +112,10 @@ std::string describe_start_up(const Trace& trace, const SteadyPart& window) {
     copies += operation.kind == OperationKind::copy ? 1 : 0;
     if (operation.direction == CopyDirection::to_device && operation.bytes != no_bytes) uploaded += operation.bytes;
   }
-  const Call* longest = nullptr;
-  for (const Call& call : trace.calls) {
-    if (call.start >= window.span.start) break;
-    if (trace.threads[call.thread].process != window.scope.process) continue;
-    first = std::min(first, call.start);
-    if (is_sync(call.kind) || call.end > window.span.start) continue;
-    if (longest == nullptr || span_of(call).length() > span_of(*longest).length()) longest = &call;
-  }
+  const auto in_process = [&](const Call& call) { return trace.threads[call.thread].process == window.scope.process; };
+  const auto first_call = std::ranges::find_if(trace.calls, in_process);
+  if (first_call != trace.calls.end()) first = std::min(first, first_call->start);
+  const Call* longest = longest_call_before(trace, window);
   const Nanos length = window.span.start - first;
   if (kernels + copies == 0 && length < millisecond) return {};
 
