@@ -94,13 +94,15 @@ std::string suggestion(std::string_view unknown, std::span<const std::string_vie
   constexpr std::size_t most_suggestions = 3;
   std::vector<std::pair<std::size_t, std::string_view>> ranked;
   for (const std::string_view name : known) {
-    const std::size_t distance = edit_distance(unknown, name);
+    const std::size_t distance = std::ranges::is_permutation(unknown, name) ? 1 : edit_distance(unknown, name);
     const bool is_part = unknown.size() >= 3 && name.find(unknown) != std::string_view::npos;
     if (is_part || distance <= std::max<std::size_t>(2, name.size() / 3)) ranked.emplace_back(distance, name);
   }
   if (known.empty()) return "There is none to choose from.";
   if (ranked.empty()) return fmt::format("Choose from: {}.", fmt::join(known, ", "));
   std::ranges::sort(ranked);
+  const std::size_t least = ranked.front().first;
+  std::erase_if(ranked, [&](const auto& entry) { return entry.first > least + least / 2; });
   ranked.resize(std::min(ranked.size(), most_suggestions));
   std::vector<std::string_view> nearest;
   nearest.reserve(ranked.size());

@@ -25,6 +25,14 @@ bool in_legacy(const Plan& plan, const Step& step) {
   return step.stream != no_index && plan.streams[step.stream].kind == StreamKind::legacy;
 }
 
+struct Turn {
+  std::size_t stretch = 0;  // between two steps that tie streams together
+  std::size_t number = 0;
+  std::size_t first_place = 0;  // keeps a turn's steps together
+
+  auto operator<=>(const Turn&) const = default;
+};
+
 void append(Steps& to, Steps from) { std::ranges::move(from, std::back_inserter(to)); }
 
 class RunCollector {
@@ -146,25 +154,28 @@ bool take_turns(Plan& plan, const StartsTurn& starts_turn) {
   const bool legacy_ties = legacy_orders_others(plan);
   bool changed = false;
   for (Steps& steps : plan.threads) {
-    std::vector<std::pair<std::size_t, std::size_t>> rank;  // the stretch between two ties, then the turn
+    std::vector<Turn> turns;
     std::map<Index, std::size_t> latest;
     std::size_t stretch = 0;
     for (const Step& step : steps) {
+      const std::size_t place = turns.size();
       if (!is_stream_work(step) || (legacy_ties && in_legacy(plan, step))) {
-        rank.emplace_back(stretch + 1, 0);
+        turns.push_back({stretch + 1});
         stretch += 2;
         latest.clear();
         continue;
       }
-      const auto [entry, is_first] = latest.try_emplace(real_stream(plan, step.stream), rank.size());
-      const std::size_t previous = std::exchange(entry->second, rank.size());
-      rank.emplace_back(stretch, is_first ? 0 : rank[previous].second + (starts_turn(steps[previous], step) ? 1 : 0));
+      const auto [entry, is_first] = latest.try_emplace(real_stream(plan, step.stream), place);
+      const std::size_t previous = std::exchange(entry->second, place);
+      Turn turn = is_first ? Turn{stretch, 0, place} : turns[previous];
+      if (!is_first && starts_turn(steps[previous], step)) turn = {stretch, turn.number + 1, place};
+      turns.push_back(turn);
     }
-    if (std::ranges::is_sorted(rank)) continue;
+    if (std::ranges::is_sorted(turns)) continue;
     changed = true;
     std::vector<std::size_t> order(steps.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](std::size_t index) { return rank[index]; });
+    std::ranges::stable_sort(order, {}, [&](std::size_t index) { return turns[index]; });
     Steps reordered;
     for (const std::size_t index : order) reordered.push_back(std::move(steps[index]));
     steps = std::move(reordered);

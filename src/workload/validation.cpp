@@ -133,6 +133,49 @@ void check_lifetimes(const Plan& plan) {
   if (!live.empty()) demand(false, *live.begin()->second, "this buffer is never released. Add a step that does.");
 }
 
+const Condition* loop_condition(const Step& step) {
+  if (const auto* conditional = step.as<Conditional>()) return conditional->loops ? &conditional->condition : nullptr;
+  const auto* chain = step.as<KernelChain>();
+  return chain != nullptr && chain->repeat_while ? &*chain->repeat_while : nullptr;
+}
+
+// A loop whose flag starts from whatever the buffer holds could run for billions of turns.
+void check_flags(const Plan& plan) {
+  std::vector<std::pair<Slice, std::uint32_t>> set;  // and to what
+  for (const IssuedStep& issued : issue_order(plan).steps) {
+    const std::span<const Step> whole(issued.step, 1);
+    walk(whole, [&](const Step& step) {
+      const auto* kernel = step.as<Kernel>();
+      const auto* memset = step.as<Memset>();
+      if (memset != nullptr && memset->fills_words()) set.emplace_back(memset->target, memset->value);
+      if (kernel != nullptr && kernel->body == Body::tree_seed) set.emplace_back(kernel->writes[0], 0);
+      const Condition* condition = loop_condition(step);
+      const bool is_level = kernel != nullptr && kernel->body == Body::tree_level;
+      if (condition == nullptr && !is_level) return;
+      const Slice& flag = is_level ? kernel->writes[0] : condition->flag;
+      const auto setter = std::find_if(set.rbegin(), set.rend(), [&](const auto& entry) {
+        return entry.first.buffer == flag.buffer && entry.first.offset <= flag.offset &&
+               flag.end() <= entry.first.end();
+      });
+      demand(setter != set.rend(), step,
+             is_level ? "a tree-seed kernel must start this tree first." : "set the loop's flag with a memset first.");
+      demand(setter->second <= most_loop_turns, step,
+             fmt::format("a loop may take at most {} turns.", format_count(most_loop_turns)));
+    });
+  }
+}
+
+void check_clocks(const Steps& steps) {
+  const Step* running = nullptr;
+  for (const Step& step : steps) {
+    const auto* stopwatch = step.as<Stopwatch>();
+    if (stopwatch == nullptr) continue;
+    demand(stopwatch->stop == (running != nullptr), step, "a thread must start and stop its clock in turn.");
+    running = stopwatch->stop ? nullptr : &step;
+  }
+  if (running != nullptr) demand(false, *running, "this clock is never stopped.");
+}
+
 void check_races(const Plan& plan) {
   const auto race = find_race(plan);
   if (!race) return;
@@ -156,6 +199,8 @@ std::optional<Flaw> find_flaw(const Plan& plan) {
     check_waits(plan);
     check_graph_streams(plan);
     check_lifetimes(plan);
+    check_flags(plan);
+    std::ranges::for_each(plan.threads, check_clocks);
     check_races(plan);
   } catch (const Flaw& flaw) {
     return flaw;

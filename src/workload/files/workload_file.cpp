@@ -16,7 +16,7 @@ namespace dispatchprobe::workload {
 namespace {
 
 // Editors leave things that TOML forbids but that mean nothing: old Mac line ends, no-break spaces, a DOS end-of-file
-// mark, and accents in a legacy code page, which can only be in comments and titles.
+// mark, and letters of a Windows code page. Of those, only the µ of µs can be outside a comment or a name.
 std::string as_clean_text(std::string_view text) {
   constexpr std::ptrdiff_t most_dots = 1000;  // the parser recurses once for each dot of a key
   if (text.ends_with('\x1A')) text.remove_suffix(1);
@@ -27,6 +27,9 @@ std::string as_clean_text(std::string_view text) {
     std::string line(text.substr(start, end - start));
     std::ranges::replace(line, '\t', ' ');
     for (std::size_t at = 0; (at = line.find("\xC2\xA0", at)) != std::string::npos;) line.replace(at, 2, "  ");
+    for (std::size_t at = 1; (at = line.find("\xB5s", at)) != std::string::npos; ++at) {
+      if (line[at - 1] != '\xC2') line[at] = 'u';
+    }
     ++number;
     if (std::ranges::count(line, '.') > most_dots)
       throw Flaw{number, fmt::format("a line may hold at most {} dots. Split it.", most_dots)};

@@ -1,0 +1,2 @@
+dispatchprobe_tests(jobs LINK dispatchprobe_jobs)
+add_dependencies(jobs_tests dispatchprobe stand_in_driver)

@@ -1,0 +1,1 @@
+dispatchprobe_tests(platform)
