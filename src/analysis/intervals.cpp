@@ -4,24 +4,25 @@ namespace dispatchprobe::analysis {
 
 void Coverage::add(Span span) {
   if (span.length() == 0) return;
-  if (spans_.empty() || span.start > spans_.back().end) {
-    totals_.push_back(total() + span.length());
-    spans_.push_back(span);
-  } else if (span.end > spans_.back().end) {
-    totals_.back() += span.end - spans_.back().end;
-    spans_.back().end = span.end;
+  if (pieces_.empty() || span.start > (*this)[size() - 1].end) {
+    pieces_.push_back({span.start, total() + span.length()});
+  } else {
+    pieces_.back().total += Span{(*this)[size() - 1].end, span.end}.length();
   }
 }
 
+std::size_t Coverage::begun_before(Nanos time) const {
+  return static_cast<std::size_t>(std::ranges::lower_bound(pieces_, time, {}, &Piece::start) - pieces_.begin());
+}
+
 Nanos Coverage::before(Nanos time) const {
-  const auto begun =
-      static_cast<std::size_t>(std::ranges::upper_bound(spans_, time, {}, &Span::start) - spans_.begin());
-  return begun == 0 ? 0 : totals_[begun - 1] - Span{time, spans_[begun - 1].end}.length();
+  const std::size_t begun = begun_before(time);
+  return begun == 0 ? 0 : covered_by(begun) - Span{time, (*this)[begun - 1].end}.length();
 }
 
 Nanos Coverage::gap_before(Nanos time) const {
-  const auto next = std::ranges::lower_bound(spans_, time, {}, &Span::start);
-  return next == spans_.begin() ? 0 : Span{std::prev(next)->end, time}.length();
+  const std::size_t begun = begun_before(time);
+  return begun == 0 ? 0 : Span{(*this)[begun - 1].end, time}.length();
 }
 
 Nanos quantile(std::span<Nanos> values, double fraction) {

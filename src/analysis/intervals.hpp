@@ -32,23 +32,30 @@ Span span_of(const Record& record) {
 // A union of spans, which must be added in order of start.
 class Coverage {
  public:
-  void reserve(std::size_t spans) {
-    spans_.reserve(spans);
-    totals_.reserve(spans);
-  }
+  void reserve(std::size_t spans) { pieces_.reserve(spans); }
   void add(Span span);
 
-  Nanos total() const { return totals_.empty() ? 0 : totals_.back(); }
+  Nanos total() const { return covered_by(size()); }
   Nanos within(Span span) const { return span.length() == 0 ? 0 : before(span.end) - before(span.start); }
   // How long nothing had been covered when a span began at this time; 0 for the first.
   Nanos gap_before(Nanos time) const;
-  std::span<const Span> spans() const { return spans_; }
+
+  // Its separate pieces, in order.
+  std::size_t size() const { return pieces_.size(); }
+  Span operator[](std::size_t piece) const {
+    return {pieces_[piece].start, pieces_[piece].start + covered_by(piece + 1) - covered_by(piece)};
+  }
 
  private:
+  struct Piece {
+    Nanos start = 0;
+    Nanos total = 0;  // up to its end
+  };
+  Nanos covered_by(std::size_t count) const { return count == 0 ? 0 : pieces_[count - 1].total; }
+  std::size_t begun_before(Nanos time) const;
   Nanos before(Nanos time) const;
 
-  std::vector<Span> spans_;
-  std::vector<Nanos> totals_;  // up to each span's end
+  std::vector<Piece> pieces_;
 };
 
 // The length of such a union, for when its parts are not needed.

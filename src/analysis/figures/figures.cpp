@@ -46,9 +46,9 @@ Coverage busy_time(const Graph& graph) {
 GapFigures gap_figures(const Coverage& busy, const Coverage& unexplained) {
   GapFigures figures;
   std::vector<Nanos> gaps;
-  const std::span<const Span> spans = busy.spans();
-  for (std::size_t index = 1; index < spans.size(); ++index) {
-    const Span gap{spans[index - 1].end, spans[index].start};
+  gaps.reserve(busy.size());
+  for (std::size_t index = 1; index < busy.size(); ++index) {
+    const Span gap{busy[index - 1].end, busy[index].start};
     if (unexplained.within(gap) * 2 > gap.length()) continue;
     gaps.push_back(gap.length());
     figures.total_ns += gap.length();

@@ -48,9 +48,7 @@ class Simulation {
         tasks_(static_cast<Index>(graph.tasks.size())),
         times_(graph.tasks.size() + 2 * graph.steps.size(), no_time),
         first_parked_(times_.size(), no_index),
-        next_parked_(times_.size(), no_index) {
-    all_done_.reserve(tasks_);
-  }
+        next_parked_(times_.size(), no_index) {}
 
   std::optional<Nanos> run() {
     for (auto node = tasks_; node < times_.size(); ++node) visit(node);
@@ -122,8 +120,8 @@ class Simulation {
     Nanos released = 0;
     if (cost.waits) {
       const Index earlier = cost.awaits_all ? graph_.steps[index].first_task : 0;
-      if (all_done_.size() < earlier && !knows(node, first_unfinished(earlier))) return;
-      if (earlier > 0) released = all_done_[earlier - 1];
+      if (done_ < earlier && !knows(node, first_unfinished(earlier))) return;
+      if (earlier > 0) released = std::ranges::lower_bound(all_done_, std::pair(earlier, Nanos{0}))->second;
       for (const Index task : graph_.awaited_by(index)) {
         if (!knows(node, task)) return;
         released = std::max(released, times_[task]);
@@ -133,9 +131,7 @@ class Simulation {
   }
 
   // Parking on the last of them first saves waking up for each in turn.
-  Index first_unfinished(Index count) const {
-    return times_[count - 1] == no_time ? count - 1 : static_cast<Index>(all_done_.size());
-  }
+  Index first_unfinished(Index count) const { return times_[count - 1] == no_time ? count - 1 : done_; }
 
   void try_task(Index index) {
     const Task& task = graph_.tasks[index];
@@ -162,8 +158,12 @@ class Simulation {
       time = capacities_[{graph_.stream(task).device, resource}].admit(time, duration, share);
     }
     settle(index, time + duration);
-    while (all_done_.size() < tasks_ && times_[all_done_.size()] != no_time) {
-      all_done_.push_back(std::max(all_done_.empty() ? 0 : all_done_.back(), times_[all_done_.size()]));
+    while (done_ < tasks_ && times_[done_] != no_time) {
+      last_end_ = std::max(last_end_, times_[done_++]);
+      for (; watcher_ < graph_.steps.size() && graph_.steps[watcher_].first_task <= done_; ++watcher_) {
+        const Step& step = graph_.steps[watcher_];
+        if (step.wait != Wait::none && step.first_task == done_) all_done_.emplace_back(done_, last_end_);
+      }
     }
   }
 
@@ -176,7 +176,10 @@ class Simulation {
   std::vector<Index> first_parked_;
   std::vector<Index> next_parked_;
   std::vector<Index> woken_;
-  std::vector<Nanos> all_done_;  // when each task and all before it had ended
+  Index done_ = 0;  // the tasks before this one have all ended, the last of them at last_end_
+  Nanos last_end_ = 0;
+  std::size_t watcher_ = 0;                        // the first step that comes after more tasks than that
+  std::vector<std::pair<Index, Nanos>> all_done_;  // done_ and last_end_, wherever a step may wait for them
   Earliest<Index> ready_;
   std::map<std::pair<int, Resource>, Capacity> capacities_;
 };
