@@ -56,7 +56,6 @@ PassTimes Executor::run_pass() {
 }
 
 void Executor::reset_buffers() {
-  std::vector<std::byte> staging;
   for (const Buffer& buffer : plan_.buffers) {
     if (buffer.transient) continue;
     const Allocation& allocation = context_.buffer(buffer);
@@ -64,16 +63,25 @@ void Executor::reset_buffers() {
       fill_initial(buffer, {allocation.on_host(), buffer.bytes});
       continue;
     }
-    staging.resize(buffer.bytes);
-    fill_initial(buffer, staging);
-    context_.driver().cuMemcpyHtoD(allocation.for_copies, staging.data(), buffer.bytes);
+    staging_.resize(buffer.bytes);
+    fill_initial(buffer, staging_);
+    context_.driver().cuMemcpyHtoD(allocation.for_copies, staging_.data(), buffer.bytes);
   }
   context_.driver().cuCtxSynchronize();
 }
 
 std::uint64_t Executor::checksum() {
-  std::uint64_t sum = compiler_.launches().read_journal() + compiler_.host_journal();
-  std::vector<std::byte> staging;
+  reset_buffers();
+  std::uint64_t results = 0;
+  for (std::uint32_t pass = 0; pass < verified_passes; ++pass) {
+    run_pass();
+    results += digest_results();
+  }
+  return results + compiler_.launches().read_journal() + compiler_.host_journal();
+}
+
+std::uint64_t Executor::digest_results() {
+  std::uint64_t sum = 0;
   for (const Buffer& buffer : plan_.buffers) {
     if (!buffer.result) continue;
     const Allocation& allocation = context_.buffer(buffer);
@@ -81,9 +89,9 @@ std::uint64_t Executor::checksum() {
       sum += digest_result(buffer, {allocation.on_host(), buffer.bytes});
       continue;
     }
-    staging.resize(buffer.bytes);
-    context_.driver().cuMemcpyDtoH(staging.data(), allocation.for_copies, buffer.bytes);
-    sum += digest_result(buffer, staging);
+    staging_.resize(buffer.bytes);
+    context_.driver().cuMemcpyDtoH(staging_.data(), allocation.for_copies, buffer.bytes);
+    sum += digest_result(buffer, staging_);
   }
   return sum;
 }
@@ -97,10 +105,7 @@ Nanos Executor::setup_ns() const {
 bool verify(Context& context, const Plan& plan, std::uint64_t expected) {
   const NamedRange range("verification");
   for (const PassKind kind : {PassKind::slow_kernels, PassKind::slow_copies}) {
-    Executor executor(context, plan, kind);
-    executor.reset_buffers();
-    for (std::uint32_t pass = 0; pass < verified_passes; ++pass) executor.run_pass();
-    if (executor.checksum() != expected) return false;
+    if (Executor(context, plan, kind).checksum() != expected) return false;
   }
   return true;
 }

@@ -28,17 +28,20 @@ class Executor {
   // Gives every buffer the contents that the CPU reading starts from.
   void reset_buffers();
 
-  // The journal so far, with the result buffers as they stand. Not for timed passes, which keep no journal.
+  // Runs the passes of verification from the initial contents. Not for timed passes, which keep no journal.
   std::uint64_t checksum();
 
   Nanos setup_ns() const;
   std::optional<double> occupancy() const { return compiler_.launches().lowest_occupancy(); }
 
  private:
+  std::uint64_t digest_results();
+
   Context& context_;
   Plan plan_;
   Compiler compiler_;
   std::vector<command::Commands> threads_;
+  std::vector<std::byte> staging_;  // for device buffers on their way to or from the host
   std::uint32_t passes_ = 0;
 };
 

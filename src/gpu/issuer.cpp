@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <cstring>
 #include <thread>
 #include <utility>
 
@@ -122,7 +122,7 @@ void Issuer::issue(CUstream stream, command::HostTask& task) {
 }
 
 void Issuer::issue(CUstream /*stream*/, const command::HostMoves& moves) {
-  for (const auto& [from, to] : moves.moves) std::ranges::copy(from, to);
+  for (const auto& [from, to] : moves.moves) std::memcpy(to, from.data(), from.size());
 }
 
 void Issuer::issue(CUstream stream, const command::Acquire& acquire) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "gpu/issuer.hpp"
 #include "model/arithmetic.hpp"
@@ -15,6 +16,9 @@ Nanos verification_delay(const Plan& plan) {
   Nanos steps = 0;
   for (const Steps& thread : plan.threads) walk(thread, [&](const Step&) { ++steps; });
   for_each_action<KernelChain>(plan, [&](const KernelChain& chain) { steps += std::ssize(chain.kernels); });
+  constexpr Nanos steps_of_a_loop = 500;  // its turns are not known here
+  for_each_action<Conditional>(plan, [&](const Conditional& branch) { steps += branch.loops ? steps_of_a_loop : 0; });
+  for_each_action<KernelChain>(plan, [&](const KernelChain& chain) { steps += chain.repeat_while ? steps_of_a_loop : 0; });
   return std::clamp(16 * millisecond / std::max<Nanos>(steps, 1), 20 * microsecond, millisecond);
 }
 
@@ -134,7 +138,7 @@ void LaunchMaker::add_host_spans(const Kernel& kernel, device::Work& work) {
 }
 
 device::Work LaunchMaker::make_work(const Kernel& kernel, command::Launch& launch) {
-  device::Work work{.seed = work_seed(kernel.tag, 0), .chains_early = any_early_start_ ? 1U : 0U};
+  device::Work work{.chains_early = any_early_start_ ? 1U : 0U};
   if (kernel.counts_down) work.counter = kernel_address(*kernel.counts_down);
   if (kernel.guard) {
     work.guard = kernel_address(kernel.guard->flag);
@@ -145,6 +149,7 @@ device::Work LaunchMaker::make_work(const Kernel& kernel, command::Launch& launc
     add_host_spans(kernel, work);
   } else if (kernel.tag != 0) {
     work.duration_ns = kind_ == PassKind::slow_kernels ? delay_ : 0;
+    work.seed = work_seed(kernel.tag, 0);
     work.journal = journal_.for_kernels;
     add_checked_spans(kernel, work, launch);
   }
@@ -223,7 +228,15 @@ command::Launch LaunchMaker::make(const KernelChain& chain) {
   }
   std::vector<device::Link> links;
   for (const Kernel& kernel : chain.kernels) {
-    links.push_back({make_work(kernel, launch), shaped(module, name, kernel).grid, kernel.block, kernel.shared_bytes});
+    const device::Link link{make_work(kernel, launch), shaped(module, name, kernel).grid, kernel.block, kernel.shared_bytes};
+    // Fetching a step's description takes longer than an empty step, and real fused code has none to fetch.
+    const bool repeats = chain.joining != Joining::tail_launch && !links.empty() &&
+                         std::memcmp(&links.back().work, &link.work, sizeof link.work) == 0;
+    if (repeats) {
+      ++links.back().times;
+    } else {
+      links.push_back(link);
+    }
   }
   device::Chain argument{.links = device_tables_.place<device::Link>(links).for_kernels,
                          .count = static_cast<std::uint32_t>(links.size()),

@@ -22,7 +22,7 @@ DISPATCHPROBE_ANYWHERE constexpr std::uint64_t mix(std::uint64_t first, std::uin
 // A step's slices are read as one run of bytes, so a strategy may split or move them without changing the digest.
 // Long inputs are sampled, at an odd stride so that every byte of a word gets its turn.
 DISPATCHPROBE_ANYWHERE constexpr std::uint64_t sample_stride(std::uint64_t input_bytes) {
-  return (input_bytes / 32768) | 1U;
+  return (input_bytes / 8192) | 1U;
 }
 
 DISPATCHPROBE_ANYWHERE constexpr std::uint64_t first_sample(std::uint64_t position, std::uint64_t stride) {

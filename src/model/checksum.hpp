@@ -13,7 +13,8 @@ namespace dispatchprobe {
 
 using Bytes = std::span<std::byte>;
 
-// Verification runs this many passes from the initial contents, so that a stale argument shows too.
+// Verification runs this many passes from the initial contents, so that a stale argument shows too. The result buffers
+// count after each: a copy that ran too early would find, in the second pass, just what the first had left.
 inline constexpr std::uint32_t verified_passes = 2;
 
 std::uint64_t work_seed(std::uint32_t tag, std::uint64_t argument);

@@ -50,15 +50,15 @@ class Reading {
 
   std::uint64_t checksum() {
     const IssueOrder order = issue_order(plan_);
+    std::uint64_t results = 0;
     for (pass_ = 0; pass_ < verified_passes; ++pass_) {
       turns_ = 0;
       for (const IssuedStep& issued : order.steps) perform_step(*issued.step);
+      for (std::size_t buffer = 0; buffer < contents_.size(); ++buffer) {
+        if (plan_.buffers[buffer].result) results += digest_result(plan_.buffers[buffer], contents_[buffer]);
+      }
     }
-    std::uint64_t sum = journal_;
-    for (std::size_t buffer = 0; buffer < contents_.size(); ++buffer) {
-      if (plan_.buffers[buffer].result) sum += digest_result(plan_.buffers[buffer], contents_[buffer]);
-    }
-    return sum;
+    return results + journal_;
   }
 
  private:

@@ -32,7 +32,8 @@ struct Link {
   Work work;
   std::uint32_t grid = 0;
   std::uint32_t block = 0;
-  std::uint64_t shared_bytes = 0;
+  std::uint32_t shared_bytes = 0;
+  std::uint32_t times = 1;
 };
 
 struct Chain {

@@ -2,9 +2,9 @@
 
 #include "gpu/kernels/work.cuh"
 
-// 32 registers a thread never limit how many blocks are resident, so the block size and shared memory alone do.
 namespace dispatchprobe::device {
 
+// 32 registers a thread never limit how many blocks are resident, so the block size and shared memory alone do.
 extern "C" __global__ void __maxnreg__(32) timed_work(const __grid_constant__ Work work) {
 #if __CUDA_ARCH__ >= 900
   // The wait returns at once in a kernel that was not started early. Releasing only after it keeps one kernel, rather
@@ -18,14 +18,20 @@ extern "C" __global__ void __maxnreg__(32) timed_work(const __grid_constant__ Wo
 }
 
 extern "C" __global__ void __maxnreg__(32) fused_work(const Chain chain) {
-  for (std::uint32_t link = 0; link < chain.count; ++link) perform(at<Link>(chain.links)[link].work, 0);
+  for (std::uint32_t link = 0; link < chain.count; ++link) {
+    const Link step = at<Link>(chain.links)[link];
+    for (std::uint32_t time = 0; time < step.times; ++time) perform(step.work, 0);
+  }
 }
 
 // Blocks take turns to lead, so that verification depends on the barrier.
 extern "C" __global__ void __maxnreg__(32) persistent_work(const Chain chain) {
   for (std::uint32_t link = 0; link < chain.count; ++link) {
-    perform(at<Link>(chain.links)[link].work, link % gridDim.x);
-    cooperative_groups::this_grid().sync();
+    const Link step = at<Link>(chain.links)[link];
+    for (std::uint32_t time = 0; time < step.times; ++time) {
+      perform(step.work, link % gridDim.x);
+      cooperative_groups::this_grid().sync();
+    }
   }
 }
 

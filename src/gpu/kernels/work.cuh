@@ -67,6 +67,7 @@ __device__ inline std::uint64_t digest_inputs(const Work& work) {
   const std::uint64_t stride = arithmetic::sample_stride(work.input_bytes);
   std::uint64_t share = 0;
   share_spans(at<Span>(work.spans), work.reads, [&](const Span span, std::uint32_t first, std::uint32_t step) {
+#pragma unroll 4
     for (std::uint64_t byte = arithmetic::first_sample(span.position, stride) + first * stride; byte < span.bytes;
          byte += step * stride) {
       share += arithmetic::mix(span.position + byte, at<volatile std::uint8_t>(span.address)[byte]);
