@@ -1,6 +1,6 @@
 #include "gpu/commands.hpp"
 
-#include "gpu/clock.hpp"
+#include "platform/clock.hpp"
 
 namespace dispatchprobe::gpu::command {
 
@@ -13,7 +13,7 @@ void* Launch::argument_for(std::uint32_t pass) {
 // It spins rather than sleeps: it stands for computation, and a sleep overshoots by more than many of them last.
 void CUDA_CB perform_task(void* task) {
   const HostTask& work = *static_cast<const HostTask*>(task);
-  for (const Nanos end = host_now() + work.duration; host_now() < end;) {
+  for (const Nanos end = platform::steady_time() + work.duration; platform::steady_time() < end;) {
   }
   if (work.journal != nullptr) *work.journal += perform_work(work.seed, work.reads, work.writes);
 }

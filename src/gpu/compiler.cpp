@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "gpu/clock.hpp"
 #include "gpu/copy_shapes.hpp"
 #include "gpu/graph_runner.hpp"
+#include "platform/clock.hpp"
 
 namespace dispatchprobe::gpu {
 
@@ -159,9 +159,10 @@ void Compiler::compile(Target& target, const Stopwatch& stopwatch) { target.add(
 
 void Compiler::add_graph(Target& target, GraphBuild build, GraphRefresh refresh, command::Commands body) {
   auto graph = std::make_shared<command::GraphRunner>(context_, build, refresh, std::move(body), new_event()->handle);
-  const Nanos start = host_now();
+  const Nanos start = platform::steady_time();
   graph->prepare();
-  if (refresh != GraphRefresh::instantiate) graph_building_ns_ += host_now() - start;  // else every pass pays for it
+  if (refresh != GraphRefresh::instantiate)
+    graph_building_ns_ += platform::steady_time() - start;  // else every pass pays for it
   target.add(command::Replay{std::move(graph)});
 }
 

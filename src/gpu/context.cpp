@@ -6,11 +6,11 @@
 #include <limits>
 #include <memory>
 
-#include "gpu/clock.hpp"
 #include "gpu/devices.hpp"
 #include "model/embedded.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "platform/clock.hpp"
 
 namespace dispatchprobe {
 
@@ -126,7 +126,7 @@ void Context::release_buffers() {
 }
 
 Allocation Context::allocate(Memory memory, std::uint64_t bytes, Cleanups& owner) const {
-  const Nanos start = host_now();
+  const Nanos start = platform::steady_time();
   Allocation made;
   if (memory == Memory::device) {
     driver_.cuMemAlloc(&made.for_kernels, bytes);
@@ -144,7 +144,7 @@ Allocation Context::allocate(Memory memory, std::uint64_t bytes, Cleanups& owner
     made.for_copies = reinterpret_cast<CUdeviceptr>(address);
     driver_.cuMemHostGetDevicePointer(&made.for_kernels, address, 0);
   }
-  made.cost_ns = host_now() - start;
+  made.cost_ns = platform::steady_time() - start;
   return made;
 }
 

@@ -40,7 +40,7 @@ std::string describe_result(const Driver& driver, CUresult result) {
 }
 
 void throw_call_failed(const Driver& driver, const char* call, CUresult result) {
-  if (result == CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER) throw Unsupported(fmt::format("{} needs a newer driver", call));
+  if (result == needs_newer_driver) throw Unsupported(fmt::format("{} needs a newer driver", call));
   if (result == CUDA_ERROR_NOT_SUPPORTED)
     throw Unsupported(fmt::format("this GPU or driver does not support {} here", call));
   throw RunFailed(

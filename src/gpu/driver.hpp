@@ -75,6 +75,9 @@
 
 namespace dispatchprobe::gpu {
 
+// CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER, which cuda.h names only from CUDA 13.
+inline constexpr auto needs_newer_driver = static_cast<CUresult>(36);
+
 // This GPU or driver lacks something. A trial that needs it is skipped, with the message as its reason.
 struct Unsupported : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -100,7 +103,7 @@ struct DriverCall<CUresult(CUDAAPI*)(Arguments...)> {
 
   explicit operator bool() const { return function != nullptr; }
   CUresult unchecked(Arguments... arguments) const {
-    return function != nullptr ? function(arguments...) : CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER;
+    return function != nullptr ? function(arguments...) : needs_newer_driver;
   }
   void operator()(Arguments... arguments) const {
     if (const CUresult result = unchecked(arguments...); result != CUDA_SUCCESS)

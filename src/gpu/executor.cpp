@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "gpu/clock.hpp"
 #include "gpu/issuer.hpp"
 #include "model/error.hpp"
+#include "platform/clock.hpp"
 
 namespace dispatchprobe::gpu {
 namespace {
@@ -40,9 +40,9 @@ PassTimes Executor::run_pass() {
   const std::uint32_t pass = passes_++;
   context_.crew().run(threads_.size(), [&](std::size_t thread) {
     Issuer issuer(context_, pass);
-    const Nanos start = host_now();
+    const Nanos start = platform::steady_time();
     issuer.issue(threads_[thread]);
-    times[thread] = {start, host_now(), issuer.waited_ns(), issuer.stopwatch_ns()};
+    times[thread] = {start, platform::steady_time(), issuer.waited_ns(), issuer.stopwatch_ns()};
   });
   require_fine(compiler_.launches().status());
 

@@ -6,9 +6,9 @@
 #include <thread>
 #include <utility>
 
-#include "gpu/clock.hpp"
 #include "gpu/graph_runner.hpp"
 #include "model/error.hpp"
+#include "platform/clock.hpp"
 
 namespace dispatchprobe::gpu {
 
@@ -84,12 +84,12 @@ void Issuer::issue(CUstream stream, const command::Record& record) {
 void Issuer::await_record(const command::Event& event) {
   const auto is_recorded = [&] { return event.recorded.load(std::memory_order_acquire) > pass_; };
   if (is_recorded()) return;
-  const Nanos start = host_now();
+  const Nanos start = platform::steady_time();
   while (!is_recorded()) {
     if (context_.crew().failed()) throw RunFailed("another thread of the workload failed");
     std::this_thread::yield();
   }
-  waited_ns_ += host_now() - start;
+  waited_ns_ += platform::steady_time() - start;
 }
 
 void Issuer::issue(CUstream stream, const command::Wait& wait) {
@@ -99,7 +99,7 @@ void Issuer::issue(CUstream stream, const command::Wait& wait) {
 
 void Issuer::issue(CUstream stream, const command::HostWait& wait) {
   if (wait.event != nullptr) await_record(*wait.event);
-  const Nanos start = host_now();
+  const Nanos start = platform::steady_time();
   if (wait.event != nullptr) {
     if (wait.event->on_gpu) driver_.cuEventSynchronize(wait.event->handle);
   } else if (stream != nullptr) {
@@ -107,7 +107,7 @@ void Issuer::issue(CUstream stream, const command::HostWait& wait) {
   } else {
     driver_.cuCtxSynchronize();
   }
-  waited_ns_ += host_now() - start;
+  waited_ns_ += platform::steady_time() - start;
 }
 
 void Issuer::issue(CUstream stream, const command::Query& /*query*/) {
@@ -139,9 +139,9 @@ void Issuer::issue(CUstream stream, const command::GiveBack& give_back) {
 
 void Issuer::issue(CUstream /*stream*/, const Stopwatch& stopwatch) {
   if (stopwatch.stop) {
-    stopwatch_ns_ = stopwatch_ns_.value_or(0) + host_now() - stopwatch_start_;
+    stopwatch_ns_ = stopwatch_ns_.value_or(0) + platform::steady_time() - stopwatch_start_;
   } else {
-    stopwatch_start_ = host_now();
+    stopwatch_start_ = platform::steady_time();
   }
 }
 
