@@ -6,8 +6,8 @@
 #include <exception>
 #include <vector>
 
-#include "gpu/clock.hpp"
 #include "gpu/executor.hpp"
+#include "platform/clock.hpp"
 #include "workload/patterns/patterns.hpp"
 
 namespace dispatchprobe {
@@ -22,10 +22,10 @@ Nanos bare_loop(gpu::Context& context) {
   CUstream stream = context.stream(0, {});
   device::Work work;
   void* argument = &work;
-  const Nanos start = gpu::host_now();
+  const Nanos start = platform::steady_time();
   for (int count = 0; count < launches; ++count) launch(function, 1, 1, 1, 32, 1, 1, 0, stream, &argument, nullptr);
   context.driver().cuStreamSynchronize(stream);
-  return gpu::host_now() - start;
+  return platform::steady_time() - start;
 }
 
 Nanos middle_of(std::vector<Nanos> times) {

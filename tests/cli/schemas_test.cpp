@@ -4,6 +4,7 @@
 #include "report/json_report.hpp"
 #include "report/sample_report.hpp"
 #include "support/places.hpp"
+#include "support/stand_in_driver.hpp"
 
 namespace dispatchprobe::test {
 namespace {
@@ -67,7 +68,17 @@ TEST_F(Schemas, DescribeEveryCommandsOutput) {
       {"analyze", path("job")},
       {"diff", starved, healthy},
       {"explain", "--all"},
+      {"list"},
   });
+}
+
+TEST_F(Schemas, DescribeWhatNeedsADriver) {
+  for (std::vector<std::string> command :
+       {std::vector<std::string>{"devices"}, {"run", "--pattern", "kernel-chain", "--count", "8,9"}}) {
+    command.insert(command.end(), {"--format", "json"});
+    const Outcome outcome = validate({nlohmann::json::parse(run_product(command, with_stand_in_driver()).output)});
+    EXPECT_EQ(outcome.status, 0) << outcome;
+  }
 }
 
 TEST_F(Schemas, DescribeTheDemos) { expect_valid({{"demo"}, {"demo", "blocked-queue"}}); }
