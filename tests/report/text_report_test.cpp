@@ -63,9 +63,11 @@ TEST(TextReport, ShowsAMeasuredGainWithItsIntervalPredictionAndPayback) {
   graph.predicted_speedup = 3.8;
   graph.setup_ns = 15 * millisecond;
   graph.pays_after_passes = 3;
-  const std::string text = shown(with_trials(launch_bound_report(), {graph}));
+  Report report = with_trials(launch_bound_report(), {graph});
+  report.trials.front().setup_ns = millisecond;
+  const std::string text = shown(report);
   EXPECT_THAT(text, HasSubstr("8.00 ms a pass; 2.00 ms is within reach."));
-  EXPECT_THAT(text, ContainsRegex("graph +2.00 ms +500 µs +4.0× \\(3.90–4.10\\) +3.8× +15.0 ms +3 passes"));
+  EXPECT_THAT(text, ContainsRegex("graph +2.00 ms +500 µs +4.0× \\(3.90–4.10\\) +3.8× +\\+14.0 ms +3 passes"));
   EXPECT_THAT(text, Not(HasSubstr("urgent")));
 }
 
@@ -73,6 +75,12 @@ TEST(TextReport, CallsAGainInsideTheNoiseNoDifference) {
   const std::string text = shown(with_trials(fixed_report(), {timed_trial("graph", 7 * millisecond, 1.1, 0.2)}));
   EXPECT_THAT(text, HasSubstr("no difference"));
   EXPECT_THAT(text, HasSubstr("dispatch is not the limit"));
+}
+
+TEST(TextReport, DoesNotLeadWithASmallGain) {
+  EXPECT_THAT(
+      shown(with_trials(fixed_report(), {timed_trial("graph", 7'600 * microsecond, 8 / 7.6)})),
+      HasSubstr("8.00 ms a pass. No problem found: dispatch is not the limit. The best strategy, graph, saves 5%."));
 }
 
 TEST(TextReport, ConcludesNothingFromTrialsThatWereSkipped) {
@@ -100,7 +108,7 @@ TEST(TextReport, JudgesAnUrgentPartByItsLatency) {
 TEST(TextReport, RanksTrialsWithoutARecording) {
   Report report = with_trials({}, {timed_trial("graph", 2 * millisecond, 4)});
   report.warnings = {"CUPTI was not found."};
-  EXPECT_THAT(shown(report), ContainsRegex("8.00 ms a pass; graph brings that to 2.00 ms.*CUPTI was not found"));
+  EXPECT_THAT(shown(report), ContainsRegex("8.00 ms a pass; 2.00 ms is within reach, with graph.*CUPTI was not found"));
   EXPECT_THAT(shown(report), Not(HasSubstr("no GPU work")));
 }
 

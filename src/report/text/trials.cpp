@@ -19,8 +19,9 @@ Piece outcome_of(const Trial& trial) {
           is_faster(trial) ? Tone::good : Tone::caution};
 }
 
-std::vector<Piece> trial_row(const Trial& trial) {
-  const bool pays = is_faster(trial) && trial.pays_after_passes > 0;
+std::vector<Piece> trial_row(const Trial& trial, const Trial& baseline) {
+  const Nanos extra_setup = trial.setup_ns - baseline.setup_ns;
+  const bool pays = extra_setup > 0 && is_faster(trial) && trial.pays_after_passes > 0;
   return {trial_name(trial),
           format_duration(trial.pass_ns),
           trial.latency_ns ? format_duration(*trial.latency_ns) : "",
@@ -28,7 +29,7 @@ std::vector<Piece> trial_row(const Trial& trial) {
           trial.occupancy ? format_percent(*trial.occupancy) : "",
           outcome_of(trial),
           trial.predicted_speedup && trial.strategy != baseline_name ? format_speedup(*trial.predicted_speedup) : "",
-          trial.setup_ns > 0 ? format_duration(trial.setup_ns) : "",
+          extra_setup > 0 ? "+" + format_duration(extra_setup) : "",
           pays ? counted(static_cast<std::uint64_t>(*trial.pays_after_passes), "pass", "passes") : ""};
 }
 
@@ -59,7 +60,7 @@ void write_trials(Page& page, const Report& report) {
                {"set-up", Align::right},
                {"pays after", Align::right}}};
   for (const Trial& trial : report.trials) {
-    if (!trial.skipped) table.rows.push_back(trial_row(trial));
+    if (!trial.skipped) table.rows.push_back(trial_row(trial, report.trials.front()));
   }
   page.gap();
   write_table(page, table);

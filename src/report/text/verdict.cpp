@@ -8,11 +8,12 @@
 namespace dispatchprobe::report {
 namespace {
 
+constexpr double large_share = 0.15;  // of the time: as much as makes a finding a problem
+
 // Finding no problem is only good news where the time is accounted for.
 std::string without_a_problem(const Report& report) {
-  constexpr double too_much = 0.15;
   const Window& window = report.windows.front();
-  if (const double unexplained = share_of_cause(window, Cause::unexplained); unexplained >= too_much) {
+  if (const double unexplained = share_of_cause(window, Cause::unexplained); unexplained >= large_share) {
     return fmt::format("The recording does not say where {} of the time went.", format_percent(unexplained));
   }
   if (report.findings.empty()) return "No problem found.";
@@ -27,17 +28,19 @@ std::string measured_verdict(const Report& report) {
   const auto time_of = [](const Trial& trial) { return format_duration(trial.latency_ns.value_or(trial.pass_ns)); };
   const std::string now = time_of(baseline) + (baseline.latency_ns ? " for the urgent part" : " a pass");
   const auto best = std::ranges::find_if(report.trials, is_faster);
-  if (best != report.trials.end()) {
-    if (problem) return fmt::format("{}; {} is within reach. {}", now, time_of(*best), problem->headline);
-    return fmt::format("{}; {} brings that to {}.{}", now, trial_name(*best), time_of(*best),
-                       report.windows.empty() ? "" : " The recording shows no problem.");
-  }
+  const double saved = best == report.trials.end() ? 0 : 1 - 1 / best->speedup;
+  if (problem && saved > 0) return fmt::format("{}; {} is within reach. {}", now, time_of(*best), problem->headline);
   if (problem) return fmt::format("{}. {}", now, problem->headline);
+  if (saved >= large_share)
+    return fmt::format("{}; {} is within reach, with {}.", now, time_of(*best), trial_name(*best));
   const auto counts = [](const Trial& trial) { return !trial.skipped && trial.verified; };
-  if (std::any_of(report.trials.begin() + 1, report.trials.end(), counts)) {
-    return fmt::format("{}. No strategy made it faster: dispatch is not the limit.", now);
+  if (std::none_of(report.trials.begin() + 1, report.trials.end(), counts)) {
+    return joined({now + ".", report.windows.empty() ? "" : without_a_problem(report)}, " ");
   }
-  return joined({now + ".", report.windows.empty() ? "" : without_a_problem(report)}, " ");
+  return fmt::format("{}. No problem found: dispatch is not the limit. {}", now,
+                     saved > 0
+                         ? fmt::format("The best strategy, {}, saves {}.", trial_name(*best), format_percent(saved))
+                         : "No strategy was faster.");
 }
 
 std::string predicted_verdict(const Report& report) {
