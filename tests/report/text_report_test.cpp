@@ -67,7 +67,7 @@ TEST(TextReport, ShowsAMeasuredGainWithItsIntervalPredictionAndPayback) {
   report.trials.front().setup_ns = millisecond;
   const std::string text = shown(report);
   EXPECT_THAT(text, HasSubstr("8.00 ms a pass; 2.00 ms is within reach."));
-  EXPECT_THAT(text, ContainsRegex("graph +2.00 ms +500 µs +4.0× \\(3.90–4.10\\) +3.8× +\\+14.0 ms +3 passes"));
+  EXPECT_THAT(text, ContainsRegex("graph +2.00 ms +500 µs +4.00× \\(3.90–4.10\\) +3.8× +\\+14.0 ms +3 passes"));
   EXPECT_THAT(text, Not(HasSubstr("urgent")));
 }
 
@@ -95,7 +95,7 @@ TEST(TextReport, NeverPresentsAWrongResultAsAGain) {
   wrong.verified = false;
   const std::string text = shown(with_trials(fixed_report(), {wrong}));
   EXPECT_THAT(text, HasSubstr("WRONG RESULT from graph"));
-  EXPECT_THAT(text, Not(HasSubstr("8.0×")));
+  EXPECT_THAT(text, Not(HasSubstr("×")));
 }
 
 TEST(TextReport, JudgesAnUrgentPartByItsLatency) {

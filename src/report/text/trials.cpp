@@ -14,8 +14,9 @@ Piece outcome_of(const Trial& trial) {
   if (!trial.verified) return {"WRONG RESULT", Tone::bad};
   if (trial.strategy == baseline_name) return "";
   if (!is_faster(trial) && !is_slower(trial)) return "no difference";
+  // All three are rounded alike, or the speed-up could seem to lie outside its interval.
   const int digits = trial.speedup < 19.95 ? 2 : 1;
-  return {fmt::format("{} ({:.{}f}–{:.{}f})", format_speedup(trial.speedup), trial.low, digits, trial.high, digits),
+  return {fmt::format("{1:.{0}f}× ({2:.{0}f}–{3:.{0}f})", digits, trial.speedup, trial.low, trial.high),
           is_faster(trial) ? Tone::good : Tone::caution};
 }
 
