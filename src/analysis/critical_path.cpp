@@ -83,7 +83,7 @@ class PathWalker {
       return;
     }
     const Index from = graph_.edges[task.gate].from;
-    if (task.in_graph && graph_.tasks[from].in_graph) book(graph_.tracer_per_node, Cause::tracer, released);
+    book(graph_.tracer_between(graph_.tasks[from], task), Cause::tracer, released);
     book_until(released, Cause::dependency);
     task_ = from;
   }

@@ -54,18 +54,25 @@ void rank_candidates(std::vector<Candidate>& candidates) {
   });
 }
 
-void predict_trials(const Predictor& predictor, std::vector<Trial>& trials) {
+// Any strategy that issues work in another way may also loosen a queue's order, and a replay would not know.
+void predict_trials(const Predictor& predictor, std::span<const Candidate> candidates, std::vector<Trial>& trials) {
   if (!predictor.is_trusted()) return;
+  constexpr Fixes of_order = Fix::pin | Fix::non_blocking | Fix::connections | Fix::copy_queues;
+  Fixes needed;
+  for (const Candidate& candidate : candidates) {
+    if (candidate.weight >= problem_gain && candidate.fixes.shares(of_order)) needed = needed | candidate.fixes;
+  }
   for (Trial& trial : trials) {
     const std::optional<Fixes> fixes = fixes_of_strategy(trial.strategy);
-    if (fixes && !trial.skipped && !trial.latency_ns)
-      trial.predicted_speedup = share_of(predictor.untraced(), predictor.after(*fixes));
+    if (!fixes || trial.skipped || trial.latency_ns || (!needed.empty() && !fixes->shares(needed))) continue;
+    trial.predicted_speedup = share_of(predictor.untraced(), predictor.after(*fixes));
   }
 }
 
-// The fastest, unless the finding's own advice does as well as can be told.
+// The finding's own advice, unless another of its strategies is clearly better.
 const Trial* best_trial(const Candidate& candidate, std::span<const Trial> trials,
                         const std::set<std::string_view>& taken) {
+  constexpr double nearly = 0.8;
   const Trial* best = nullptr;
   const Trial* advised = nullptr;
   const auto& strategies = candidate.rule->strategies;
@@ -76,16 +83,23 @@ const Trial* best_trial(const Candidate& candidate, std::span<const Trial> trial
     if (trial.strategy == candidate.finding.strategy && (advised == nullptr || trial.speedup > advised->speedup))
       advised = &trial;
   }
-  if (best == nullptr || advised == nullptr) return best != nullptr && is_faster(*best) ? best : nullptr;
-  return is_faster(*best) && best->speedup > advised->speedup * (1 + smallest_real_change) ? best : advised;
+  if (best == nullptr || !is_faster(*best)) return advised;
+  const bool will_do = advised != nullptr && gain_of(*advised) >= nearly * gain_of(*best) &&
+                       solves_a_problem(*advised) == solves_a_problem(*best);
+  return will_do ? advised : best;
+}
+
+// A trial that gains far more than a lesser finding is worth has cured the greater one on the side.
+bool owes_gain_elsewhere(const Candidate& candidate, const Candidate& first, const Trial& trial) {
+  constexpr double far_more = 3;
+  const bool lesser = !candidate.fixes.empty() && first.weight > candidate.weight;
+  return lesser && !trial.latency_ns && gain_of(trial) > far_more * candidate.weight;
 }
 
 void measure(const Subject& subject, const Trial& trial, Finding& finding) {
   const Nanos untraced = subject.predictor.untraced();
-  if (trial.strategy == finding.strategy) {
-    finding.predicted_speedup = trial.latency_ns ? std::nullopt : finding.speedup;
-  } else {
-    finding.predicted_speedup = trial.predicted_speedup;
+  finding.predicted_speedup = trial.predicted_speedup;
+  if (trial.strategy != finding.strategy) {
     finding.strategy = trial.strategy;
     finding.advice = advice_for(trial.strategy, subject.trace);
   }
@@ -107,7 +121,9 @@ void measure(const Subject& subject, const Trial& trial, Finding& finding) {
 void merge_trials(const Subject& subject, std::span<const Trial> trials, std::vector<Candidate>& candidates) {
   std::set<std::string_view> taken;
   for (Candidate& candidate : candidates) {
-    if (const Trial* trial = best_trial(candidate, trials, taken)) measure(subject, *trial, candidate.finding);
+    const Trial* trial = best_trial(candidate, trials, taken);
+    if (trial != nullptr && !owes_gain_elsewhere(candidate, candidates.front(), *trial))
+      measure(subject, *trial, candidate.finding);
     taken.insert(candidate.rule->strategies.begin(), candidate.rule->strategies.end());
   }
 }
@@ -128,13 +144,12 @@ void add_findings(const Subject& subject, Report& report) {
   }
   rank_candidates(candidates);
   if (baseline_of(subject.graph) != nullptr) {
-    predict_trials(subject.predictor, report.trials);
+    predict_trials(subject.predictor, candidates, report.trials);
     merge_trials(subject, report.trials, candidates);
     rank_candidates(candidates);
   }
   // Streams that take turns keep the GPU in kernels all the time, and yet dispatch is the limit.
-  const bool trial_shows_it = std::ranges::any_of(
-      report.trials, [](const Trial& trial) { return trial.strategy != "resize" && solves_a_problem(trial); });
+  const bool trial_shows_it = std::ranges::any_of(report.trials, solves_a_problem);
   const bool dispatch_limits = trial_shows_it || std::ranges::any_of(candidates, [](const Candidate& candidate) {
                                  const Finding& finding = candidate.finding;
                                  const bool large = finding.basis != Basis::measured && !candidate.fixes.empty() &&

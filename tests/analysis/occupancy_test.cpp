@@ -54,7 +54,7 @@ TEST(LowOccupancy, NamesTheLimiterAndTheNextStep) {
 TEST(LowOccupancy, IsSilentForLibrariesUnknownDevicesAndGridsThatFit) {
   EXPECT_THAT(codes_for({.name = "void cutlass::Kernel<cutlass_80_tensorop>(Params)", .registers = 168}),
               ElementsAre("kernel-bound"));
-  EXPECT_THAT(codes_for({.blocks = 132, .registers = 168}), ElementsAre("kernel-bound"));
+  EXPECT_THAT(codes_for({.blocks = 100, .registers = 168}), ElementsAre("kernel-bound"));
   Program program = Program().passes(4, [](Program& each) { each.kernel(1, 1_ms, {.registers = 168}); });
   program.trace().machine.gpus[0].compute_major = 99;
   EXPECT_EQ(program.report().top_kernels.at(0).occupancy, std::nullopt);

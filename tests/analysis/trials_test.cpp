@@ -23,7 +23,7 @@ TEST(Trials, TheBestVerifiedOneOverridesThePrediction) {
   wrong.verified = false;
   const Report report =
       program
-          .with_trials({wrong, timed("graph-manual", program, 5), timed("graph", program, 3), timed("pin", program, 1)})
+          .with_trials({wrong, timed("graph-manual", program, 5), timed("graph", program, 2), timed("pin", program, 1)})
           .report();
   const Finding& finding = report.findings.at(0);
   EXPECT_EQ(finding.strategy, "graph-manual");
@@ -33,6 +33,13 @@ TEST(Trials, TheBestVerifiedOneOverridesThePrediction) {
   EXPECT_NEAR(finding.predicted_speedup.value(), 4, 0.2);
   EXPECT_EQ(report.trials.at(1).predicted_speedup, std::nullopt);
   EXPECT_EQ(report.trials.at(4).predicted_speedup, 1.0) << "predicted though no finding asks for it";
+}
+
+TEST(Trials, TheUsualStrategyStaysWhereItGainsNearlyAsMuch) {
+  Program program = launch_chain();
+  EXPECT_EQ(
+      program.with_trials({timed("fuse", program, 6), timed("graph", program, 4)}).report().findings.at(0).strategy,
+      "graph");
 }
 
 TEST(Trials, DecideTheLevel) {

@@ -124,7 +124,7 @@ std::vector<TopEntry> top_ranges(const Graph& graph) {
     }
     const Nanos inside = span_of(range).within(graph.window.span).length();
     // One that holds the whole window, or is each of its iterations, tells nothing.
-    if (inside == 0 || inside == graph.window.span.length()) continue;
+    if (inside == 0 || inside >= scaled(graph.window.span.length(), 0.99)) continue;
     const std::string& name = trace.names[range.name];
     if (name == trace.provenance.iteration_range) continue;
     TopEntry*& row = by_name[range.name];

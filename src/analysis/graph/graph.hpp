@@ -115,11 +115,12 @@ struct Graph {
   std::vector<Index> migrations;      // operations that moved managed memory, by start; they are no tasks
   std::vector<KernelOrigin> origins;  // by NameId, for the tasks' names
 
-  Nanos issue_cost = 0;          // the host's usual time in a launch
-  Nanos dispatch_gap = 0;        // the longest gap before a launch that is still the cost of issuing it
-  Nanos tracer_per_node = 0;     // what tracing adds between two nodes of a CUDA graph
-  double link_bytes_per_ns = 0;  // of pinned memory
-  bool one_copy_engine = false;  // uploads and downloads take turns
+  Nanos issue_cost = 0;           // the host's usual time in a launch
+  Nanos dispatch_gap = 0;         // the longest gap before a launch that is still the cost of issuing it
+  Nanos tracer_per_node = 0;      // what tracing adds between two nodes of a CUDA graph
+  Nanos tracer_per_boundary = 0;  // and between any other two operations
+  double link_bytes_per_ns = 0;   // of pinned memory
+  bool one_copy_engine = false;   // uploads and downloads take turns
   Cause overstays_by = Cause::unexplained;
 
   const Operation& operation(const Task& task) const { return trace.operations[task.operation]; }
@@ -137,6 +138,9 @@ struct Graph {
   // When the last of its constraints let go.
   Nanos released(const Task& task) const {
     return task.gate == no_index ? submitted(task) : released(edges[task.gate]);
+  }
+  Nanos tracer_between(const Task& from, const Task& task) const {
+    return from.in_graph && task.in_graph ? tracer_per_node : tracer_per_boundary;
   }
   // When it had been submitted and all that the program asked it to wait for was done.
   Nanos ready(Index task) const;

@@ -56,37 +56,74 @@ Latency fit_class(std::vector<Nanos>& samples, Nanos usual) {
   return {sum / count, limit};
 }
 
-// A sample counts only where one constraint clearly let go last.
-std::array<Latency, latency_classes> fit_classes(const Graph& graph) {
-  std::array<std::vector<Nanos>, latency_classes> samples;
+struct Delay {
+  const Edge* last = nullptr;  // none where the submission came last
+  Nanos ns = 0;
+};
+
+// From the last of a task's constraints to its start. Nothing where that is plainly more than latency.
+std::optional<Delay> delay_of(const Graph& graph, Index index) {
+  const Task& task = graph.tasks[index];
+  Delay delay;
+  Nanos released = graph.submitted(task);
+  for (const Edge& edge : graph.edges_of(index)) {
+    if (graph.released(edge) <= released) continue;
+    released = graph.released(edge);
+    delay.last = &edge;
+  }
+  delay.ns = Span{released, task.start}.length();
+  return task.after_callback || delay.ns > longest_latency ? std::nullopt : std::optional(delay);
+}
+
+using Latencies = std::array<Latency, latency_classes>;
+
+void fit_submissions(const Graph& graph, Latencies& latencies) {
+  std::array<std::vector<Nanos>, first_boundary_class> samples;
   for (Index index = 0; index < graph.tasks.size(); ++index) {
     const Task& task = graph.tasks[index];
-    if (task.after_callback) continue;
-    const Edge* last = nullptr;
-    for (const Edge& edge : graph.edges_of(index)) {
-      if (last == nullptr || graph.released(edge) > graph.released(*last)) last = &edge;
-    }
+    const std::optional<Delay> delay = delay_of(graph, index);
+    if (delay && delay->last == nullptr && task.step != no_index && !began_inside_call(graph, task))
+      samples[submission_class(task)].push_back(delay->ns);
+  }
+  for (std::size_t index = 0; index < samples.size(); ++index)
+    latencies[index] = fit_class(samples[index], usual_submission);
+}
+
+// A task that was submitted only just before its predecessor ended may have been waiting for either. Such close calls
+// count only where most of them started too late for the submission to explain.
+void fit_boundaries(const Graph& graph, Latencies& latencies) {
+  struct Samples {
+    std::vector<Nanos> clear;
+    std::vector<Nanos> close;
+    std::size_t late = 0;  // of the close ones
+  };
+  std::array<Samples, latency_classes> classes;
+  for (Index index = 0; index < graph.tasks.size(); ++index) {
+    const Task& task = graph.tasks[index];
+    const std::optional<Delay> delay = delay_of(graph, index);
+    if (!delay || delay->last == nullptr || delay->last->overlaps) continue;
+    Samples& samples = classes[boundary_class(graph, *delay->last, task)];
     const Nanos submitted = graph.submitted(task);
-    const Nanos released = last == nullptr ? no_time : graph.released(*last);
-    const Nanos delay = std::max<Nanos>(0, task.start - std::max(submitted, released));
-    if (delay > longest_latency) continue;
-    if (released <= submitted) {
-      if (task.step != no_index && !began_inside_call(graph, task)) samples[submission_class(task)].push_back(delay);
-    } else if (!last->overlaps && released > submitted + jitter) {
-      samples[boundary_class(graph, *last, task)].push_back(delay);
+    if (graph.released(*delay->last) > submitted + jitter) {
+      samples.clear.push_back(delay->ns);
+    } else {
+      samples.close.push_back(delay->ns);
+      samples.late += task.start - submitted > 2 * latencies[submission_class(task)].mean ? 1 : 0;
     }
   }
-  std::array<Latency, latency_classes> latencies;
-  for (std::size_t index = 0; index < latency_classes; ++index) {
-    latencies[index] = fit_class(samples[index], index < first_boundary_class ? usual_submission : usual_boundary);
+  for (std::size_t index = first_boundary_class; index < latency_classes; ++index) {
+    auto& [clear, close, late] = classes[index];
+    if (2 * late > close.size()) clear.insert(clear.end(), close.begin(), close.end());
+    latencies[index] = fit_class(clear, usual_boundary);
   }
-  return latencies;
 }
 
 }  // namespace
 
 void fit_latencies(Graph& graph) {
-  const std::array<Latency, latency_classes> latencies = fit_classes(graph);
+  Latencies latencies;
+  fit_submissions(graph, latencies);
+  fit_boundaries(graph, latencies);
   // With no launch on record, nothing shows that a task was queued in time.
   const bool launches_known =
       std::ranges::any_of(graph.tasks, [&](const Task& task) { return graph.operation(task).call != no_index; });

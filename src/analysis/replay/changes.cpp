@@ -175,8 +175,7 @@ std::optional<Edge> Changes::edge(Index index, const Edge& edge) const {
   if (edge.overlaps) return changed;
 
   const Task& from = graph_.tasks[edge.from];
-  if (has(Fix::no_tracer) && task.in_graph && from.in_graph)
-    changed.offset = std::max<Nanos>(0, edge.offset - graph_.tracer_per_node);
+  if (has(Fix::no_tracer)) changed.offset = std::max<Nanos>(0, edge.offset - graph_.tracer_between(from, task));
   // A traced kernel's duration already covers what starting it takes in a graph, or with its launch overlapped.
   const bool in_new_graph =
       has(Fix::graph_boundaries) && task.capturable && from.capturable && runs_on_sms(task) && runs_on_sms(from);

@@ -27,7 +27,6 @@ std::optional<Fixes> fixes_of_strategy(std::string_view strategy) {
       {"breadth", Fix::copy_queues | Fix::connections},
       {"connections", Fix::copy_queues | Fix::connections},
       {"pin", Fix::pin},
-      {"coalesce", Fix::coalesce},
       {"gather", Fix::coalesce},
       {"non-blocking", Fix::non_blocking},
       {"spread", Fix::spread},

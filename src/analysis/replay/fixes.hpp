@@ -37,6 +37,7 @@ class Fixes {
   constexpr Fixes(Fix fix) : bits_(1U << static_cast<unsigned>(fix)) {}
 
   constexpr bool has(Fix fix) const { return (bits_ & Fixes(fix).bits_) != 0; }
+  constexpr bool shares(Fixes other) const { return (bits_ & other.bits_) != 0; }
   constexpr bool empty() const { return bits_ == 0; }
   constexpr Fixes operator|(Fixes other) const {
     other.bits_ |= bits_;
@@ -52,7 +53,8 @@ constexpr Fixes operator|(Fix one, Fix other) { return Fixes(one) | other; }
 
 inline constexpr Fixes as_graph = Fix::one_launch | Fix::graph_boundaries;
 
-// Nothing for a strategy that changes the kernels themselves, which a replay cannot model.
+// Nothing for a strategy that adds work or changes the kernels themselves, which a replay cannot model. The trial of
+// coalesce is one, as it packs and unpacks its pieces.
 std::optional<Fixes> fixes_of_strategy(std::string_view strategy);
 
 }  // namespace dispatchprobe::analysis

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/critical_path.hpp"
 #include "analysis/replay/replay.hpp"
 
 namespace dispatchprobe::analysis {
@@ -10,6 +11,9 @@ namespace {
 // What CUPTI, alone or under Nsight Systems, adds to a launch and to a node of a graph on a current server.
 constexpr Nanos typical_cost_per_call = 1'500;
 constexpr Nanos typical_cost_per_node = 1'000;
+constexpr Nanos most_host_cost_per_node = 3'500;
+// What CUPTI's queued and submitted times add between two operations on an H100.
+constexpr Nanos cost_of_latency_times = 1'400;
 
 Nanos unbooked_time(const Step& step) {
   return step.lead + std::max<Nanos>(0, step.tail) - Graph::overstay(step) - step.tracer_in_call - step.loading;
@@ -33,6 +37,16 @@ Nanos measured_cost_per_call(const Graph& graph, const Trial& baseline) {
   return calls == 0 ? 0 : std::max<Nanos>(0, traced - untraced) / calls;
 }
 
+// What a replay without the host's extra time still has over the baseline, shared among the critical path's boundaries.
+Nanos measured_cost_per_boundary(const Graph& graph, const Trial& baseline) {
+  Nanos boundaries = 0;
+  walk_critical_path(graph,
+                     [&](const PathSegment& segment) { boundaries += segment.cause == Cause::dependency ? 1 : 0; });
+  const Nanos excess =
+      replay(graph, Fix::no_tracer).value_or(0) - baseline.pass_ns * static_cast<Nanos>(graph.window.iterations());
+  return boundaries == 0 ? 0 : std::clamp<Nanos>(excess / boundaries, 0, 2 * cost_of_latency_times);
+}
+
 void charge_calls(Graph& graph, Nanos per_call, double largest_share) {
   graph.tracer_per_node = typical_cost_per_node;
   std::vector<Index> nodes(graph.steps.size(), 0);
@@ -44,7 +58,8 @@ void charge_calls(Graph& graph, Nanos per_call, double largest_share) {
     if (!is_traced_call(step)) continue;
     const Nanos own = std::max<Nanos>(0, unbooked_time(step));
     // Untraced, launching a graph costs about the same whatever its size.
-    const Nanos for_nodes = std::min(typical_cost_per_node * nodes[index], std::max<Nanos>(0, own - 10 * microsecond));
+    const Nanos for_nodes =
+        std::min(most_host_cost_per_node * nodes[index], std::max<Nanos>(0, own - 10 * microsecond));
     step.tracer_in_call += for_nodes + std::min(per_call, scaled(own - for_nodes, largest_share));
   }
 }
@@ -70,8 +85,11 @@ UntracedBasis charge_tracer(Graph& graph) {
   const Provenance& provenance = graph.trace.provenance;
   if (const Trial* baseline = baseline_of(graph)) {
     charge_calls(graph, measured_cost_per_call(graph, *baseline), most_of_a_call);
+    graph.tracer_per_boundary = measured_cost_per_boundary(graph, *baseline);
     return UntracedBasis::measured;
   }
+  if (std::ranges::any_of(graph.tasks, [&](const Task& task) { return graph.operation(task).submitted != no_time; }))
+    graph.tracer_per_boundary = cost_of_latency_times;
   if (provenance.tracer_cost_per_call) {
     charge_calls(graph, std::max<Nanos>(0, *provenance.tracer_cost_per_call), most_of_a_call);
     return UntracedBasis::calibrated;

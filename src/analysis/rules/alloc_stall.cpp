@@ -23,13 +23,13 @@ std::optional<Diagnosis> detect_alloc_stall(const Subject& subject) {
                   .strategy = "pool",
                   .fixes = Fix::pool,
                   .calls = std::move(calls)};
-  found.summary = fmt::format("The host allocates or releases memory {}, for {} in all. The longest was {}{}, at {}.",
-                              how_often(graph, allocations.count), format_duration(allocations.total_ns),
-                              name_of_call(graph, worst), place_of(graph, worst, span_of(worst), found.evidence),
-                              format_duration(allocations.worst_ns));
+  found.summary =
+      fmt::format("The host allocates or releases memory {}, for {}. The longest was {}{}, at {}.",
+                  how_often(graph, allocations.count), altogether(graph, allocations), name_of_call(graph, worst),
+                  place_of(graph, worst, span_of(worst), found.evidence), format_duration(allocations.worst_ns));
   if (drains > 0)
     found.summary +=
-        fmt::format(" {} for all of the GPU's work to end.", counted(drains, "release waited", "releases waited"));
+        fmt::format(" {}, a release waits for all of the GPU's work to end.", capitalized(how_often(graph, drains)));
   found.evidence.insert(found.evidence.end(), {{"call", name_of_call(graph, worst)}, {"drains", count_value(drains)}});
   // Memory has to be allocated once, and a pool gains only from the second time.
   const bool pooled = graph.trace.calls[worst.call].kind == CallKind::pool_allocate;

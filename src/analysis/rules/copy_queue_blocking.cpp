@@ -15,22 +15,27 @@ bool waits_for_other_work(const Graph& graph, const Task& task) {
   return task.held_ns > 0 || (task.gate != no_index && graph.tasks[graph.edges[task.gate].from].busy_as != Cause::copy);
 }
 
+// How long a ready copy was queued behind one that had not even begun; 0 if it was not.
+Nanos time_blocked(const Graph& graph, Index index) {
+  const Edge* gate = queue_gate(graph, graph.tasks[index]);
+  if (gate == nullptr || !waits_for_other_work(graph, graph.tasks[gate->from])) return 0;
+  const Nanos wait = graph.tasks[gate->from].start - graph.ready(index);
+  return wait < shortest_block ? 0 : wait;
+}
+
 }  // namespace
 
 std::optional<Diagnosis> detect_copy_queue_blocking(const Subject& subject) {
   const Graph& graph = subject.graph;
   Tally blocked;
-  Index example = no_index;  // the first, which has the shortest chain ahead of it
   for (Index index = 0; index < graph.tasks.size(); ++index) {
-    const Edge* gate = queue_gate(graph, graph.tasks[index]);
-    if (gate == nullptr || !waits_for_other_work(graph, graph.tasks[gate->from])) continue;
-    const Nanos wait = graph.tasks[gate->from].start - graph.ready(index);
-    if (wait < shortest_block) continue;
-    blocked.add(index, wait);
-    if (example == no_index) example = index;
+    if (const Nanos wait = time_blocked(graph, index); wait > 0) blocked.add(index, wait);
   }
   if (blocked.count == 0 || !subject.gains(Fix::copy_queues)) return std::nullopt;
 
+  // The first long wait has the shortest chain ahead of it, which makes it the easiest to follow.
+  Index example = 0;
+  while (time_blocked(graph, example) < blocked.mean_ns() / 6) ++example;
   const Task& task = graph.tasks[example];
   const Edge& gate = *queue_gate(graph, task);
   const Task& blocker = graph.tasks[gate.from];

@@ -46,10 +46,10 @@ std::string next_step(const KernelShape& shape, const Residency& now, const Gpu&
 }  // namespace
 
 std::optional<Diagnosis> detect_low_occupancy(const Subject& subject) {
-  // The cap costs nothing unless some blocks have to wait for a place.
+  // The cap costs nothing unless the grid takes every place that it leaves.
   const auto is_capped = [&](const KernelGroup& group) {
     return is_resizable(subject, group) && group.residency && is_low(*group.residency) &&
-           blocks_of(*group.shape) > static_cast<double>(group.residency->blocks) * *subject.gpu->sm_count;
+           blocks_of(*group.shape) >= static_cast<double>(group.residency->blocks) * *subject.gpu->sm_count;
   };
   const std::optional<ShapeFault> fault = find_shape_fault(subject, is_capped);
   if (!fault) return std::nullopt;

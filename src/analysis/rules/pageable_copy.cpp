@@ -25,11 +25,11 @@ std::optional<Diagnosis> detect_pageable_copy(const Subject& subject) {
                   .strategy = "pin",
                   .fixes = Fix::pin,
                   .calls = std::move(calls)};
-  found.summary = fmt::format(
-      "Pageable memory is copied {}, which holds the host for {} in all. The longest was {}{}: {}{} took {}.",
-      how_often(graph, copies.count), format_duration(copies.total_ns), in_its_stream(graph, task),
-      bytes == no_bytes ? "" : " of " + format_size(bytes), name_of_call(graph, worst),
-      place_of(graph, worst, span_of(worst), found.evidence), format_duration(span_of(worst).length()));
+  found.summary =
+      fmt::format("Pageable memory is copied {}, which holds the host for {}. The longest was {}{}: {}{} took {}.",
+                  how_often(graph, copies.count), altogether(graph, copies), in_its_stream(graph, task),
+                  bytes == no_bytes ? "" : " of " + format_size(bytes), name_of_call(graph, worst),
+                  place_of(graph, worst, span_of(worst), found.evidence), format_duration(span_of(worst).length()));
   add_stream(found.evidence, "stream", graph, task);
   if (subject.gpu != nullptr && subject.gpu->integrated.value_or(false)) found.strategy = "zero-copy";
   return found;

@@ -17,6 +17,10 @@ Surroundings ranges_around(const Graph& graph, Index thread, Span span) {
     if (range.start > span.end) break;
     const bool holds_most = range.end >= span.start && span_of(range).within(span).length() * 2 >= span.length();
     if (range.thread != thread || !holds_most || trace.names[range.name] == trace.provenance.iteration_range) continue;
+    // One around the whole loop does not say where in it.
+    if (graph.window.iterations() > 1 &&
+        span_of(range).within(graph.window.span).length() >= scaled(graph.window.span.length(), 0.9))
+      continue;
     if (range.kind == RangeKind::annotation) around.annotation = &range;
     if (range.kind == RangeKind::framework_operator && around.framework_operator == nullptr)
       around.framework_operator = &range;
@@ -34,6 +38,13 @@ std::string site_of(const Trace& trace, const Call& call) {
   const std::string line = frame.line == 0 ? file : fmt::format("{}:{}", file, frame.line);
   return function.empty() ? line : fmt::format("{} ({})", function, line);
 }
+
+// The window's edge may cut one occurrence off.
+bool is_in_every_iteration(const Graph& graph, std::uint64_t count) {
+  return graph.window.iterations() > 1 && count + 1 >= graph.window.iterations();
+}
+
+const char* an_iteration(const Graph& graph) { return graph.window.of_passes ? " a pass" : " an iteration"; }
 
 }  // namespace
 
@@ -71,9 +82,14 @@ std::string how_often(const Graph& graph, std::uint64_t count) {
   const auto times = [](std::uint64_t number) {
     return number == 1 ? "once" : (number == 2 ? "twice" : counted(number, "time"));
   };
+  if (!is_in_every_iteration(graph, count)) return times(count);
   const std::uint64_t iterations = graph.window.iterations();
-  if (iterations < 2 || count + 1 < iterations) return times(count);
-  return times((count + iterations / 2) / iterations) + (graph.window.of_passes ? " a pass" : " an iteration");
+  return times((count + iterations / 2) / iterations) + an_iteration(graph);
+}
+
+std::string altogether(const Graph& graph, const Tally& tally) {
+  if (!is_in_every_iteration(graph, tally.count)) return format_duration(tally.total_ns) + " in all";
+  return format_duration(tally.total_ns / static_cast<Nanos>(graph.window.iterations())) + an_iteration(graph);
 }
 
 std::string each_time(const Tally& tally) {

@@ -23,6 +23,9 @@ const std::string& name_of_call(const Graph& graph, const Step& step);
 // "3 times an iteration" where the count allows, else "12 times".
 std::string how_often(const Graph& graph, std::uint64_t count);
 
+// Their total time, on the same footing as how_often.
+std::string altogether(const Graph& graph, const Tally& tally);
+
 // " in 'forward', from load_batch (data.cpp:42)": the range around most of the span and the call's site, as far as
 // they are known. It also adds them to the evidence.
 std::string place_of(const Graph& graph, const Step& step, Span span, Evidence& evidence);

@@ -14,7 +14,8 @@ namespace dispatchprobe::analysis {
 inline constexpr double problem_gain = 0.15;
 inline constexpr double least_gain = 0.03;  // less is not worth a line
 
-inline bool solves_a_problem(const Trial& trial) { return is_faster(trial) && 1 - 1 / trial.speedup >= problem_gain; }
+inline double gain_of(const Trial& trial) { return 1 - 1 / trial.speedup; }
+inline bool solves_a_problem(const Trial& trial) { return is_faster(trial) && gain_of(trial) >= problem_gain; }
 
 // What a rule looks at.
 struct Subject {
