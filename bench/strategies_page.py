@@ -94,18 +94,24 @@ def claims(results: Results) -> str:
             ],
             [
                 "Tail launch makes launches free",
-                f"The host's share falls from {duration(chain['host_ns'])} to {duration(tail['host_ns'])}, "
-                f"and the chain goes from {duration(chain['pass_ns'])} to {duration(tail['pass_ns'])}",
+                (
+                    f"The host's share falls from {duration(chain['host_ns'])} to {duration(tail['host_ns'])}, "
+                    f"and the chain goes from {duration(chain['pass_ns'])} to {duration(tail['pass_ns'])}"
+                ),
             ],
             [
                 "Device launch gains 10× to 100×",
-                f"{ratio(trial('tree', 'device-launch'))} on `tree` and {ratio(trial('uneven', 'device-launch'))} on `uneven`; "
-                f"a work queue gains {ratio(trial('tree', 'work-queue'))} and {ratio(trial('uneven', 'work-queue'))}",
+                (
+                    f"{ratio(trial('tree', 'device-launch'))} on `tree` and {ratio(trial('uneven', 'device-launch'))} on `uneven`; "
+                    f"a work queue gains {ratio(trial('tree', 'work-queue'))} and {ratio(trial('uneven', 'work-queue'))}"
+                ),
             ],
             [
                 "More occupancy is faster",
-                f"The same memory-bound work takes {duration(many['pass_ns'])} at {many['occupancy']:.0%} occupancy, "
-                f"and {duration(few['pass_ns'])} at {few['occupancy']:.0%} with more loads in flight a thread",
+                (
+                    f"The same memory-bound work takes {duration(many['pass_ns'])} at {many['occupancy']:.0%} occupancy, "
+                    f"and {duration(few['pass_ns'])} at {few['occupancy']:.0%} with more loads in flight a thread"
+                ),
             ],
         ],
     )

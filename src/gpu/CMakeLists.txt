@@ -3,7 +3,6 @@ dispatchprobe_component(gpu LINK dispatchprobe_platform dispatchprobe_cuda_heade
 if(DISPATCHPROBE_CUDA_ARCHITECTURES STREQUAL "all")
   execute_process(COMMAND ${NVCC} --list-gpu-code OUTPUT_VARIABLE listed COMMAND_ERROR_IS_FATAL ANY)
   string(REGEX MATCHALL "[0-9]+" architectures "${listed}")
-  list(FILTER architectures EXCLUDE REGEX "^([56].|72)$")  # __grid_constant__ needs 7.0; 7.2 stopped at CUDA 11
 else()
   set(architectures ${DISPATCHPROBE_CUDA_ARCHITECTURES})
 endif()
@@ -32,8 +31,9 @@ endforeach()
 # Linked device code cannot carry PTX, so on a GPU newer than the toolkit the device-launch trials are skipped.
 find_file(DEVICE_RUNTIME NAMES libcudadevrt.a HINTS ${CUDA_ROOT} REQUIRED
           PATH_SUFFIXES lib64 lib targets/x86_64-linux/lib targets/sbsa-linux/lib lib/x86_64-linux-gnu)
-if(listed MATCHES "sm_70")
-  list(FILTER nvcc_flags EXCLUDE REGEX "sm_87$")  # CUDA 12 lists Orin, but its device runtime may have no code for it
+if(listed)
+  # The toolkit lists the Jetsons, but only their own toolkits have a device runtime for them.
+  list(FILTER nvcc_flags EXCLUDE REGEX "sm_(53|62|72|87|88|101|110)$")
 endif()
 add_custom_command(
   OUTPUT launching.fatbin

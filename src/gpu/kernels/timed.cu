@@ -5,7 +5,7 @@
 namespace dispatchprobe::device {
 
 // 32 registers a thread never limit how many blocks are resident, so the block size and shared memory alone do.
-extern "C" __global__ void __maxnreg__(32) timed_work(const __grid_constant__ Work work) {
+extern "C" __global__ void __maxnreg__(32) timed_work(const Work work) {
 #if __CUDA_ARCH__ >= 900
   // The wait returns at once in a kernel that was not started early. Releasing only after it keeps one kernel, rather
   // than the whole chain, waiting on the SMs.
@@ -30,7 +30,9 @@ extern "C" __global__ void __maxnreg__(32) persistent_work(const Chain chain) {
     const Link step = at<Link>(chain.links)[link];
     for (std::uint32_t time = 0; time < step.times; ++time) {
       perform(step.work, link % gridDim.x);
+#if __CUDA_ARCH__ >= 600  // older GPUs have no cooperative launch, so never get here
       cooperative_groups::this_grid().sync();
+#endif
     }
   }
 }
