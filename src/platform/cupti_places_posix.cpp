@@ -39,7 +39,7 @@ void add_toolkit(Folders& folders, const std::filesystem::path& root) {
 }
 
 std::optional<std::filesystem::path> folder_named_by(const char* variable) {
-  const std::string value = environment_variable(variable).value_or("");
+  std::string value = environment_variable(variable).value_or("");
   if (value.empty()) return std::nullopt;
   return value;
 }

@@ -5,13 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <memory>
 #include <mutex>
 #include <utility>
 
 #include "model/call_names.hpp"
 #include "platform/system.hpp"
-#include "record/buffer_pool.hpp"
 #include "record/cupti_unavailable.hpp"
 #include "record/range_names.hpp"
 
@@ -237,22 +235,27 @@ void Session::lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t*
 void Session::take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t size,
                           std::size_t filled) noexcept {
   BufferDesk& desk = buffer_desk();
-  const std::shared_ptr<std::uint8_t> held(buffer,
-                                           [&desk, size](std::uint8_t* data) { desk.pool.give_back({data, size}); });
-  const std::lock_guard lock(desk.mutex);
-  --desk.lent;
-  Session* session = desk.session;
-  if (session == nullptr) return;
-  std::size_t dropped = 0;
-  session->cupti_.dropped_records(context, stream, &dropped);
-  session->lost_records_ += dropped;
-  if (filled == 0) return;
-  const auto translate = [session, held, filled](store::Writer& writer) {
-    session->translator(writer).translate({held.get(), filled});
-    session->write_losses(writer);
+  {
+    const std::lock_guard lock(desk.mutex);
+    --desk.lent;
+    if (Session* session = desk.session) {
+      std::size_t dropped = 0;
+      session->cupti_.dropped_records(context, stream, &dropped);
+      session->lost_records_ += dropped;
+      if (filled > 0 && session->post_buffer({buffer, size}, filled)) return;
+      if (filled > 0) session->lost_records_ += count_records(session->cupti_, {buffer, filled});
+    }
+  }
+  desk.pool.give_back({buffer, size});
+}
+
+bool Session::post_buffer(BufferPool::Buffer buffer, std::size_t filled) {
+  const auto translate = [this, buffer, filled](store::Writer& writer) {
+    translator(writer).translate(buffer.first(filled));
+    buffer_desk().pool.give_back(buffer);
+    write_losses(writer);
   };
-  if (!session->spool_->post(translate, size))
-    session->lost_records_ += count_records(session->cupti_, {buffer, filled});
+  return spool_->post(translate, buffer.size());
 }
 
 void Session::dispatch(void* session, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "record/buffer_pool.hpp"
 #include "record/cupti.hpp"
 #include "record/nvtx.hpp"
 #include "record/spool.hpp"
@@ -79,6 +80,7 @@ class Session : public NvtxListener {
   void note_host_function(const ApiFunction& function, const CUpti_CallbackData& call);
   void note_fatal_error(const CUpti_StateData& state);
   void close_open_ranges();
+  bool post_buffer(BufferPool::Buffer buffer, std::size_t filled);
   void write_losses(store::Writer& writer);
 
   Cupti cupti_;

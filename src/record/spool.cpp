@@ -22,8 +22,8 @@ Spool::~Spool() { stop(); }
 bool Spool::post(Job job, std::size_t bytes) {
   const std::lock_guard lock(mutex_);
   if (closed_ || held_bytes_ > most_waiting_bytes) return false;
-  held_bytes_ += bytes + bytes_to_hold_a_job;
-  waiting_.push_back(std::move(job));
+  waiting_.push_back({std::move(job), bytes + bytes_to_hold_a_job});
+  held_bytes_ += waiting_.back().bytes;
   return true;
 }
 
@@ -31,8 +31,8 @@ std::optional<std::string> Spool::close(const Job& last) {
   {
     const std::lock_guard lock(mutex_);
     if (!std::exchange(closed_, true)) {
-      waiting_.push_back(last);
-      waiting_.emplace_back(&store::Writer::end_part);
+      waiting_.push_back({last});
+      waiting_.push_back({&store::Writer::end_part});
     }
   }
   stop();
@@ -51,17 +51,18 @@ void Spool::stop() {
 void Spool::work() {
   std::unique_lock lock(mutex_);
   try {
-    std::vector<Job> running;
+    std::vector<Waiting> running;
     while (!closed_ || !waiting_.empty()) {
-      wake_.wait_for(lock, spool_period, [&] { return closed_; });
+      wake_.wait_for(lock, spool_period, [&] { return closed_ || held_bytes_ > most_waiting_bytes / 8; });
       running.swap(waiting_);
-      const std::size_t running_bytes = held_bytes_;
       lock.unlock();
-      for (Job& job : running) std::exchange(job, nullptr)(writer_);
+      for (auto& [job, bytes] : running) {
+        std::exchange(job, nullptr)(writer_);
+        held_bytes_ -= bytes;
+      }
       running.clear();
       writer_.flush();
       lock.lock();
-      held_bytes_ -= running_bytes;
     }
   } catch (const std::exception& error) {
     if (!lock) lock.lock();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <filesystem>
@@ -33,6 +34,11 @@ class Spool {
   std::optional<std::string> close(const Job& last);
 
  private:
+  struct Waiting {
+    Job job;
+    std::size_t bytes = 0;
+  };
+
   void work();
   void stop();
 
@@ -40,8 +46,8 @@ class Spool {
   FailureHandler on_failure_;
   std::mutex mutex_;
   std::condition_variable wake_;
-  std::vector<Job> waiting_;
-  std::size_t held_bytes_ = 0;  // by the waiting jobs and the running ones
+  std::vector<Waiting> waiting_;
+  std::atomic<std::size_t> held_bytes_ = 0;  // by the jobs that have not run
   bool closed_ = false;
   std::optional<std::string> failure_;
   std::thread thread_;

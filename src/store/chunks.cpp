@@ -23,7 +23,7 @@ std::string little_endian(std::uint64_t value, std::size_t size) {
 
 std::uint64_t from_little_endian(std::string_view bytes) {
   std::uint64_t value = 0;
-  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) value = value << 8 | static_cast<std::uint8_t>(*byte);
+  for (std::size_t at = bytes.size(); at-- > 0;) value = value << 8 | static_cast<std::uint8_t>(bytes[at]);
   return value;
 }
 

@@ -207,6 +207,7 @@ TEST_F(Recorded, RangesOfEveryFormAreKept) {
   nvtxRangePop();
 
   std::vector<std::string> names;
+  names.reserve(trace.ranges.size());
   for (const Range& range : trace.ranges) names.push_back(trace.names[range.name]);
   ASSERT_EQ(names, (std::vector<std::string>{"größe", "registered", "aten::mm", "handed over"}));
   EXPECT_EQ(trace.ranges[2].kind, RangeKind::framework_operator);

@@ -39,7 +39,7 @@ PYTHON
 }
 
 whole() { holds "$1" "totals['kernels'] == $2 and totals['complete'] and totals['skipped_records'] == 0"; }
-needs() { python3 -c "import importlib.util, sys; sys.exit(not importlib.util.find_spec('$1'))" || exit $skipped; }
+needs() { python3 -c "import importlib.util, sys; sys.exit(not importlib.util.find_spec('$1'))" || exit "$skipped"; }
 
 example() {
   local lines
@@ -167,4 +167,4 @@ for name in "${@:-${all[@]}}"; do
   run_check "$name"
   failed=$((failed | $?))
 done
-exit $failed
+((failed == 0))
