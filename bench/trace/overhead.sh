@@ -36,7 +36,8 @@ for ((round = 0; round < rounds; ++round)); do
     ./empty_launches
   measure traced "$probe" trace -- ./empty_launches
   measure waiting "$probe" trace --delay 60 -- ./empty_launches
-  [[ -z $nsys ]] || measure nsys "$nsys" profile --force-overwrite true -o nsys ./empty_launches
+  # It takes seconds, so it has every third turn.
+  [[ -z $nsys ]] || ((round % 3 > 0)) || measure nsys "$nsys" profile --force-overwrite true -o nsys ./empty_launches
 done
 
 python3 - "$rounds" <<'PYTHON'

@@ -19,8 +19,11 @@ class ThreadSampler {
   explicit ThreadSampler(std::int64_t process);
   ~ThreadSampler();
 
-  // Code addresses, innermost first. Empty where the thread has gone or may not be halted.
-  std::vector<std::uint64_t> sample(std::int64_t thread);
+  struct Sample {
+    Nanos time = 0;                        // steady_time
+    std::vector<std::uint64_t> addresses;  // innermost first; none where the thread has gone or may not be halted
+  };
+  Sample sample(std::int64_t thread);
 
   // For addresses just sampled: their modules, and their places within those.
   std::vector<FrameRecord> locate(std::span<const std::uint64_t> addresses) const;

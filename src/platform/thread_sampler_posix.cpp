@@ -17,24 +17,24 @@ class ThreadSampler::State {
  public:
   explicit State(std::int64_t process) : process_(static_cast<pid_t>(process)) {}
 
-  std::vector<std::uint64_t> sample(std::int64_t thread) {
+  Sample sample(std::int64_t thread) {
     LastSample& last = last_samples_[thread];
-    if (last.snapshot.wait_restarted && still_waits(process_, thread, last.snapshot)) return last.addresses;
+    if (last.snapshot.wait_restarted && still_waits(process_, thread, last.snapshot))
+      return {steady_time(), last.addresses};
     // Where the system does not show that the wait goes on, halting again could prolong it for ever.
-    if (last.snapshot.wait_restarted && steady_time() - last.time < pause_after_restart) return {};
+    if (last.snapshot.wait_restarted && steady_time() - last.snapshot.time < pause_after_restart) return {};
     if (const int error = take_snapshot(process_, thread, last.snapshot); error != 0) {
       if (error != ESRCH) error_ = error;
       last_samples_.erase(thread);
       return {};
     }
     has_sampled_ = true;
-    last.time = steady_time();
     last.addresses = unwind(last.snapshot);
-    if (lacks_module(last.addresses) && last.time - modules_listed_ > second) {
+    if (lacks_module(last.addresses) && last.snapshot.time - modules_listed_ > second) {
       session_.reset();
       last.addresses = unwind(last.snapshot);
     }
-    return last.addresses;
+    return {last.snapshot.time, last.addresses};
   }
 
   FrameRecord locate(std::uint64_t address) const {
@@ -54,7 +54,6 @@ class ThreadSampler::State {
   struct LastSample {
     ThreadSnapshot snapshot;
     std::vector<std::uint64_t> addresses;
-    Nanos time = 0;
   };
 
   static constexpr Nanos pause_after_restart = second;
@@ -127,7 +126,7 @@ class ThreadSampler::State {
 ThreadSampler::ThreadSampler(std::int64_t process) : state_(std::make_unique<State>(process)) {}
 ThreadSampler::~ThreadSampler() = default;
 
-std::vector<std::uint64_t> ThreadSampler::sample(std::int64_t thread) { return state_->sample(thread); }
+ThreadSampler::Sample ThreadSampler::sample(std::int64_t thread) { return state_->sample(thread); }
 
 std::vector<FrameRecord> ThreadSampler::locate(std::span<const std::uint64_t> addresses) const {
   std::vector<FrameRecord> frames;

@@ -3,10 +3,13 @@
 #include <cstdint>
 #include <vector>
 
+#include "model/units.hpp"
+
 // The half of ThreadSampler that touches the thread.
 namespace dispatchprobe::platform {
 
 struct ThreadSnapshot {
+  Nanos time = 0;                        // steady_time, while it was halted
   std::vector<std::uint64_t> registers;  // in DWARF's order
   std::uint64_t instruction = 0;
   std::uint64_t stack_start = 0;

@@ -9,7 +9,7 @@
 #include <fstream>
 #include <string>
 
-#include "model/units.hpp"
+#include "platform/clock.hpp"
 #include "platform/thread_snapshot.hpp"
 
 namespace dispatchprobe::platform {
@@ -84,6 +84,7 @@ int take_snapshot(std::int64_t process, std::int64_t thread, ThreadSnapshot& sna
   // Only a look, since it may have ended instead.
   siginfo_t event{};
   waitid(P_PID, static_cast<id_t>(id), &event, WEXITED | WSTOPPED | WNOWAIT | __WALL);
+  snapshot.time = steady_time();
   const int error = read_halted(id, snapshot);
   // A signal can halt it before we do, and must then be handed back. Our own halt sets the status's upper byte.
   const auto signal = static_cast<std::uintptr_t>(event.si_status >> 8 == 0 ? event.si_status : 0);

@@ -113,10 +113,12 @@ void Session::subscribe() {
                                  ? cupti_.subscribe_by_name(&subscriber_, dispatch, this, &names)
                                  : cupti_.subscribe(&subscriber_, dispatch, this);
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+    const std::string_view name = rival.data();
+    const bool is_named = !name.empty() && !name.ends_with("<not provided>");
     throw CuptiUnavailable(
         fmt::format("Another profiler{} is using CUPTI, which serves one at a time. Run without it, or without the "
                     "program's own profiling (torch.profiler, jax.profiler).",
-                    rival.front() == '\0' ? "" : fmt::format(" ({})", rival.data())));
+                    is_named ? fmt::format(" ({})", name) : ""));
   }
   cupti_.check(result);
 }

@@ -17,6 +17,7 @@ TEST_F(Capture, HoldsTheProgramsWorkAndItsMachine) {
   EXPECT_EQ(trace.machine.settings, (CudaSettings{{"CUDA_DEVICE_MAX_CONNECTIONS", "2"}}));
   EXPECT_EQ(trace.machine.gpus.at(0).name, "Stand-in GPU");
   EXPECT_EQ(trace.machine.gpus[0].reserved_shared_bytes_per_block, 1024);
+  EXPECT_EQ(trace.machine.gpus[0].integrated, false);
   EXPECT_TRUE(trace.complete);
   EXPECT_EQ(trace.warnings, Words{});
 }

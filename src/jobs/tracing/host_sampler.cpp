@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "model/error.hpp"
-#include "platform/clock.hpp"
 #include "platform/traced_program.hpp"
 
 namespace dispatchprobe::jobs {
@@ -44,15 +43,14 @@ void HostSampler::sample(const std::vector<TracedProcess>& processes) {
 }
 
 void HostSampler::sample_thread(Target& target, const TracedProcess& process, std::int64_t thread) {
-  const Nanos time = platform::steady_time() + *process.clock_offset;
-  const std::vector<std::uint64_t> addresses = target.sampler.sample(thread);
+  const auto [time, addresses] = target.sampler.sample(thread);
   auto known = target.stack_ids.find(addresses);
   if (known == target.stack_ids.end()) {
     if (addresses.empty() || target.stack_ids.size() == most_sampled_stacks) return;
     known = target.stack_ids.emplace(addresses, first_sampled_stack + target.stack_ids.size()).first;
     target.writer.add(StackRecord{process.id, known->second, target.sampler.locate(addresses)});
   }
-  target.writer.add(HostSampleRecord{time, {process.id, thread}, known->second});
+  target.writer.add(HostSampleRecord{time + *process.clock_offset, {process.id, thread}, known->second});
 }
 
 void HostSampler::close(Target& target) {

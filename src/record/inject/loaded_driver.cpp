@@ -36,10 +36,11 @@ Gpu LoadedDriver::describe(int device) const {
       return value;
     return std::nullopt;
   };
+  const auto integrated = attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED);
   return {.id = device,
           .shared_bytes_per_block_opt_in = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
           .reserved_shared_bytes_per_block = attribute(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK),
-          .integrated = std::optional<bool>(attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED))};
+          .integrated = integrated ? std::optional(*integrated != 0) : std::nullopt};
 }
 
 std::optional<int> LoadedDriver::device_count() const {

@@ -126,13 +126,13 @@ check_gpt2() {
   needs transformers
   python3 "$here/frameworks.py" gpt2-count >gpt2.count &
   trace gpt2-named --stacks --capture-profiler -- python3 "$here/frameworks.py" gpt2-named &
-  trace gpt2-from-start -- python3 "$here/frameworks.py" gpt2-plain &
-  trace gpt2 --capture-profiler -- python3 "$here/frameworks.py" gpt2-plain
+  trace gpt2 --capture-profiler -- python3 "$here/frameworks.py" gpt2-plain &
   wait
+  # Alone, since programs that share the GPU change each other's findings.
+  trace gpt2-from-start -- python3 "$here/frameworks.py" gpt2-plain
   echo "PyTorch's profiler counts $(cat gpt2.count) kernels"
   whole gpt2 "$(cat gpt2.count)"
-  holds gpt2 "problems[0]['code'] == 'launch-bound' and problems[0]['strategy'] == 'graph'"
-  holds gpt2-from-start "problems[0]['code'] == 'launch-bound'"
+  holds gpt2-from-start "problems[0]['code'] == 'launch-bound' and problems[0]['strategy'] == 'graph'"
   holds gpt2-named "'aten::' in str(ranges)"
 }
 
