@@ -6,6 +6,7 @@ int main(int argc, char** argv) {
   const bool fixed = wants_fix(argc, argv);
   constexpr int stream_count = 4;
   constexpr size_t count = 2 << 20;
+  constexpr size_t bytes = count * sizeof(float);
   const int grid = full_grid();
   cudaStream_t streams[stream_count];
   float* values[stream_count];

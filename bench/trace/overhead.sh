@@ -16,9 +16,9 @@ export XDG_CACHE_HOME=$PWD/cache
 cupti=$(dirname "$(find "$toolkit/" -name libcupti.so -print -quit)")
 [[ empty_launches -nt $here/empty_launches.cu ]] ||
   nvcc -std=c++17 -O2 -L"$toolkit/lib" -o empty_launches "$here/empty_launches.cu" -ldl
-[[ bare.so -nt $here/bare_cupti_client.cu ]] ||
+[[ bare.so -nt $here/bare_cupti_client.cpp ]] ||
   nvcc -std=c++17 -O2 -shared -Xcompiler -fPIC -cudart none -I"$cupti/../include" -L"$cupti" -Xlinker -rpath="$cupti" \
-    -o bare.so "$here/bare_cupti_client.cu" -lcupti
+    -o bare.so "$here/bare_cupti_client.cpp" -lcupti
 
 # measure NAME COMMAND...: adds the program's own time for a pass, and the whole command's, to figures.txt.
 measure() {
@@ -32,6 +32,7 @@ measure() {
 for ((round = 0; round < rounds; ++round)); do
   measure untraced ./empty_launches
   measure bare env CUDA_INJECTION64_PATH="$PWD/bare.so" ./empty_launches
+  grep -q '^recorded' output.txt || { echo "the bare client recorded nothing" >&2; exit 2; }
   measure first "$probe" trace --calibration fresh -o "first-$round.dprobe" --format json --report "first-$round.json" -- \
     ./empty_launches
   measure traced "$probe" trace -- ./empty_launches

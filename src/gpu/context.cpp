@@ -22,11 +22,8 @@ namespace dispatchprobe::gpu {
 namespace {
 
 CUmodule load_module(const Driver& driver, Module module, const Gpu& gpu) {
-  const std::string file = fmt::format("{}.fatbin", name_of(module));
-  const auto fatbins = embedded_fatbins();
   CUmodule loaded = nullptr;
-  const CUresult result = driver.cuModuleLoadData.unchecked(
-      &loaded, std::ranges::find(fatbins, file, &EmbeddedFile::name)->contents.data());
+  const CUresult result = driver.cuModuleLoadData.unchecked(&loaded, device_code(module));
   if (result == CUDA_SUCCESS) return loaded;
   if (module == Module::conditional || module == Module::launching) {
     throw Unsupported(fmt::format("its kernels do not load here: {}", describe_result(driver, result)));
@@ -41,6 +38,11 @@ CUmodule load_module(const Driver& driver, Module module, const Gpu& gpu) {
 }
 
 }  // namespace
+
+const void* device_code(Module module) {
+  const auto fatbins = embedded_fatbins();
+  return std::ranges::find(fatbins, fmt::format("{}.fatbin", name_of(module)), &EmbeddedFile::name)->contents.data();
+}
 
 Context::Context(const Driver& driver, int device_number)
     : driver_(driver),

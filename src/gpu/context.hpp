@@ -16,6 +16,8 @@ namespace dispatchprobe::gpu {
 enum class Module { timed, real, conditional, launching };
 constexpr auto enum_names(Module /*tag*/) { return spelt("timed", "real", "conditional", "launching"); }
 
+const void* device_code(Module module);  // its fatbin
+
 struct Allocation {
   CUdeviceptr for_kernels = 0;  // 0 for pageable memory
   CUdeviceptr for_copies = 0;   // a host buffer's host address

@@ -56,9 +56,11 @@ std::filesystem::path file_of_this_code() {
 
 std::string cupti_library_name(int cuda_major) { return fmt::format("libcupti.so.{}", cuda_major); }
 
+std::string cuda_runtime_library_name(int cuda_major) { return fmt::format("libcudart.so.{}", cuda_major); }
+
 Folders own_cupti_folders(int cuda_major) {
   Folders folders;
-  if (const auto runtime = SharedLibrary::already_loaded(fmt::format("libcudart.so.{}", cuda_major))) {
+  if (const auto runtime = SharedLibrary::already_loaded(cuda_runtime_library_name(cuda_major))) {
     const auto beside = runtime->path().parent_path();
     folders = {beside, beside / "../../cuda_cupti/lib"};
   }

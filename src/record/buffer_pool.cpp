@@ -1,6 +1,7 @@
 #include "record/buffer_pool.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 namespace dispatchprobe::record {
@@ -29,13 +30,18 @@ BufferPool::Buffer BufferPool::take(std::size_t size) {
       return buffer;
     }
   }
-  auto* fresh = static_cast<std::uint8_t*>(std::calloc(size, 1));
+  auto* fresh = static_cast<std::uint8_t*>(std::malloc(size));
   return {fresh, fresh != nullptr ? size : 0};
 }
 
+void BufferPool::stock_up() {
+  std::array<Buffer, 4> stock;
+  for (Buffer& buffer : stock) std::ranges::fill(buffer = take(largest_buffer), 1);
+  for (const Buffer buffer : stock) give_back(buffer);
+}
+
 void BufferPool::give_back(Buffer buffer) {
-  constexpr std::size_t most_spares = 8;
-  std::ranges::fill(buffer, 0);
+  constexpr std::size_t most_spares = 12;
   const std::lock_guard lock(mutex_);
   if (spare_.size() == most_spares) {
     std::free(spare_.front().data());

@@ -11,13 +11,14 @@
 namespace dispatchprobe::record {
 
 inline constexpr std::size_t smallest_buffer = 8 * kibibyte;
-inline constexpr std::size_t largest_buffer = 2 * mebibyte;
+inline constexpr std::size_t largest_buffer = mebibyte;
 
 // CUPTI holds a buffer back while any kernel in it is unfinished, which in a busy program means until it is full.
 // So the size follows the program's pace: a buffer fills in a fraction of a second, and a crash loses little more.
 std::size_t next_buffer_size(std::size_t last_size, Nanos since_last_request);
 
-// Zeroed buffers. They are reused, because fresh pages would fault on the program's own threads.
+// Buffers are reused, because fresh pages would fault on the program's own threads. They are not zeroed here: when
+// CUPTI does that, it also brings them into the cache of the core that will fill them.
 class BufferPool {
  public:
   using Buffer = std::span<std::uint8_t>;
@@ -29,6 +30,9 @@ class BufferPool {
 
   Buffer take(std::size_t size);  // empty when memory has run out
   void give_back(Buffer buffer);
+
+  // Has the pages of the first large buffers fault on the calling thread.
+  void stock_up();
 
  private:
   std::mutex mutex_;

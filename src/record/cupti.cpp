@@ -109,7 +109,6 @@ Cupti resolve_functions(const SharedLibrary& library) {
   required(cupti.device_id, "cuptiGetDeviceId");
   required(cupti.stream_id, "cuptiGetStreamIdEx");
   required(cupti.register_buffers, "cuptiActivityRegisterCallbacks");
-  required(cupti.set_attribute, "cuptiActivitySetAttribute");
   required(cupti.enable, "cuptiActivityEnable");
   required(cupti.disable, "cuptiActivityDisable");
   required(cupti.enable_latency_timestamps, "cuptiActivityEnableLatencyTimestamps");

@@ -40,7 +40,6 @@ struct Cupti {
   decltype(&cuptiGetDeviceId) device_id = nullptr;
   decltype(&cuptiGetStreamIdEx) stream_id = nullptr;
   decltype(&cuptiActivityRegisterCallbacks) register_buffers = nullptr;
-  decltype(&cuptiActivitySetAttribute) set_attribute = nullptr;
   decltype(&cuptiActivityEnable) enable = nullptr;
   decltype(&cuptiActivityDisable) disable = nullptr;
   decltype(&cuptiActivityEnableLatencyTimestamps) enable_latency_timestamps = nullptr;

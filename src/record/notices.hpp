@@ -23,11 +23,13 @@ enum class NoticeKind {
   capturing,  // Number: the tracer's clock less platform::steady_time.
   gpu,        // Number: the device. Text: its UUID.
   thread,     // Number: one that submits work.
+  launches,   // Number: the percentage that went to the driver, not through the runtime. Sent once, at the end.
   trouble,    // Text: a warning for the report.
   finished,   // The part is closed. Number: 1 if the capture came to its set end, and 0 if the process did.
 };
 constexpr auto enum_names(NoticeKind /*tag*/) {
-  return spelt("started", "recording", "part", "framework", "capturing", "gpu", "thread", "trouble", "finished");
+  return spelt("started", "recording", "part", "framework", "capturing", "gpu", "thread", "launches", "trouble",
+               "finished");
 }
 
 struct Notice {

@@ -126,9 +126,6 @@ void Session::subscribe() {
 void Session::configure() {
   cupti_.check(cupti_.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM));
   cupti_.check(cupti_.register_buffers(lend_buffer, take_buffer));
-  std::uint8_t yes = 1;
-  std::size_t size = sizeof yes;
-  cupti_.set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &yes);
   if (options_.latency_timestamps) cupti_.enable_latency_timestamps(1);
   // They make streams wait for each other.
   if (cupti_.enable_event_timestamps != nullptr) cupti_.enable_event_timestamps(0);
@@ -165,6 +162,7 @@ void Session::leave_out_trivial_calls() {
 
 void Session::begin_capture() {
   if (cupti_failed_) return;
+  post([](store::Writer&) { buffer_desk().pool.stock_up(); });
   for (const auto kind : captured_kinds()) cupti_.check(cupti_.enable(kind));
   leave_out_trivial_calls();
   watch([](const ApiFunction& function) { return function.kind == CallKind::host_function; });

@@ -208,7 +208,10 @@ void Translator::add_call(const CUpti_ActivityAPI& call, CUpti_CallbackDomain do
                         kind == CallKind::copy_blocking,
              .launches = kind == CallKind::launch};
   }
-  if (known.launches && call.returnValue == 0) ++sightings_.launches;
+  if (known.launches && call.returnValue == 0) {
+    ++sightings_.launches;
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API) ++sightings_.driver_launches;
+  }
   if (known.submits && sightings_.submitting_threads.size() < most_watched_threads) {
     sightings_.submitting_threads.insert(thread);
   }

@@ -22,7 +22,8 @@ struct Sightings {
   std::map<int, double> allocated_bytes;
   std::uint64_t operations = 0;
   std::uint64_t launches = 0;
-  Nanos last_ignored_call = 0;  // its end
+  std::uint64_t driver_launches = 0;  // those of them that did not go through the runtime
+  Nanos last_ignored_call = 0;        // its end
 };
 
 // Turns CUPTI's activity records into ours. It reads the oldest layout of each, since later ones only append.

@@ -117,14 +117,14 @@ TEST_F(Capture, HasTheTracersCostMeasuredOrRecalled) {
   const auto measured = cost("recent");
   ASSERT_TRUE(measured);
   const auto kept = std::filesystem::directory_iterator(folder.path() / "dispatchprobe")->path();
-  EXPECT_EQ(read_file(kept), std::to_string(*measured) + "\n");
+  EXPECT_TRUE(read_file(kept).starts_with(std::to_string(*measured) + " "));
 
-  write_file(kept, "987654");
+  write_file(kept, "987654 5");
   EXPECT_EQ(cost("recent"), 987654);
   EXPECT_EQ(cost("none"), std::nullopt);
   std::filesystem::last_write_time(kept, std::filesystem::last_write_time(kept) - std::chrono::hours(2));
   EXPECT_NE(cost("recent"), 987654);
-  write_file(kept, "987654");
+  write_file(kept, "987654 5");
   EXPECT_NE(cost("fresh"), 987654);
 }
 

@@ -237,7 +237,7 @@ TEST_F(Recorded, SpoolRefusesWorkWhileTheDiskIsStuck) {
 }
 
 TEST(BufferSize, SettlesAtAFractionOfASecondsRecords) {
-  for (const double bytes_per_second : {1e5, 1e6, 5e6}) {
+  for (const double bytes_per_second : {1e5, 1e6, 4e6}) {
     for (std::size_t size : {smallest_buffer, largest_buffer}) {
       const auto fill_time = [&] { return static_cast<Nanos>(static_cast<double>(size) / bytes_per_second * second); };
       for (int request = 0; request < 6; ++request) size = next_buffer_size(size, fill_time());

@@ -31,7 +31,11 @@ std::optional<std::string> how_to_get_python_names(const Subject& subject, const
   const bool is_python = trace.processes[subject.graph.window.scope.process].name.starts_with("python");
   const bool names_would_help =
       !trace.stacks.empty() || std::ranges::count(report.findings, Level::problem, &Finding::level) > 0;
-  if (trace.provenance.tracer != Tracer::dispatchprobe || !is_python || !trace.ranges.empty() || !names_would_help)
+  // Libraries open a few ranges of their own.
+  Nanos named = 0;
+  for (const RangeEntry& range : report.ranges) named += range.depth == 0 ? range.gpu_ns + range.idle_ns : 0;
+  if (trace.provenance.tracer != Tracer::dispatchprobe || !is_python || subject.share(named) > 0.25 ||
+      !names_would_help)
     return {};
   if (subject.is_pytorch()) {
     return "Python lines are not recorded. To have operators and your own steps named, put these around the loop and "
@@ -47,12 +51,10 @@ std::optional<std::string> how_to_get_python_names(const Subject& subject, const
 
 void attribute(const Subject& subject, Report& report) {
   const Trace& trace = subject.trace;
-  if (const auto advice = how_to_get_python_names(subject, report)) report.warnings.push_back(*advice);
-  if (trace.ranges.empty() && trace.stacks.empty() && trace.readings.empty()) return;
-
+  const bool can_place = !trace.ranges.empty() || !trace.stacks.empty() || !trace.readings.empty();
   std::vector<Blames> blames;
   for (Finding& finding : report.findings) {
-    blames.push_back(blames_of(subject.graph, finding));
+    blames.push_back(can_place ? blames_of(subject.graph, finding) : Blames{});
     finding.sites = sites_of(trace, blames.back());
     if (finding.code == "host-stall" || finding.code == "launch-bound")
       finding.context = host_context(subject, blames.back());
@@ -61,6 +63,7 @@ void attribute(const Subject& subject, Report& report) {
   // The ranges of a `run` are its passes, and say nothing more.
   if (!trace.provenance.synthetic) attribute_to_ranges(subject, blames, report);
   report.system = system_figures(subject);
+  if (const auto advice = how_to_get_python_names(subject, report)) report.warnings.push_back(*advice);
 }
 
 }  // namespace dispatchprobe::analysis

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <fstream>
+#include <sstream>
 
 #include "model/error.hpp"
 #include "model/version.hpp"
@@ -11,7 +12,6 @@
 #include "platform/files.hpp"
 #include "platform/system.hpp"
 #include "record/cupti_unavailable.hpp"
-#include "record/notices.hpp"
 
 namespace dispatchprobe::jobs {
 namespace {
@@ -28,27 +28,26 @@ std::optional<std::filesystem::path> calibration_file() {
   return *folder / fmt::format("tracer-cost-{:016x}", std::hash<std::string>()(kind));
 }
 
-std::optional<Nanos> recall_cost(const std::filesystem::path& file) {
+std::optional<TracerCost> recall_cost(const std::filesystem::path& file) {
   std::error_code error;
   const auto age = std::filesystem::file_time_type::clock::now() - std::filesystem::last_write_time(file, error);
   if (error || age > calibration_lifetime) return std::nullopt;
   std::string text;
-  std::ifstream(file) >> text;
-  const auto cost = record::whole_number<Nanos>(text);
-  return cost >= 0 && cost < millisecond ? cost : std::nullopt;
+  std::getline(std::ifstream(file), text);
+  return TracerCost::parse(text);
 }
 
-void remember_cost(const std::filesystem::path& file, Nanos cost) {
+void remember_cost(const std::filesystem::path& file, TracerCost cost) {
   std::error_code ignored;
   std::filesystem::create_directories(file.parent_path(), ignored);
   try {
-    platform::PendingFile(file).commit(fmt::format("{}\n", cost));
+    platform::PendingFile(file).commit(cost.text());
   } catch (const BadInput&) {
     return;  // it will be measured again
   }
 }
 
-std::optional<Nanos> measure_cost(const std::filesystem::path& cupti) {
+std::optional<TracerCost> measure_cost(const std::filesystem::path& cupti) {
   try {
     const platform::TemporaryFolder scratch;
     platform::Command command{.program = platform::executable_path(),
@@ -59,7 +58,7 @@ std::optional<Nanos> measure_cost(const std::filesystem::path& cupti) {
     if (!cupti.empty()) command.environment[record::cupti_variable] = cupti.string();
     const platform::ChildProcess worker(command);
     if (!worker.channel().wait_readable(longest_calibration)) return std::nullopt;
-    return record::whole_number<Nanos>(worker.channel().receive().value_or(""));
+    return TracerCost::parse(worker.channel().receive().value_or(""));
   } catch (const BadInput&) {
     return std::nullopt;
   }
@@ -67,7 +66,16 @@ std::optional<Nanos> measure_cost(const std::filesystem::path& cupti) {
 
 }  // namespace
 
-std::optional<Nanos> tracer_cost_per_call(Calibration calibration, const std::filesystem::path& cupti) {
+std::string TracerCost::text() const { return fmt::format("{} {}\n", runtime_launch, driver_launch); }
+
+std::optional<TracerCost> TracerCost::parse(const std::string& text) {
+  const auto is_plausible = [](Nanos cost) { return cost >= 0 && cost < millisecond; };
+  TracerCost cost;
+  if (!(std::istringstream(text) >> cost.runtime_launch >> cost.driver_launch)) return std::nullopt;
+  return is_plausible(cost.runtime_launch) && is_plausible(cost.driver_launch) ? std::optional(cost) : std::nullopt;
+}
+
+std::optional<TracerCost> tracer_cost(Calibration calibration, const std::filesystem::path& cupti) {
   if (calibration == Calibration::none) return std::nullopt;
   const auto file = calibration_file();
   if (const auto recalled = file && calibration == Calibration::recent ? recall_cost(*file) : std::nullopt)

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "gpu/context.hpp"
 #include "gpu/kernels/arguments.hpp"
+#include "gpu/runtime_launcher.hpp"
 #include "jobs/tracing/calibration.hpp"
 #include "platform/child_process.hpp"
 #include "platform/clock.hpp"
@@ -14,21 +16,14 @@ namespace dispatchprobe::jobs {
 namespace {
 
 // Too few to fill the driver's queue, so the host never waits for the GPU, however busy that is.
-constexpr int launches_a_batch = 250;
-constexpr std::size_t calibration_batches = 41;
+constexpr int launches_a_batch = 500;
+constexpr std::size_t calibration_batches = 21;
 
-Nanos median_time_to_launch(gpu::Context& context) {
-  const gpu::Driver& driver = context.driver();
-  CUfunction kernel = context.function(gpu::Module::timed, "timed_work");
-  CUstream stream = context.capture_stream();
-  device::Work nothing;
-  std::array<void*, 1> arguments{&nothing};
+Nanos median_time_to_launch(const std::function<void()>& launch, const gpu::Driver& driver, CUstream stream) {
   std::array<Nanos, calibration_batches> times{};
   for (Nanos& time : times) {
     const Nanos start = platform::steady_time();
-    for (int launch = 0; launch < launches_a_batch; ++launch) {
-      driver.cuLaunchKernel(kernel, 1, 1, 1, 32, 1, 1, 0, stream, arguments.data(), nullptr);
-    }
+    for (int count = 0; count < launches_a_batch; ++count) launch();
     time = platform::steady_time() - start;
     driver.cuStreamSynchronize(stream);
   }
@@ -43,14 +38,31 @@ int run_calibration_worker() {
   const gpu::Driver driver;
   driver.start();
   gpu::Context context(driver, 0);
+  const record::Cupti cupti = record::load_cupti(driver.version);
+  CUfunction kernel = context.function(gpu::Module::timed, "timed_work");
+  CUstream stream = context.capture_stream();
+  const std::function<void()> through_driver = [&] {
+    device::Work nothing;
+    std::array<void*, 1> arguments{&nothing};
+    driver.cuLaunchKernel(kernel, 1, 1, 1, 32, 1, 1, 0, stream, arguments.data(), nullptr);
+  };
+  const auto through_runtime = gpu::empty_launch_through_runtime(cupti.file, driver.version, stream);
+  const auto time_both = [&] {
+    const Nanos direct = median_time_to_launch(through_driver, driver, stream);
+    return std::pair(through_runtime ? median_time_to_launch(through_runtime, driver, stream) : direct, direct);
+  };
   // First, since CUPTI leaves some of its cost behind once it has been on.
-  const Nanos untraced = median_time_to_launch(context);
+  const auto untraced = time_both();
 
   const platform::TemporaryFolder folder;
-  record::Session session(record::load_cupti(driver.version), folder.path() / "calibration.dprobe",
-                          {.latency_timestamps = record::wants_latency_timestamps(), .paced_buffers = true});
+  record::Session session(
+      cupti, folder.path() / "calibration.dprobe",
+      {.latency_timestamps = record::wants_latency_timestamps(), .allocations = true, .paced_buffers = true});
   session.begin_capture();
-  parent.send(std::to_string(std::max<Nanos>(0, median_time_to_launch(context) - untraced)));
+  const auto traced = time_both();
+  parent.send(
+      TracerCost{std::max<Nanos>(0, traced.first - untraced.first), std::max<Nanos>(0, traced.second - untraced.second)}
+          .text());
   session.finish();
   return 0;
 }

@@ -31,6 +31,7 @@ void Roster::take(const record::Notice& notice) {
     case NoticeKind::capturing: process->clock_offset = notice.number; break;
     case NoticeKind::gpu: process->gpu_uuids[static_cast<int>(notice.number)] = notice.text; break;
     case NoticeKind::thread: process->threads.insert(notice.number); break;
+    case NoticeKind::launches: process->driver_launch_percent = notice.number; break;
     case NoticeKind::trouble:
       if (std::ranges::find(troubles_, notice.text) == troubles_.end()) troubles_.push_back(notice.text);
       break;

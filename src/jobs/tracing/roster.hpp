@@ -24,6 +24,7 @@ struct TracedProcess {
   std::optional<Nanos> clock_offset;  // the tracer's clock less platform::steady_time; set once it captures
   std::map<int, std::string> gpu_uuids;
   std::set<std::int64_t> threads;  // its first, and those that submit work
+  std::int64_t driver_launch_percent = 0;
   bool finished = false;
 
   bool is_capturing() const { return clock_offset && !finished; }

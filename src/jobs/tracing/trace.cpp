@@ -127,7 +127,7 @@ class TraceJob {
     const std::string library = find_injected_library().string();
     refuse_bad_destinations(request_, place_);
     // Later it would compete with a program that runs on, for the GPU and for its memory.
-    if (request_.capture.may_end_before_program()) calibrate({});
+    if (request_.capture.may_end_before_program()) cost_ = tracer_cost(request_.calibration, {});
     if (const auto other = platform::environment_variable(cuda_injection_variable); other && !other->empty()) {
       facts_.warnings.push_back(
           fmt::format("Another tool had set {}, and was left out of this run.", cuda_injection_variable));
@@ -144,8 +144,14 @@ class TraceJob {
     roster_.emplace(settings_.notices_file());  // only now, or the program would inherit the open file
   }
 
-  void calibrate(const std::filesystem::path& cupti) {
-    facts_.provenance.tracer_cost_per_call = tracer_cost_per_call(request_.calibration, cupti);
+  void book_tracer_cost() {
+    const auto& processes = roster_->processes();
+    const auto worker = std::ranges::find_if(
+        processes, [](const TracedProcess& process) { return process.clock_offset && !process.gpu_uuids.empty(); });
+    const bool used_gpu = worker != processes.end();
+    if (used_gpu && !request_.capture.may_end_before_program())
+      cost_ = tracer_cost(request_.calibration, worker->cupti);
+    if (cost_) facts_.provenance.tracer_cost_per_call = cost_->of_mix(used_gpu ? worker->driver_launch_percent : 0);
   }
 
   void watch() {
@@ -189,15 +195,12 @@ class TraceJob {
 
   void save() {
     explain_absences();
-    const auto& processes = roster_->processes();
-    const auto worker = std::ranges::find_if(
-        processes, [](const TracedProcess& process) { return process.clock_offset && !process.gpu_uuids.empty(); });
-    if (worker != processes.end() && !request_.capture.may_end_before_program()) calibrate(worker->cupti);
+    book_tracer_cost();
     facts_.provenance.title = title_of(request_.command);
     if (place_ && place_->size > 1) facts_.provenance.rank = place_->rank;
     facts_.machine = platform::describe_host();
     facts_.machine.settings.reset();  // the program may have changed them, and each process has stored its own
-    saved_ = save_recordings(processes, facts_, settings_, request_.recording);
+    saved_ = save_recordings(roster_->processes(), facts_, settings_, request_.recording);
   }
 
   Report analyze() const {
@@ -235,6 +238,7 @@ class TraceJob {
   std::optional<Roster> roster_;
   std::optional<platform::TracedProgram> program_;
   std::optional<int> status_;
+  std::optional<TracerCost> cost_;
   store::ClosingFacts facts_;
   SavedRecordings saved_;
 };

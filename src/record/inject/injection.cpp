@@ -208,7 +208,10 @@ void Injection::finish(Ending ending) {
   describe_gpus();
   session_->finish([&](store::Writer& writer) {
     report_sightings(writer);
-    if (!probed || session_->translator(writer).sightings().last_ignored_call >= probed_at) return;
+    const Sightings& seen = session_->translator(writer).sightings();
+    if (seen.launches > 0)
+      notify(NoticeKind::launches, static_cast<std::int64_t>(100 * seen.driver_launches / seen.launches));
+    if (!probed || seen.last_ignored_call >= probed_at) return;
     writer.warn(
         "Another profiler in the program took CUPTI over, so the recording ends early. Turn off the program's own "
         "profiling (torch.profiler, jax.profiler) while tracing.");

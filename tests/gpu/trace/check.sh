@@ -142,6 +142,13 @@ check_torch_profiler() {
   holds torch-profiler "totals['kernels'] >= 4 or 'Another profiler' in str(warnings)"
 }
 
+check_torchrun() {
+  needs torch
+  timeout 120 "$probe" trace -o rank.%r.dprobe --format json --report ranks.json -- \
+    python3 -m torch.distributed.run --master-addr 127.0.0.1 --nproc-per-node 2 --no-python ./scenarios threads
+  holds ranks "[(rank['rank'], rank['totals']['kernels']) for rank in ranks] == [(0, 8000), (1, 8000)]"
+}
+
 arrays() {
   needs "$1"
   [[ $(trace "$1" -- python3 "$here/frameworks.py" "$1") == 101 ]]

@@ -254,8 +254,5 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, uint32_t /*
 }
 
 CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType /*type*/) { return CUPTI_SUCCESS; }
-CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute /*which*/, size_t* /*size*/, void* /*value*/) {
-  return CUPTI_SUCCESS;
-}
 CUptiResult cuptiActivityEnableLatencyTimestamps(uint8_t /*on*/) { return CUPTI_SUCCESS; }
 }
