@@ -22,8 +22,7 @@ int main(int argc, char** argv) {
     for (int part = 0; part < stream_count; ++part) {
       const cudaStream_t stream = streams[part];
       relax<<<grid, block_size, 0, stream>>>(values[part], 60000);
-      check(
-          cudaMemcpyAsync(results[part], values[part], count * sizeof(float), cudaMemcpyDefault, stream));  // the fault
+      check(cudaMemcpyAsync(results[part], values[part], bytes, cudaMemcpyDefault, stream));  // the fault
     }
     check(cudaDeviceSynchronize());
   }
