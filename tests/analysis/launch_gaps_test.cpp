@@ -290,6 +290,12 @@ Program time_sliced(Nanos slice) {
 
 TEST(GpuShared, ReadyWorkWaitsWithNothingAheadOfIt) { expect_cured("gpu-shared", time_sliced(2_ms), time_sliced(0)); }
 
+TEST(GpuShared, LateSubmissionTimesDoNotMakeItTheDrivers) {
+  Program program = time_sliced(2_ms);
+  for (Operation& operation : program.trace().operations) operation.submitted = operation.start - 700;
+  EXPECT_THAT(problems(program.report()), ElementsAre("gpu-shared"));
+}
+
 TEST(UnseenWork, IsNeverIdleTime) {
   const Program children = Program().passes(5, [](Program& program) {
     repeat(4, [&](Index) {

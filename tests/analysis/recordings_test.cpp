@@ -97,6 +97,7 @@ TEST(BlockedQueueRun, NamesBlockerBlockedAndChannel) {
   EXPECT_NE(number(finding, "blocker_stream"), number(finding, "blocked_stream"));
   EXPECT_THAT(finding.summary, HasSubstr("copy channel " + std::to_string(number(finding, "channel"))));
   EXPECT_GT(number(finding, "end_ns") - number(finding, "start_ns"), 500_us) << "it sat out most of a kernel";
+  EXPECT_THAT(finding.summary, HasSubstr("not driver batching"));
   EXPECT_GE(finding.speedup.value(), 4);
 }
 

@@ -32,7 +32,9 @@ bool follows_call(const Graph& graph, Span span, bool must_ask) {
 
 bool held_by_driver(const Graph& graph, const Task& task) {
   const Operation& operation = graph.operation(task);
-  if (operation.submitted != no_time && !task.in_graph) return operation.submitted > task.start - task.held_ns / 2;
+  // An early submission time clears the driver. A late one proves nothing: on an H100 it is taken only when the GPU
+  // comes to the kernel, whatever held it up.
+  if (operation.submitted != no_time && operation.submitted <= task.start - task.held_ns / 2) return false;
   if (operation.call == no_index) return false;
   const DriverModel model = graph.trace.machine.driver_model;
   if (task.after_unknown_wait || (task.in_graph && task.gate != no_index)) return false;

@@ -65,8 +65,7 @@ constexpr auto usual_advice = std::to_array<Advice>({
      {},
      "give the process a GPU of its own, or do all the work in one process."},
     {"rotate", "upload ahead for every stream, then issue kernel, copy back, next upload."},
-    {"breadth",
-     "issue a stage for all streams before the next stage: all uploads, then all kernels, then all downloads."},
+    {"breadth", "issue the first operation of every stream, then the second of every stream, and so on."},
     {"connections",
      "raise CUDA_DEVICE_MAX_CONNECTIONS (at most 32) to the number of streams, and leave "
      "CUDA_DEVICE_MAX_COPY_CONNECTIONS no lower.",

@@ -7,12 +7,11 @@ namespace {
 
 // Copies of like size in several streams, which can only queue for the link.
 std::optional<Diagnosis> detect_saturated_engine(const Subject& subject) {
-  constexpr double mostly = 0.7;
   const Graph& graph = subject.graph;
   const double copying = subject.share(subject.booked(Cause::copy));
   const Tally waits = std::max(tally_gates(graph, Link::copy_queue), tally_gates(graph, Link::engine),
                                [](const Tally& one, const Tally& other) { return one.total_ns < other.total_ns; });
-  if (copying < mostly || subject.share(waits.total_ns) < problem_gain || subject.gains(Fix::copy_queues))
+  if (copying < most_of_the_time || subject.share(waits.total_ns) < problem_gain || subject.gains(Fix::copy_queues))
     return std::nullopt;
 
   Diagnosis found{.headline = "The time is in the copies, which queue for the copy engine.",

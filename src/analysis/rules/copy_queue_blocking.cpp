@@ -61,9 +61,10 @@ std::optional<Diagnosis> detect_copy_queue_blocking(const Subject& subject) {
     found.summary += fmt::format("Both are in copy channel {}.", graph.operation(task).channel);
     found.evidence.emplace_back("channel", count_value(graph.operation(task).channel));
   }
-  const Nanos submitted = graph.operation(task).submitted;
-  if (submitted != no_time && submitted < wait.start + wait.length() / 2)
-    found.summary += " This is queue order, not driver batching: the copy had been submitted.";
+  if (task.held_ns == 0 && tally_holds(graph, Cause::driver).count == 0) {
+    found.summary += fmt::format(" This is queue order, not driver batching: it started {} after the copy ahead ended.",
+                                 format_duration(Span{blocker.end, task.start}.length()));
+  }
   return found;
 }
 

@@ -11,17 +11,16 @@ std::optional<Diagnosis> detect_driver_batching(const Subject& subject) {
   if (held < least_gain || (held < problem_gain && !subject.gains(Fix::flush))) return std::nullopt;
 
   const Task& task = graph.tasks[holds.worst];
-  const bool inferred = graph.operation(task).submitted == no_time;
   Diagnosis found{.headline = "The driver holds launches back and releases them in bursts.",
                   .evidence = evidence_of_hold(graph, holds),
                   .strategy = "flush",
                   .fixes = Fix::flush};
-  found.summary = fmt::format("{}, launched work sat in the driver with nothing ahead of it, {}; {} waited {}. {}",
-                              capitalized(how_often(graph, holds.count)), each_time(holds), in_its_stream(graph, task),
-                              format_duration(holds.worst_ns),
-                              inferred ? "This is inferred from timing: the recording lacks submission times."
-                                       : "Its submission time shows that it had not been sent to the GPU.");
-  found.evidence.emplace_back("inferred", inferred);
+  found.summary = fmt::format(
+      "{}, launched work sat in the driver with nothing ahead of it, {}; {} waited {}. That the driver held it is "
+      "inferred from timing.",
+      capitalized(how_often(graph, holds.count)), each_time(holds), in_its_stream(graph, task),
+      format_duration(holds.worst_ns));
+  found.evidence.emplace_back("inferred", true);
   return found;
 }
 

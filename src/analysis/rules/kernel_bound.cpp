@@ -8,7 +8,6 @@
 namespace dispatchprobe::analysis {
 namespace {
 
-constexpr double dominant_share = 0.7;
 constexpr std::size_t kernels_to_name = 3;
 
 std::string profiler_command(const Subject& subject, std::span<const TopEntry> top) {
@@ -34,7 +33,7 @@ std::optional<Diagnosis> detect_kernel_bound(const Subject& subject) {
   const Nanos communication = subject.booked(Cause::communication);
   const Nanos in_kernels = subject.booked(Cause::kernel) + communication;
   const double share = share_of(in_kernels, subject.graph.window.span.length() - subject.booked(Cause::tracer));
-  if (share < dominant_share) return std::nullopt;
+  if (share < most_of_the_time) return std::nullopt;
 
   const std::vector<TopEntry> top = top_kernels(subject.trace, subject.kernels, kernels_to_name);
   Diagnosis found{.headline = "The time is in the kernels, so dispatch is not the limit.",

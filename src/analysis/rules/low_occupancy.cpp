@@ -11,13 +11,15 @@ bool is_low(const Residency& residency) {
          residency.occupancy <= (residency.limiter == Limiter::block_count ? 0.5 : 0.34);
 }
 
-// The smallest change to the limiter that lets more warps in.
+// The smallest change to the limiter that lets markedly more warps in.
 std::string next_step(const KernelShape& shape, const Residency& now, const Gpu& gpu) {
+  constexpr double worth_the_change = 1.3;
   constexpr std::uint32_t shared_step = kibibyte;
   KernelShape tried = shape;
   const auto gain = [&]() -> std::optional<std::string> {
     const std::optional<Residency> then = residency_of(tried, gpu);
-    return then && then->occupancy > now.occupancy ? std::optional(percent(then->occupancy)) : std::nullopt;
+    return then && then->occupancy >= worth_the_change * now.occupancy ? std::optional(percent(then->occupancy))
+                                                                       : std::nullopt;
   };
   if (now.limiter == Limiter::registers) {
     while (*tried.registers > 1) {

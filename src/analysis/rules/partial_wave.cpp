@@ -10,7 +10,6 @@ namespace {
 // No record shows when each block ended. But if a queue of work beats a grid that fills the GPU and keeps it busy,
 // the blocks had unequal work, and the last of them ran alone.
 std::optional<Diagnosis> detect_uneven_blocks(const Subject& subject) {
-  constexpr double mostly = 0.7;
   const bool queue_wins = std::ranges::any_of(subject.trace.trials, [](const Trial& trial) {
     return trial.strategy == "work-queue" && solves_a_problem(trial);
   });
@@ -18,7 +17,7 @@ std::optional<Diagnosis> detect_uneven_blocks(const Subject& subject) {
   const std::optional<ShapeFault> fault = find_shape_fault(subject, [&](const KernelGroup& group) {
     return is_resizable(subject, group) && blocks_of(*group.shape) >= *subject.gpu->sm_count;
   });
-  if (!fault || fault->share < mostly) return std::nullopt;
+  if (!fault || fault->share < most_of_the_time) return std::nullopt;
   Diagnosis found = describe_shape_fault(
       subject, *fault, "A kernel's slowest blocks run on while the rest of the GPU is empty.",
       "is faster when its blocks take their items from a queue, so their shares of the work must be unequal");

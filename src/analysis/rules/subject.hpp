@@ -12,6 +12,7 @@ namespace dispatchprobe::analysis {
 
 // Shares of the untraced window.
 inline constexpr double problem_gain = 0.15;
+inline constexpr double most_of_the_time = 0.7;
 inline constexpr double least_gain = 0.03;  // less is not worth a line
 
 inline double gain_of(const Trial& trial) { return 1 - 1 / trial.speedup; }
