@@ -64,7 +64,10 @@ std::vector<Option> run_options(RunArguments& arguments) {
       {"--samples", "N", "Timed passes of each strategy; by default 7 to 41, by their length",
        [&](const std::string& text) { request.trials.samples = count_between(text, jobs::fewest_samples, 1000); }},
       {"--timeout", "TIME", "Give up when the GPU takes this long over one request; by default, a minute or more",
-       [&](const std::string& text) { request.trials.timeout = parse_duration(text); }},
+       [&](const std::string& text) {
+         request.trials.timeout = parse_duration(text);
+         if (request.trials.timeout == 0) throw BadInput("give a time above 0, as in 30s.");
+       }},
       format_option(arguments.output, {jobs::Format::text, jobs::Format::json, jobs::Format::csv}),
       details_option(arguments.output),
       fail_on_option(arguments.fail_on)};

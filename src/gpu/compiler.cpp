@@ -18,6 +18,7 @@ Compiler::Compiler(Context& context, const Plan& plan, PassKind kind)
 
 command::Commands Compiler::compile_thread(const Steps& steps) {
   command::Commands commands = compile(steps, events_, false);
+  ++threads_compiled_;
   std::vector<CUstream> unfinished;
   for (const command::Command& next : commands) {
     if (next.stream == nullptr) continue;
@@ -33,8 +34,9 @@ command::Commands Compiler::compile(const Steps& steps, std::map<Index, command:
   Target target{.events = &events, .in_graph = in_graph};
   for (const Step& step : steps) {
     target.stream = step.stream == no_index ? nullptr : streams_[step.stream];
-    if (in_graph && (target.stream == CU_STREAM_LEGACY || target.stream == CU_STREAM_PER_THREAD)) {
-      target.stream = context_.capture_stream();
+    const bool is_default = target.stream == CU_STREAM_LEGACY || target.stream == CU_STREAM_PER_THREAD;
+    if (in_graph && (is_default || plan_.threads.size() > 1)) {
+      target.stream = context_.capture_stream(threads_compiled_, is_default ? no_index : step.stream);
     }
     std::visit([&](const auto& action) { this->compile(target, action); }, step.action);
   }

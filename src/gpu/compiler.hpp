@@ -72,6 +72,7 @@ class Compiler {
   std::map<Index, command::Event*> events_;
   std::atomic<std::uint64_t> host_journal_ = 0;
   Nanos graph_building_ns_ = 0;
+  std::size_t threads_compiled_ = 0;
   Cleanups event_owner_;
 };
 

@@ -105,15 +105,23 @@ CUstream Context::stream(Index index, const PlanStream& stream) {
   if (stream.kind == StreamKind::legacy) return CU_STREAM_LEGACY;
   if (stream.kind == StreamKind::per_thread) return CU_STREAM_PER_THREAD;
   CUstream& handle = streams_[{index, stream.kind, stream.priority}];
-  if (handle == nullptr) {
-    const auto flags = stream.kind == StreamKind::non_blocking ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT;
-    driver_.cuStreamCreateWithPriority(&handle, flags, stream.priority);
-    stream_owner_.add([this, handle] { driver_.cuStreamDestroy.unchecked(handle); });
-  }
+  if (handle == nullptr) handle = make_stream(stream);
   return handle;
 }
 
-CUstream Context::capture_stream() { return stream(no_index, {}); }
+CUstream Context::capture_stream(std::size_t thread, Index in_place_of) {
+  CUstream& handle = capture_streams_[{thread, in_place_of}];
+  if (handle == nullptr) handle = make_stream({});
+  return handle;
+}
+
+CUstream Context::make_stream(const PlanStream& stream) {
+  CUstream handle = nullptr;
+  const auto flags = stream.kind == StreamKind::non_blocking ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT;
+  driver_.cuStreamCreateWithPriority(&handle, flags, stream.priority);
+  stream_owner_.add([this, handle] { driver_.cuStreamDestroy.unchecked(handle); });
+  return handle;
+}
 
 Allocation& Context::buffer(const Buffer& buffer) {
   const std::tuple key(buffer.name, buffer.memory, buffer.bytes, buffer.transient);

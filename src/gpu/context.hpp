@@ -46,7 +46,8 @@ class Context {
   void allow_shared_memory(CUfunction function, std::uint32_t bytes) const;
 
   CUstream stream(Index index, const PlanStream& stream);
-  CUstream capture_stream();  // stands in for default streams, which cannot be captured
+  // For capturing in place of a stream that cannot be captured, or that another thread may be using.
+  CUstream capture_stream(std::size_t thread, Index in_place_of);
 
   // A transient buffer's addresses are 0 until a step allocates it.
   Allocation& buffer(const Buffer& buffer);
@@ -58,6 +59,8 @@ class Context {
   void keep_pool_memory() const;
 
  private:
+  CUstream make_stream(const PlanStream& stream);
+
   const Driver& driver_;
   Machine machine_;  // lists this GPU only
   CUdevice device_ = 0;
@@ -65,6 +68,7 @@ class Context {
   std::map<Module, CUmodule> modules_;
   std::map<std::pair<Module, std::string>, CUfunction> functions_;
   std::map<std::tuple<Index, StreamKind, int>, CUstream> streams_;
+  std::map<std::pair<std::size_t, Index>, CUstream> capture_streams_;
   std::map<std::tuple<std::string, Memory, std::uint64_t, bool>, Allocation> buffers_;
   Cleanups stream_owner_;
   Cleanups buffer_owner_;

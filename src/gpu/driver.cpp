@@ -43,11 +43,11 @@ void throw_call_failed(const Driver& driver, const char* call, CUresult result) 
   if (result == needs_newer_driver) throw Unsupported(fmt::format("{} needs a newer driver", call));
   if (result == CUDA_ERROR_NOT_SUPPORTED)
     throw Unsupported(fmt::format("this GPU or driver does not support {} here", call));
-  throw RunFailed(
-      fmt::format("{} failed: {}. {}", call, describe_result(driver, result),
-                  result == CUDA_ERROR_OUT_OF_MEMORY
-                      ? "Use a smaller workload, or free the GPU of other programs."
-                      : "Check the GPU with 'nvidia-smi'; if it is sound, report this command as a fault."));
+  const std::string failure = fmt::format("{} failed: {}.", call, describe_result(driver, result));
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+    throw OutOfMemory(failure + " Use a smaller workload, or free the GPU of other programs.");
+  }
+  throw RunFailed(failure + " Check the GPU with 'nvidia-smi'; if it is sound, report this command as a fault.");
 }
 
 Driver::Driver() {

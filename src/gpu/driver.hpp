@@ -7,6 +7,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "model/error.hpp"
+
 // The version beside each call decides its signature. Where cuda.h renames a call with a macro, the member is renamed
 // alike wherever it is used, while the name that is looked up stays as written here.
 #define DISPATCHPROBE_DRIVER_CALLS(CALL)                  \
@@ -81,6 +83,10 @@ inline constexpr auto needs_newer_driver = static_cast<CUresult>(36);
 // This GPU or driver lacks something. A trial that needs it is skipped, with the message as its reason.
 struct Unsupported : std::runtime_error {
   using std::runtime_error::runtime_error;
+};
+
+struct OutOfMemory : RunFailed {
+  using RunFailed::RunFailed;
 };
 
 struct Driver;

@@ -97,7 +97,7 @@ std::uint64_t Executor::digest_results() {
 }
 
 Nanos Executor::setup_ns() const {
-  Nanos total = compiler_.graph_building_ns();
+  Nanos total = compiler_.graph_building_ns() + compiler_.launches().table_upload_ns();
   for (const Buffer& buffer : plan_.buffers) total += context_.buffer(buffer).cost_ns;
   return total;
 }

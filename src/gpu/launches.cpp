@@ -18,7 +18,8 @@ Nanos verification_delay(const Plan& plan) {
   for_each_action<KernelChain>(plan, [&](const KernelChain& chain) { steps += std::ssize(chain.kernels); });
   constexpr Nanos steps_of_a_loop = 500;  // its turns are not known here
   for_each_action<Conditional>(plan, [&](const Conditional& branch) { steps += branch.loops ? steps_of_a_loop : 0; });
-  for_each_action<KernelChain>(plan, [&](const KernelChain& chain) { steps += chain.repeat_while ? steps_of_a_loop : 0; });
+  for_each_action<KernelChain>(plan,
+                               [&](const KernelChain& chain) { steps += chain.repeat_while ? steps_of_a_loop : 0; });
   return std::clamp(16 * millisecond / std::max<Nanos>(steps, 1), 20 * microsecond, millisecond);
 }
 
@@ -211,6 +212,16 @@ command::Launch LaunchMaker::make(const Kernel& kernel) {
   return launch;
 }
 
+// Every block of a timed kernel takes the same time, so fewer resident blocks would change how much work it is.
+void LaunchMaker::require_same_waves(CUfunction joined, const Kernel& kernel) {
+  const std::uint32_t resident = resident_blocks(joined, kernel);
+  const bool fits = kernel.grid != fill_the_gpu && kernel.grid <= resident;
+  if (fits || kernel.duration == 0 ||
+      resident >= resident_blocks(context_.function(Module::timed, "timed_work"), kernel))
+    return;
+  throw Unsupported(fmt::format("its kernel needs more registers, so only {} blocks are resident at once", resident));
+}
+
 command::Launch LaunchMaker::make(const KernelChain& chain) {
   const Module module = chain.joining == Joining::tail_launch ? Module::launching : Module::timed;
   const char* name = chain.joining == Joining::tail_launch ? "tail_work"
@@ -228,7 +239,9 @@ command::Launch LaunchMaker::make(const KernelChain& chain) {
   }
   std::vector<device::Link> links;
   for (const Kernel& kernel : chain.kernels) {
-    const device::Link link{make_work(kernel, launch), shaped(module, name, kernel).grid, kernel.block, kernel.shared_bytes};
+    require_same_waves(launch.function, kernel);
+    const device::Link link{make_work(kernel, launch), shaped(module, name, kernel).grid, kernel.block,
+                            kernel.shared_bytes};
     // Fetching a step's description takes longer than an empty step, and real fused code has none to fetch.
     const bool repeats = chain.joining != Joining::tail_launch && !links.empty() &&
                          std::memcmp(&links.back().work, &link.work, sizeof link.work) == 0;

@@ -22,6 +22,7 @@ class LaunchMaker {
   command::Launch make_delay();
 
   Nanos delay() const { return delay_; }
+  Nanos table_upload_ns() const { return device_tables_.upload_ns(); }
   std::optional<double> lowest_occupancy() const { return lowest_occupancy_; }
 
   CUdeviceptr kernel_address(const Slice& slice) const;
@@ -38,6 +39,7 @@ class LaunchMaker {
   command::Launch make_traversal(const Kernel& kernel);
   command::Launch shaped(Module module, const char* name, const Kernel& kernel);
   std::uint32_t resident_blocks(CUfunction function, const Kernel& kernel);
+  void require_same_waves(CUfunction joined, const Kernel& kernel);
   CUdeviceptr status_address();
 
   Context& context_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "platform/clock.hpp"
+
 namespace dispatchprobe::gpu {
 
 Allocation Tables::place_bytes(std::span<const std::byte> bytes) {
@@ -14,7 +16,9 @@ Allocation Tables::place_bytes(std::span<const std::byte> bytes) {
   }
   const Allocation placed = next_;
   if (memory_ == Memory::device) {
+    const Nanos start = platform::steady_time();
     context_.driver().cuMemcpyHtoD(placed.for_copies, bytes.data(), bytes.size());
+    upload_ns_ += platform::steady_time() - start;
   } else {
     std::ranges::copy(bytes, placed.on_host());
   }

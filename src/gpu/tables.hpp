@@ -23,6 +23,8 @@ class Tables {
     return place(std::span<const Entry>(&entry, 1));
   }
 
+  Nanos upload_ns() const { return upload_ns_; }
+
  private:
   Allocation place_bytes(std::span<const std::byte> bytes);
 
@@ -31,6 +33,7 @@ class Tables {
   Cleanups owner_;
   Allocation next_;
   std::uint64_t room_ = 0;
+  Nanos upload_ns_ = 0;
 };
 
 }  // namespace dispatchprobe::gpu

@@ -87,6 +87,15 @@ std::string shared_title(std::string_view title, std::string_view other) {
   return report::joined(kept, separator);
 }
 
+void require_every_cell_fits(const RunRequest& request, const Sweep& sweep, const workload::Room& room) {
+  for (const Sweep::Cell& cell : sweep.cells) {
+    const workload::TitledPlan workload = requested_plan(request, options_at(sweep, cell, request.options));
+    if (const auto misfit = workload::find_misfit(workload.plan, room)) {
+      throw BadInput(fmt::format("{}: {}", workload.title, *misfit));
+    }
+  }
+}
+
 bool same_trial(const Trial& one, const Trial& other) {
   return one.strategy == other.strategy && one.variant == other.variant;
 }
@@ -142,7 +151,10 @@ Sweep run_sweep(const RunRequest& request) {
   });
   for (Sweep::Cell& cell : sweep.cells) {
     cell.trials = runner.measure(requested_plan(request, options_at(sweep, cell, request.options)).plan);
-    if (cells_done++ == 0) sweep.machine = runner.machine();
+    if (cells_done++ == 0) {
+      sweep.machine = runner.machine();
+      require_every_cell_fits(request, sweep, runner.room());
+    }
     std::erase_if(*sweep.machine.settings,
                   [&](const auto& setting) { return std::ranges::count(*runner.machine().settings, setting) == 0; });
   }

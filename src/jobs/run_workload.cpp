@@ -48,6 +48,10 @@ workload::TitledPlan requested_plan(const RunRequest& request, const workload::O
 // The report is made from the file, so `analyze` gives the same one later.
 Report run_workload(const RunRequest& request) {
   workload::TitledPlan workload = requested_plan(request, request.options);
+  if (std::error_code absent; std::filesystem::equivalent(request.workload_file, request.recording, absent)) {
+    throw BadInput(
+        fmt::format("-o would replace the workload file {}. Choose another name.", request.recording.string()));
+  }
   const platform::TemporaryFolder scratch;
   platform::PendingFile recording(request.recording.empty() ? scratch.path() / "run.dprobe" : request.recording,
                                   platform::Readers::owner);

@@ -9,7 +9,7 @@
 #include "model/text.hpp"
 #include "platform/system.hpp"
 #include "report/figures.hpp"
-#include "workload/limits.hpp"
+#include "workload/cost.hpp"
 #include "workload/reading.hpp"
 #include "workload/strategies/strategies.hpp"
 
@@ -25,13 +25,11 @@ struct TrialRunner::Entry {
 namespace {
 
 // A round can run every plan twice, and a strategy can be several times slower than the baseline.
-Nanos timeout_for(const Plan& plan, std::size_t plans) {
-  Nanos serial = 0;
-  for_each_kernel(plan, [&](const Kernel& kernel) { serial += kernel.duration; });
-  for_each_action<HostWork>(plan, [&](const HostWork& work) { serial += work.duration; });
-  Nanos bytes = 0;
-  for_each_action<Copy>(plan, [&](const Copy& copy) { bytes += static_cast<Nanos>(copy.from.bytes); });
-  return usual_timeout + 8 * static_cast<Nanos>(plans) * (serial + bytes);  // a byte a nanosecond is a slow link
+Nanos timeout_for(const workload::PassCost& cost, std::size_t plans) {
+  constexpr double slow_step_ns = 50e3;
+  constexpr double slow_byte_ns = 1;
+  const double pass_ns = cost.serial_ns + cost.steps * slow_step_ns + cost.copied_bytes * slow_byte_ns;
+  return usual_timeout + static_cast<Nanos>(std::min(8 * static_cast<double>(plans) * pass_ns, 1e17));
 }
 
 }  // namespace
@@ -75,7 +73,7 @@ std::vector<TrialRunner::Entry> TrialRunner::choose_entries() const {
 
 TrialRunner::Slot TrialRunner::start_worker(const CudaSettings& environment, bool may_take_exclusive_gpu,
                                             const std::filesystem::path& recording) const {
-  Slot slot{std::make_unique<Worker>(environment, timeout_)};
+  Slot slot{std::make_unique<Worker>(environment, settings_.timeout.value_or(usual_timeout))};
   slot.worker->send(message::Start{settings_.device, may_take_exclusive_gpu, recording.string()});
   return slot;
 }
@@ -91,7 +89,6 @@ void TrialRunner::start_workers(const std::vector<Entry>& entries) {
 // Nothing is timed while any driver is still starting.
 void TrialRunner::await_workers() {
   const auto await = [&](Slot& slot) {
-    slot.worker->set_timeout(timeout_);
     if (!slot.start) slot.start = slot.worker->receive();
   };
   await(workers_.at(baseline_.environment));
@@ -100,7 +97,10 @@ void TrialRunner::await_workers() {
 }
 
 void TrialRunner::load(Entry& entry, std::uint64_t expected_checksum) {
+  entry.trial.skipped = workload::find_misfit(entry.plan, room_);
+  if (entry.trial.skipped) return;
   Slot& slot = workers_.at(entry.plan.environment);
+  slot.worker->set_timeout(timeout_);
   const bool declined = std::holds_alternative<message::Declined>(*slot.start);
   const message::Reply reply =
       declined ? *slot.start
@@ -162,7 +162,7 @@ std::vector<Trial> TrialRunner::measure(Plan plan) {
   if (workers_.empty()) workers_[baseline_.environment] = start_worker(baseline_.environment, true, {});
   if (!recording_.empty()) traced_ = start_worker(baseline_.environment, false, recording_);
   std::vector<Entry> entries = choose_entries();
-  timeout_ = settings_.timeout.value_or(timeout_for(baseline_, entries.size()));
+
   start_workers(entries);
   await_workers();
 
@@ -170,8 +170,9 @@ std::vector<Trial> TrialRunner::measure(Plan plan) {
   if (const auto* lack = std::get_if<message::Declined>(&start))
     throw NoGpu(fmt::format("the GPU cannot be used: {}.", lack->reason));
   machine_ = std::get<message::Started>(start).machine;
-  workload::require_fit(baseline_, {machine_.gpus.front(), std::get<message::Started>(start).free_device_bytes,
-                                    platform::available_memory()});
+  room_ = {machine_.gpus.front(), std::get<message::Started>(start).free_device_bytes, platform::available_memory()};
+  if (const auto misfit = workload::find_misfit(baseline_, room_)) throw BadInput(*misfit);
+  timeout_ = settings_.timeout.value_or(timeout_for(workload::cost_of(baseline_, room_.gpu), entries.size()));
   const std::uint64_t expected_checksum = workload::expected_checksum(baseline_);
 
   Entry& baseline = entries.front();
@@ -210,6 +211,7 @@ std::optional<std::string> TrialRunner::record() {
     traced_ = start_worker(baseline_.environment, true, recording_);
     traced_.start = traced_.worker->receive();
   }
+  traced_.worker->set_timeout(timeout_);
   message::Reply reply = *traced_.start;
   const std::uint32_t passes = baseline_pass_ns_ < 200 * millisecond ? 7 : 3;
   if (std::holds_alternative<message::Started>(reply)) reply = traced_.worker->ask(message::Record{baseline_, passes});

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "jobs/workers/worker.hpp"
+#include "workload/limits.hpp"
 
 namespace dispatchprobe::jobs {
 
@@ -43,6 +44,7 @@ class TrialRunner {
 
   // As the baseline's worker sees it, so with the plan's settings.
   const Machine& machine() const { return machine_; }
+  const workload::Room& room() const { return room_; }
 
  private:
   struct Slot {
@@ -68,6 +70,7 @@ class TrialRunner {
   Nanos baseline_pass_ns_ = 0;
   Nanos timeout_ = usual_timeout;
   Machine machine_;
+  workload::Room room_;
   std::map<CudaSettings, Slot> workers_;
   Slot traced_;
 };

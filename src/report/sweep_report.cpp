@@ -119,7 +119,7 @@ std::string render_sweep_text(const Sweep& sweep, const Style& style) {
   if (sweep.cells.front().trials.front().latency_ns) page.paragraph("Times are the urgent work's delay.");
   if (sweep.changes.empty()) {
     const Sweep::Cell& cell = sweep.cells.front();
-    page.paragraph(cell.winner == 0 ? "No strategy is faster anywhere: dispatch is not the limit."
+    page.paragraph(cell.winner == 0 ? "Nothing that was tried is faster anywhere."
                                     : fmt::format("{} wins throughout.", trial_name(winner_in(cell))));
   } else {
     page.paragraph("The winner changes");
@@ -133,7 +133,8 @@ std::string render_sweep_csv(const Sweep& sweep) {
   std::vector<std::string> row;
   row.reserve(sweep.axes.size());
   for (const Sweep::Axis& axis : sweep.axes) row.push_back(field_name(axis));
-  row.insert(row.end(), {"winner", "speedup", "winner_changes", "baseline_ns"});
+  row.insert(row.end(), {"winner", "speedup", "low", "high", "winner_changes", "winner_host_ns", "baseline_host_ns",
+                         "baseline_ns"});
   for (const std::string& name : names) row.push_back(name + "_ns");
   std::string csv = csv_row(row);
   for (std::size_t index = 0; index < sweep.cells.size(); ++index) {
@@ -141,9 +142,12 @@ std::string render_sweep_csv(const Sweep& sweep) {
     row.clear();
     for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis)
       row.push_back(std::to_string(value_at(sweep, cell, axis).number));
+    const Trial& winner = winner_in(cell);
     const bool changes = std::ranges::count(sweep.changes, index, &Sweep::Change::after) > 0;
-    row.insert(row.end(), {trial_name(winner_in(cell)), fmt::format("{:.3f}", winner_in(cell).speedup),
-                           changes ? "true" : "false", std::to_string(compared_ns(cell.trials.front()))});
+    row.insert(row.end(),
+               {trial_name(winner), fmt::format("{:.3f}", winner.speedup), fmt::format("{:.3f}", winner.low),
+                fmt::format("{:.3f}", winner.high), changes ? "true" : "false", std::to_string(winner.host_ns),
+                std::to_string(cell.trials.front().host_ns), std::to_string(compared_ns(cell.trials.front()))});
     for (const std::string& name : names) {
       const Trial* trial = trial_named(cell, name);
       row.push_back(trial != nullptr && trial->verified ? std::to_string(compared_ns(*trial)) : "");

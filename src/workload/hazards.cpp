@@ -1,5 +1,8 @@
 #include "workload/hazards.hpp"
 
+#include <algorithm>
+#include <set>
+
 #include "model/overloaded.hpp"
 
 namespace dispatchprobe::workload {
@@ -50,28 +53,44 @@ Hazards::Segments::iterator Hazards::split(Segments& segments, std::uint64_t off
   return holder->first == offset ? holder : segments.emplace_hint(after, offset, holder->second);
 }
 
-void Hazards::add(std::size_t id, std::span<const Access> accesses, const OnConflict& on_conflict) {
+void Hazards::read(std::size_t id, const Slice& slice, std::size_t lane, const Report& report) {
+  auto& [segments, open_readings] = buffers_[slice.buffer];
+  const auto [open, is_new] = open_readings.try_emplace({lane, slice.offset, slice.bytes}, readings_.size());
+  Reading& reading = is_new ? readings_.emplace_back() : readings_[open->second];
+  if (!is_new && reading.has_writer) report(reading.readers.back());
+  reading.readers.push_back(id);
+  if (!is_new) return;
+  const auto first = split(segments, slice.offset);
+  for (auto at = first, last = split(segments, slice.end()); at != last; ++at) {
+    at->second.readings.push_back(open->second);
+    if (!at->second.writer) continue;
+    reading.has_writer = true;
+    report(*at->second.writer);
+  }
+}
+
+void Hazards::write(std::size_t id, const Slice& slice, const Report& report) {
+  auto& [segments, open_readings] = buffers_[slice.buffer];
+  open_readings.clear();
+  const auto first = split(segments, slice.offset);
+  const auto last = split(segments, slice.end());
+  std::set<std::size_t> readings;
+  for (auto at = first; at != last; ++at) {
+    if (at->second.writer) report(*at->second.writer);
+    readings.insert(at->second.readings.begin(), at->second.readings.end());
+  }
+  for (const std::size_t reading : readings) std::ranges::for_each(readings_[reading].readers, report);
+  first->second = {.writer = id};
+  segments.erase(std::next(first), last);
+}
+
+void Hazards::add(std::size_t id, std::span<const Access> accesses, const OnConflict& on_conflict, std::size_t lane) {
   for (const Access& access : accesses) {
     if (access.slice.bytes == 0) continue;
-    const auto report = [&](std::size_t earlier) {
+    const Report report = [&](std::size_t earlier) {
       if (earlier != id) on_conflict(earlier, access.slice);
     };
-    Segments& segments = buffers_[access.slice.buffer];
-    const auto first = split(segments, access.slice.offset);
-    const auto last = split(segments, access.slice.end());
-    for (auto at = first; at != last; ++at) {
-      Segment& segment = at->second;
-      if (segment.writer) report(*segment.writer);
-      if (access.writes) {
-        for (const std::size_t reader : segment.readers) report(reader);
-      } else {
-        segment.readers.push_back(id);
-      }
-    }
-    if (access.writes) {
-      first->second = {.writer = id};
-      segments.erase(std::next(first), last);
-    }
+    access.writes ? write(id, access.slice, report) : read(id, access.slice, lane, report);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "model/plan.hpp"
@@ -23,8 +24,9 @@ class Hazards {
  public:
   using OnConflict = std::function<void(std::size_t earlier, const Slice& where)>;
 
-  // Reports the last writer of what the step touches, and the readers since then of what it writes.
-  void add(std::size_t id, std::span<const Access> accesses, const OnConflict& on_conflict);
+  // Reports the last writer of what the step touches, and the readers since then of what it writes. A read that
+  // repeats one of the same `lane` reports that reader in place of its writers, of which there may be thousands.
+  void add(std::size_t id, std::span<const Access> accesses, const OnConflict& on_conflict, std::size_t lane = 0);
 
   // Adds a step with all that is inside it, and says whether it conflicts with any added before.
   bool add(const Plan& plan, const Step& step);
@@ -32,13 +34,27 @@ class Hazards {
  private:
   struct Segment {
     std::optional<std::size_t> writer;
-    std::vector<std::size_t> readers;
+    std::vector<std::size_t> readings;  // into readings_
   };
   using Segments = std::map<std::uint64_t, Segment>;  // each runs from its key to the next
 
-  static Segments::iterator split(Segments& segments, std::uint64_t offset);
+  // Reads of one slice, with no write to its buffer between them.
+  struct Reading {
+    std::vector<std::size_t> readers;
+    bool has_writer = false;
+  };
+  struct BufferState {
+    Segments segments;
+    std::map<std::tuple<std::size_t, std::uint64_t, std::uint64_t>, std::size_t> open_readings;  // by lane and slice
+  };
+  using Report = std::function<void(std::size_t earlier)>;
 
-  std::map<Index, Segments> buffers_;
+  static Segments::iterator split(Segments& segments, std::uint64_t offset);
+  void read(std::size_t id, const Slice& slice, std::size_t lane, const Report& report);
+  void write(std::size_t id, const Slice& slice, const Report& report);
+
+  std::map<Index, BufferState> buffers_;
+  std::vector<Reading> readings_;
   std::size_t steps_added_ = 0;
 };
 

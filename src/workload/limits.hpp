@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "model/machine.hpp"
 #include "model/plan.hpp"
@@ -14,9 +15,11 @@ inline constexpr std::uint32_t most_grid_blocks = 0x7FFFFFFF;
 
 // Ours. They keep a run to seconds, and a kernel under the 2 s after which Windows resets a display GPU.
 inline constexpr std::uint64_t most_steps = 200'000;
-inline constexpr std::uint64_t most_slices = 2'000'000;  // a tile counts once a row
+inline constexpr std::uint64_t most_steps_run = 2'000'000;  // with every turn of every loop
+inline constexpr std::uint64_t most_slices = 2'000'000;     // a tile counts once a row
 inline constexpr std::uint64_t most_streams = 256;
 inline constexpr std::uint64_t most_threads = 256;
+inline constexpr std::uint64_t most_thread_stream_pairs = 1024;
 inline constexpr std::uint64_t most_buffers = 4096;
 inline constexpr std::uint64_t most_loop_turns = 100'000;
 inline constexpr std::uint64_t most_tree_nodes = 20'000'000;
@@ -32,7 +35,7 @@ struct Room {
   std::optional<std::uint64_t> free_host_bytes;
 };
 
-// Throws BadInput, with the limit, where the plan asks for more than this machine has.
-void require_fit(const Plan& plan, const Room& room);
+// Why a sound plan asks for more than this machine has, with the limit.
+std::optional<std::string> find_misfit(const Plan& plan, const Room& room);
 
 }  // namespace dispatchprobe::workload

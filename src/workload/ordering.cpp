@@ -1,21 +1,34 @@
 #include "workload/ordering.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "workload/hazards.hpp"
 
 namespace dispatchprobe::workload {
 namespace {
 
-// Vector clocks over lanes: the host threads, then the streams, then each thread's per-thread stream.
+// Which of two threads reaches a stream first is chance, so each thread's use of a stream is a lane of its own.
+// The threads themselves are the first lanes.
+using Lanes = std::vector<std::map<Index, std::size_t>>;
+
+Lanes lanes_of(const Plan& plan) {
+  Lanes lanes(plan.threads.size());
+  std::size_t next = plan.threads.size();
+  for (std::size_t thread = 0; thread < lanes.size(); ++thread) {
+    walk(plan.threads[thread], [&](const Step& step) {
+      if (step.stream != no_index && lanes[thread].try_emplace(real_stream(plan, step.stream), next).second) ++next;
+    });
+  }
+  return lanes;
+}
+
+// Keeps a vector clock for each lane.
 class RaceFinder {
  public:
-  explicit RaceFinder(const Plan& plan)
-      : plan_(plan),
-        clocks_(2 * plan.threads.size() + plan.streams.size(), Clock(2 * plan.threads.size() + plan.streams.size())),
-        events_(plan.events.size()) {
-    const auto legacy = std::ranges::find(plan.streams, StreamKind::legacy, &PlanStream::kind);
-    if (legacy != plan.streams.end()) legacy_ = lane_of(0, static_cast<Index>(legacy - plan.streams.begin()));
+  explicit RaceFinder(const Plan& plan) : plan_(plan), lanes_(lanes_of(plan)), events_(plan.events.size()) {
+    const std::size_t count = plan.threads.size() + thread_stream_pairs(plan);
+    clocks_.assign(count, Clock(count));
   }
 
   std::optional<Race> find() {
@@ -38,34 +51,31 @@ class RaceFinder {
     for (std::size_t lane = 0; lane < from.size(); ++lane) into[lane] = std::max(into[lane], from[lane]);
   }
 
-  std::size_t lane_of(std::size_t thread, Index stream) const {
-    const std::size_t threads = plan_.threads.size();
-    if (plan_.streams[stream].kind == StreamKind::per_thread) return threads + plan_.streams.size() + thread;
-    return threads + real_stream(plan_, stream);
-  }
+  std::size_t lane_of(std::size_t thread, Index stream) const { return lanes_[thread].at(real_stream(plan_, stream)); }
 
   void enter_stream(std::size_t thread, Index stream) {
-    const std::size_t lane = lane_of(thread, stream);
-    join(clocks_[lane], clocks_[thread]);
-    if (lane == legacy_) {
-      for (Index other = 0; other < plan_.streams.size(); ++other) {
-        if (yields_to_legacy(plan_, other)) join(clocks_[lane], clocks_[lane_of(thread, other)]);
-      }
-    } else if (legacy_ && yields_to_legacy(plan_, stream)) {
-      join(clocks_[lane], clocks_[*legacy_]);
+    const auto is_legacy = [&](Index which) { return plan_.streams[which].kind == StreamKind::legacy; };
+    Clock& clock = clocks_[lane_of(thread, stream)];
+    join(clock, clocks_[thread]);
+    if (plan_.streams[stream].kind == StreamKind::non_blocking) return;
+    for (const auto& [other, lane] : lanes_[thread]) {
+      if (is_legacy(stream) ? yields_to_legacy(plan_, other) : is_legacy(other)) join(clock, clocks_[lane]);
     }
   }
 
   void wait_for_device(std::size_t thread) {
-    for (std::size_t lane = plan_.threads.size(); lane < clocks_.size(); ++lane) join(clocks_[thread], clocks_[lane]);
+    for (const auto& [stream, lane] : lanes_[thread]) join(clocks_[thread], clocks_[lane]);
   }
 
   void touch(std::size_t lane, const Step& step) {
     moments_.push_back({lane, ++clocks_[lane][lane], &step});
-    hazards_.add(moments_.size() - 1, accesses_of(plan_, step), [&](std::size_t earlier, const Slice& where) {
-      const Moment& moment = moments_[earlier];
-      if (!race_ && clocks_[lane][moment.lane] < moment.tick) race_ = Race{moment.step, &step, where.buffer};
-    });
+    hazards_.add(
+        moments_.size() - 1, accesses_of(plan_, step),
+        [&](std::size_t earlier, const Slice& where) {
+          const Moment& moment = moments_[earlier];
+          if (!race_ && clocks_[lane][moment.lane] < moment.tick) race_ = Race{moment.step, &step, where.buffer};
+        },
+        lane);
   }
 
   // Returns whether the step was one that the host carries out itself.
@@ -113,9 +123,10 @@ class RaceFinder {
   }
 
   const Plan& plan_;
+  Lanes lanes_;
   std::vector<Clock> clocks_;
   std::vector<Clock> events_;
-  std::optional<std::size_t> legacy_;
+
   std::vector<Moment> moments_;
   Hazards hazards_;
   std::optional<Race> race_;
@@ -127,6 +138,12 @@ Index real_stream(const Plan& plan, Index stream) {
   const StreamKind kind = plan.streams[stream].kind;
   if (kind != StreamKind::legacy && kind != StreamKind::per_thread) return stream;
   return static_cast<Index>(std::ranges::find(plan.streams, kind, &PlanStream::kind) - plan.streams.begin());
+}
+
+std::size_t thread_stream_pairs(const Plan& plan) {
+  std::size_t pairs = 0;
+  for (const auto& of_thread : lanes_of(plan)) pairs += of_thread.size();
+  return pairs;
 }
 
 bool yields_to_legacy(const Plan& plan, Index stream) {

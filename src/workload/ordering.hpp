@@ -15,6 +15,8 @@ Index real_stream(const Plan& plan, Index stream);
 // Whether work in the legacy default stream and work in this one wait for each other.
 bool yields_to_legacy(const Plan& plan, Index stream);
 
+std::size_t thread_stream_pairs(const Plan& plan);
+
 struct IssuedStep {
   std::size_t thread = 0;
   const Step* step = nullptr;

@@ -75,11 +75,12 @@ class Reading {
     return (load<std::uint32_t>(bytes_of(condition.flag)) & condition.mask) != 0;
   }
 
+  // Validation bounds a loop by its memset, but other steps can write its flag as well.
   void count_turn() {
     if (++turns_ <= most_loop_turns) return;
     throw BadInput(
-        fmt::format("the loops take more than {} turns a pass. Set each loop's flag with a memset first, "
-                    "to a smaller number.",
+        fmt::format("a loop has not ended within the limit of {} turns a pass. Let only its memset and "
+                    "counts-down change its flag.",
                     format_count(most_loop_turns)));
   }
 
@@ -142,7 +143,7 @@ class Reading {
 
   void perform(const KernelChain& chain) {
     do {
-      count_turn();
+      if (chain.repeat_while) count_turn();
       for (const Kernel& kernel : chain.kernels) perform(kernel);
     } while (chain.repeat_while && holds(*chain.repeat_while));
   }
@@ -171,7 +172,7 @@ class Reading {
 
   void perform(const Conditional& conditional) {
     while (holds(conditional.condition)) {
-      count_turn();
+      if (conditional.loops) count_turn();
       for (std::uint32_t turn = 0; turn < conditional.check_every; ++turn) perform_steps(conditional.body);
       if (!conditional.loops) break;
     }

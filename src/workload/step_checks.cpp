@@ -14,6 +14,8 @@
 namespace dispatchprobe::workload {
 namespace {
 
+constexpr std::string_view endless_loop = "this loop would never end. Give it a kernel that counts its flag down.";
+
 class StepChecker {
  public:
   StepChecker(const Plan& plan, const Step& step) : plan_(plan), step_(step) {}
@@ -96,7 +98,12 @@ class StepChecker {
     need(!chain.kernels.empty() && !touches_transient(plan_, step_),
          "a chain needs kernels, and cannot use buffers that steps allocate.");
     need(!chain.repeat_while || chain.joining == Joining::tail_launch, "only a tail-launch chain can loop.");
-    if (chain.repeat_while) check_flag(chain.repeat_while->flag);
+    if (chain.repeat_while) {
+      check_flag(chain.repeat_while->flag);
+      need(std::ranges::any_of(chain.kernels,
+                               [&](const Kernel& kernel) { return kernel.counts_down == chain.repeat_while->flag; }),
+           endless_loop);
+    }
     const Kernel& first = chain.kernels.front();
     for (const Kernel& kernel : chain.kernels) {
       need(kernel.body == Body::timed && !kernel.argument_changes, "a chain holds timed kernels with fixed arguments.");
@@ -189,7 +196,7 @@ class StepChecker {
       changes_flag |=
           kernel != nullptr && (kernel->counts_down == conditional.condition.flag || kernel->body == Body::tree_level);
     });
-    need(!conditional.loops || changes_flag, "this loop would never end. Give it a kernel that counts its flag down.");
+    need(!conditional.loops || changes_flag, endless_loop);
   }
 
   template <typename NothingToCheck>

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "workload/cost.hpp"
 #include "workload/hazards.hpp"
 #include "workload/limits.hpp"
 #include "workload/ordering.hpp"
@@ -18,13 +19,10 @@ std::string place_of(const Step& step) {
 void check_size(const Plan& plan) {
   std::uint64_t steps = 0;
   std::uint64_t slices = 0;
-  Nanos time = 0;
+
   for (const Steps& thread : plan.threads) walk(thread, [&](const Step&) { ++steps; });
   const auto count_rows = [&](const Copy& copy) { slices += copy.tile ? copy.tile->rows * copy.tile->layers : 1; };
-  const auto count_work = [&](const auto& work) {
-    slices += work.reads.size() + work.writes.size();
-    time += std::min(work.duration, longest_step);
-  };
+  const auto count_work = [&](const auto& work) { slices += work.reads.size() + work.writes.size(); };
   for_each_action<Copy>(plan, count_rows);
   for_each_action<CopyBatch>(plan, [&](const CopyBatch& batch) { std::ranges::for_each(batch.copies, count_rows); });
   for_each_action<HostWork>(plan, count_work);
@@ -40,10 +38,7 @@ void check_size(const Plan& plan) {
   limit(plan.streams.size(), most_streams, "streams");
   limit(plan.threads.size(), most_threads, "threads");
   limit(plan.buffers.size(), most_buffers, "buffers");
-  if (time > longest_pass) {
-    throw Flaw{0, fmt::format("the workload's kernels and host work add up to {} a pass; the limit is {}.",
-                              format_duration(time), format_duration(longest_pass))};
-  }
+  limit(thread_stream_pairs(plan), most_thread_stream_pairs, "pairs of a thread and a stream that it uses");
 }
 
 void check_bounds(const Plan& plan, const Step& step) {
@@ -133,38 +128,6 @@ void check_lifetimes(const Plan& plan) {
   if (!live.empty()) demand(false, *live.begin()->second, "this buffer is never released. Add a step that does.");
 }
 
-const Condition* loop_condition(const Step& step) {
-  if (const auto* conditional = step.as<Conditional>()) return conditional->loops ? &conditional->condition : nullptr;
-  const auto* chain = step.as<KernelChain>();
-  return chain != nullptr && chain->repeat_while ? &*chain->repeat_while : nullptr;
-}
-
-// A loop whose flag starts from whatever the buffer holds could run for billions of turns.
-void check_flags(const Plan& plan) {
-  std::vector<std::pair<Slice, std::uint32_t>> set;  // and to what
-  for (const IssuedStep& issued : issue_order(plan).steps) {
-    const std::span<const Step> whole(issued.step, 1);
-    walk(whole, [&](const Step& step) {
-      const auto* kernel = step.as<Kernel>();
-      const auto* memset = step.as<Memset>();
-      if (memset != nullptr && memset->fills_words()) set.emplace_back(memset->target, memset->value);
-      if (kernel != nullptr && kernel->body == Body::tree_seed) set.emplace_back(kernel->writes[0], 0);
-      const Condition* condition = loop_condition(step);
-      const bool is_level = kernel != nullptr && kernel->body == Body::tree_level;
-      if (condition == nullptr && !is_level) return;
-      const Slice& flag = is_level ? kernel->writes[0] : condition->flag;
-      const auto setter = std::find_if(set.rbegin(), set.rend(), [&](const auto& entry) {
-        return entry.first.buffer == flag.buffer && entry.first.offset <= flag.offset &&
-               flag.end() <= entry.first.end();
-      });
-      demand(setter != set.rend(), step,
-             is_level ? "a tree-seed kernel must start this tree first." : "set the loop's flag with a memset first.");
-      demand(setter->second <= most_loop_turns, step,
-             fmt::format("a loop may take at most {} turns.", format_count(most_loop_turns)));
-    });
-  }
-}
-
 void check_clocks(const Steps& steps) {
   const Step* running = nullptr;
   for (const Step& step : steps) {
@@ -181,7 +144,7 @@ void check_races(const Plan& plan) {
   if (!race) return;
   throw Flaw{race->later->line,
              fmt::format("nothing orders it against {}, yet both use buffer '{}' and one writes it. Put them in one "
-                         "stream, or order them with an event or a sync.",
+                         "stream and thread, or order them with an event or a sync.",
                          place_of(*race->earlier), plan.buffers[race->buffer].name)};
 }
 
@@ -199,7 +162,7 @@ std::optional<Flaw> find_flaw(const Plan& plan) {
     check_waits(plan);
     check_graph_streams(plan);
     check_lifetimes(plan);
-    check_flags(plan);
+    check_cost(cost_of(plan));
     std::ranges::for_each(plan.threads, check_clocks);
     check_races(plan);
   } catch (const Flaw& flaw) {

@@ -75,6 +75,18 @@ TEST_F(Run, WhatTheGpuLacksIsRefusedBeforeAnyWork) {
   expect_failure(run({"--pattern", "h2d-k-d2h", "--device", "1"}, "kernel-fault"), 2, "the highest is 0");
 }
 
+TEST_F(Run, ASweepNamesTheCombinationThatDoesNotFit) {
+  expect_failure(run({"--pattern", "kernel-chain", "--count", "9", "--shared-memory", "0,100KiB"}), 2,
+                 "shared-memory 102400: ");
+}
+
+TEST_F(Run, TheWorkloadFileIsNeverReplaced) {
+  const std::string text = read_file(source_root() / "examples/solver.toml");
+  write_file(path("solver.toml"), text);
+  expect_failure(run({"--workload", path("solver.toml"), "-o", path("./solver.toml")}), 2, "would replace");
+  EXPECT_EQ(read_file(path("solver.toml")), text);
+}
+
 TEST_F(Run, WithoutCuptiItStillTimesAndRanks) {
   const Outcome outcome = run({"--pattern", "h2d-k-d2h", "--format", "json", "-o", path("a.dprobe")});
   ASSERT_EQ(outcome.status, 0) << outcome;
@@ -159,8 +171,10 @@ TEST_F(Run, ListsMakeOneTable) {
   const Outcome outcome = run({"--pattern", "kernel-chain", "--count", "8,16", "--kernel-time", "1us,10us",
                                "--strategy", "graph", "--format", "csv"});
   EXPECT_THAT(outcome.output,
-              ::testing::MatchesRegex("count,kernel_time_ns,winner,speedup,winner_changes,baseline_ns,graph_ns\r?\n"
-                                      "8,1000,.*\n8,10000,.*\n16,1000,.*\n16,10000,.*\n"));
+              ::testing::MatchesRegex(
+                  "count,kernel_time_ns,winner,speedup,low,high,winner_changes,winner_host_ns,baseline_host_ns,"
+                  "baseline_ns,graph_ns\r?\n"
+                  "8,1000,.*\n8,10000,.*\n16,1000,.*\n16,10000,.*\n"));
   EXPECT_THAT(run({"--pattern", "h2d-k-d2h", "--connections", "1,8", "--strategy", "none"}).output,
               ::testing::StartsWith("h2d-k-d2h · 6 streams · Stand-in · Linux\n"));
 }

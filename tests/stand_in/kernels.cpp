@@ -28,7 +28,9 @@ void run_work(const device::Work& work) {
 }
 
 void run_chain(const device::Chain& chain) {
-  for (const device::Link& link : std::span(object_at<device::Link>(chain.links), chain.count)) run_work(link.work);
+  for (const device::Link& link : std::span(object_at<device::Link>(chain.links), chain.count)) {
+    for (std::uint32_t time = 0; time < link.times; ++time) run_work(link.work);
+  }
 }
 
 void run_moves(const device::Pieces& all) {

@@ -54,6 +54,10 @@ TEST(Patterns, ImpossibleValuesGetTheLimit) {
   expect_refused("kernel-chain", {{"memory", "pageable"}}, "does not apply to kernel-chain");
   expect_refused("tree", {{"rounds", "1000"}, {"count", "1000000"}}, "20,000,000 nodes");
   expect_refused("converge", {{"count", "1000000"}}, "100,000");
+  expect_refused("converge", {{"count", "50000"}, {"kernel-time", "1s"}}, "the limit is 60.0 s");
+  expect_refused("occupancy", {{"grid", "1"}, {"block", "1"}}, "the limit is 1.00 s");
+  expect_refused("h2d-k-d2h", {{"host-time", "1ms"}}, "Add --callback");
+  EXPECT_NO_THROW(pattern_plan("converge", {{"count", "70000"}}));
 }
 
 TEST(Patterns, WhatThisMachineLacksGetsItsLimit) {
@@ -65,13 +69,13 @@ TEST(Patterns, WhatThisMachineLacksGetsItsLimit) {
                   gibibyte,
                   3 * gibibyte / 2};
   const auto refusal = [&](const OptionValues& options) {
-    return refusal_of([&] { require_fit(pattern_plan("h2d-k-d2h", options), room); });
+    return find_misfit(pattern_plan("h2d-k-d2h", options), room).value_or("it was accepted");
   };
   EXPECT_EQ(refusal({}), "it was accepted");
   EXPECT_THAT(refusal({{"bytes", "64MiB"}}), ::testing::HasSubstr("the T4 has 1 GiB free"));
   EXPECT_THAT(refusal({{"bytes", "20MiB"}}), ::testing::HasSubstr("of host memory, and 1.50 GiB is free"));
   EXPECT_THAT(refusal({{"shared-memory", "100KiB"}}), ::testing::HasSubstr("at most 64 KiB"));
-  EXPECT_THAT(refusal({{"grid", "1000000"}}), ::testing::HasSubstr("the limit of 1.00 s"));
+  EXPECT_THAT(refusal({{"grid", "1000000"}}), ::testing::HasSubstr("the limit is 1.00 s"));
 }
 
 }  // namespace

@@ -76,6 +76,17 @@ TEST(Strategies, ConnectionsGrowOnlyWhereStreamsShareThem) {
   EXPECT_EQ(under("connections", pattern_plan("many-streams")).environment.at(connections_variable), "32");
 }
 
+TEST(Strategies, FusedKernelsStayWithinTheLimitOfOne) {
+  EXPECT_EQ(count_of<KernelChain>(under("fuse", pattern_plan("kernel-chain", {{"kernel-time", "10ms"}}))), 10U);
+}
+
+TEST(Strategies, NoCallbackIsMovedOutOfWhatIsTimed) {
+  Plan plan = two_by_two({{"callback", "on"}});
+  plan.threads[0].insert(plan.threads[0].begin(), {no_index, Stopwatch{}});
+  plan.threads[0].push_back({no_index, Stopwatch{.stop = true}});
+  EXPECT_THAT(why_not("events", plan), ::testing::HasSubstr("timed"));
+}
+
 TEST(Strategies, TimedKernelsAreNeverResized) { EXPECT_NE(why_not("resize", pattern_plan("h2d-k-d2h")), ""); }
 
 TEST(Strategies, BulkCopiesAreChunkedButNotLeftOut) {
@@ -87,7 +98,7 @@ TEST(Strategies, BulkCopiesAreChunkedButNotLeftOut) {
 TEST(Strategies, ADefaultStreamThatOrdersDataIsKept) {
   Plan plan = two_by_two({{"stream-kind", "legacy"}});
   plan.threads[0][1].stream = 1;
-  EXPECT_THAT(why_not("non-blocking", plan), ::testing::HasSubstr("unsound"));
+  EXPECT_THAT(why_not("non-blocking", plan), ::testing::HasSubstr("nothing orders it"));
 }
 
 }  // namespace

@@ -110,6 +110,12 @@ TEST(WorkloadFiles, UnsoundPlansAreRefused) {
   expect_flaw(file_with("{ do = 'while', flag = 'f', steps = [{ do = 'kernel', counts-down = 'f' }] }"), 4, "memset");
   expect_flaw(file_with("{ do = 'graph', steps = [{ do = 'sync' }] }"), 4, "a graph holds");
   expect_flaw(file_with("{ do = 'stop-clock' }"), 4, "clock");
+  expect_flaw(file_with("{ do = 'memset', to = 'b' },\n{ do = 'kernel', thread = 'other', reads = 'b' }"), 5,
+              "nothing orders it");
+  expect_flaw(file_with("{ do = 'chain', joining = 'tail-launch', while = 'f', steps = [{ do = 'kernel' }] }"), 4,
+              "never end");
+  expect_flaw(file_with("{ do = 'chain', steps = [{ do = 'kernel', time = '1s' }, { do = 'kernel', time = '1s' }] }"),
+              4, "about 2.00 s");
 }
 
 TEST(WorkloadFiles, OversizedPlansAreRefused) {
@@ -117,6 +123,9 @@ TEST(WorkloadFiles, OversizedPlansAreRefused) {
       file_with(
           "{ do = 'repeat', times = 200000, steps = [{ do = 'repeat', times = 200000, steps = [{ do = 'flush' }] }] }"),
       4, "limit of 200,000 steps");
+  expect_flaw(file_with("{ do = 'memset', to = 'f', value = 100000 }, { do = 'while', flag = 'f', steps = ["
+                        "{ do = 'repeat', times = 50, steps = [{ do = 'kernel', counts-down = 'f' }] }] }"),
+              0, "2,000,000 steps");
   expect_flaw(std::string(most_workload_file_bytes + 1, '\n'), 0, "limit of 4 MiB");
   expect_flaw(with_each(std::string(100'000, '.'), ".", "a.") + "a = 1", 1, "at most 1000 dots");
 }

@@ -40,7 +40,7 @@ int run_calibration_worker() {
   gpu::Context context(driver, 0);
   const record::Cupti cupti = record::load_cupti(driver.version);
   CUfunction kernel = context.function(gpu::Module::timed, "timed_work");
-  CUstream stream = context.capture_stream();
+  CUstream stream = context.stream(0, {});
   const std::function<void()> through_driver = [&] {
     device::Work nothing;
     std::array<void*, 1> arguments{&nothing};

@@ -21,6 +21,12 @@ class Server {
       return message::Declined{lack.what()};
     } catch (const record::CuptiUnavailable& lack) {
       return message::Declined{lack.what()};
+    } catch (const gpu::OutOfMemory& failure) {
+      // One trial's extra buffers, or a second process's, are no reason to lose the other trials.
+      if (std::holds_alternative<message::Load>(request) || std::holds_alternative<message::Record>(request)) {
+        return message::Declined{"there is not enough free memory for it"};
+      }
+      return message::Failed{failure.code(), failure.what()};
     } catch (const Failure& failure) {
       return message::Failed{failure.code(), failure.what()};
     } catch (const std::bad_alloc&) {

@@ -37,10 +37,12 @@ std::string measured_verdict(const Report& report) {
   if (std::none_of(report.trials.begin() + 1, report.trials.end(), counts)) {
     return joined({now + ".", report.windows.empty() ? "" : without_a_problem(report)}, " ");
   }
-  return fmt::format("{}. No problem found: dispatch is not the limit. {}", now,
+  // Trials alone cannot show that: the strategy that helps may not have been asked for.
+  const char* conclusion = report.windows.empty() ? "" : " No problem found: dispatch is not the limit.";
+  return fmt::format("{}.{} {}", now, conclusion,
                      saved > 0
                          ? fmt::format("The best strategy, {}, saves {}.", trial_name(*best), format_percent(saved))
-                         : "No strategy was faster.");
+                         : "No strategy tried was faster.");
 }
 
 std::string predicted_verdict(const Report& report) {

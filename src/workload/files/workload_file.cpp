@@ -26,7 +26,7 @@ std::string as_clean_text(std::string_view text) {
     const std::size_t end = std::min(text.find_first_of("\r\n", start), text.size());
     std::string line(text.substr(start, end - start));
     std::ranges::replace(line, '\t', ' ');
-    for (std::size_t at = 0; (at = line.find("\xC2\xA0", at)) != std::string::npos;) line.replace(at, 2, "  ");
+    for (std::size_t at = 0; (at = line.find("\xC2\xA0", at)) != std::string::npos;) line.replace(at, 2, " ");
     for (std::size_t at = 1; (at = line.find("\xB5s", at)) != std::string::npos; ++at) {
       if (line[at - 1] != '\xC2') line[at] = 'u';
     }
@@ -81,8 +81,8 @@ TitledPlan read_workload(const Fields& file, const std::string& file_name) {
            fmt::format("this dispatchprobe reads workload files up to format {}. Update it.", workload_format));
   }
   file.allow_only(spelt("format", "name", "environment", "buffers", "streams", "step"));
-  TitledPlan workload{printable(file.find("name") != nullptr ? file.text("name")
-                                                             : std::filesystem::path(file_name).filename().string())};
+  const std::string title = file.find("name") != nullptr ? file.text("name") : "";
+  TitledPlan workload{printable(title.empty() ? std::filesystem::path(file_name).filename().string() : title)};
   Plan& plan = workload.plan;
   if (file.find("environment") != nullptr)
     plan.environment = read_environment(Fields(file.get("environment"), "[environment]"));

@@ -120,6 +120,9 @@ Settings settings_for(const Pattern& pattern, const OptionValues& chosen) {
     if (value.empty()) throw BadInput(fmt::format("--{} needs a value.", name));
     values[name] = value;
   }
+  if (chosen.contains("host-time") && values.contains("callback") && !chosen.contains("callback")) {
+    throw BadInput(fmt::format("in {}, --host-time is the time of a callback. Add --callback.", pattern.name));
+  }
   return Settings(std::move(values));
 }
 

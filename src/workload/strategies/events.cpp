@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "workload/hazards.hpp"
@@ -30,6 +31,9 @@ Rewrites rewrite_events(const Plan& plan) {
   bool changed = false;
   for (Steps& steps : rewritten.threads) {
     if (later_work_needs_callback(plan, steps)) return does_not_apply("later work depends on what a callback does");
+    if (std::ranges::any_of(steps, [](const Step& step) { return step.as<Stopwatch>() != nullptr; })) {
+      return does_not_apply("it would move work out of the part that is timed");
+    }
     Steps afterwards;
     for (Step& step : steps) {
       if (!is_callback(step)) continue;

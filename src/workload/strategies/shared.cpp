@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "workload/limits.hpp"
 #include "workload/ordering.hpp"
 #include "workload/step_checks.hpp"
 
@@ -115,9 +116,18 @@ bool join_kernels(Plan& plan, Joining joining) {
            (one.grid == other.grid && one.block == other.block && one.shared_bytes == other.shared_bytes);
   };
   rule.replace = [&](Steps run) -> Steps {
-    KernelChain chain{joining};
-    for (Step& step : run) chain.kernels.emplace_back(std::move(*step.as<Kernel>())).early_start = false;
-    return {{run.front().stream, std::move(chain)}};
+    Steps chains;
+    Nanos joined_ns = 0;
+    for (Step& step : run) {
+      Kernel& kernel = *step.as<Kernel>();
+      joined_ns += kernel.duration;
+      if (chains.empty() || (joining != Joining::tail_launch && joined_ns > longest_step)) {
+        chains.push_back({step.stream, KernelChain{joining}});
+        joined_ns = kernel.duration;
+      }
+      chains.back().as<KernelChain>()->kernels.emplace_back(std::move(kernel)).early_start = false;
+    }
+    return chains;
   };
   return replace_runs(plan, rule) > 0;
 }

@@ -83,7 +83,7 @@ Rewrites apply(const Strategy& strategy, const Plan& plan) {
   Rewrites rewrites = strategy.rewrite(plan);
   std::erase_if(rewrites.forms, [&](const Rewrite& form) {
     const auto flaw = find_flaw(form.plan);
-    if (flaw) rewrites.why_not = fmt::format("the rewritten workload would be unsound: {}", flaw->message);
+    if (flaw) rewrites.why_not = fmt::format("once rewritten, the workload could not run: {}", flaw->message);
     return flaw.has_value();
   });
   if (!rewrites.forms.empty()) rewrites.why_not.clear();

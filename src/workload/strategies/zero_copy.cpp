@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "workload/hazards.hpp"
 #include "workload/ordering.hpp"
@@ -39,130 +40,125 @@ class HostPlaces {
   std::map<std::uint64_t, Slice> places_;
 };
 
-// Follows one buffer through a plan in the direction of its data's far end: forwards from uploads to the kernels
-// that read them, or backwards from downloads to the kernels that wrote them.
+// A copy to drop, or a kernel as it becomes.
+using Changes = std::map<const Step*, std::optional<Kernel>>;
+
+// The plan as seen from the copies towards the kernels: forwards for uploads, and backwards for downloads.
+struct Flow {
+  Flow(const Plan& plan, CopyDirection way) : direction(way), users(plan.buffers.size()) {
+    std::vector<IssuedStep> order = issue_order(plan).steps;
+    if (direction == CopyDirection::to_host) std::ranges::reverse(order);
+    Hazards hazards;
+    for (std::size_t index = 0; index < order.size(); ++index) {
+      const std::span<const Step> whole(order[index].step, 1);
+      walk(whole, [&](const Step& part) {
+        const std::vector<Access> accesses = accesses_of(plan, part);
+        for (const Access& access : accesses) {
+          std::vector<const Step*>& steps = users[access.slice.buffer];
+          if (steps.empty() || steps.back() != whole.data()) steps.push_back(whole.data());
+        }
+        hazards.add(index, accesses, [&](std::size_t earlier, const Slice& where) {
+          if (plan.buffers[where.buffer].memory != Memory::device) disturbed.insert(order[earlier].step);
+        });
+      });
+    }
+  }
+
+  CopyDirection direction;
+  std::vector<std::vector<const Step*>> users;  // of each buffer
+  // A kernel touches host memory at another moment than its copy did, so the copy must be the last to matter there.
+  std::set<const Step*> disturbed;
+};
+
+// Follows one device buffer along a flow.
 class Relay {
  public:
-  Relay(const Plan& plan, Index buffer, CopyDirection direction)
-      : plan_(plan), buffer_(buffer), direction_(direction), uploads_(direction == CopyDirection::to_device) {}
+  Relay(const Plan& plan, const Flow& flow, Index buffer, const Changes& so_far)
+      : plan_(plan),
+        flow_(flow),
+        buffer_(buffer),
+        uploads_(flow.direction == CopyDirection::to_device),
+        so_far_(so_far) {}
 
-  std::optional<std::map<const Step*, std::optional<Kernel>>> changes() {
-    std::vector<IssuedStep> order = issue_order(plan_).steps;
-    if (!uploads_) std::ranges::reverse(order);
-    for (const IssuedStep& issued : order) {
-      if (!follow(*issued.step)) return std::nullopt;
+  // Empty if the buffer does more than relay.
+  Changes changes() {
+    for (const Step* step : flow_.users[buffer_]) {
+      const bool follows =
+          step->as<Copy>() != nullptr ? follow_copy(*step) : step->as<Kernel>() != nullptr && follow_kernel(*step);
+      if (!follows) return {};
     }
-    const bool whole = uploads_ || kernel_bytes_ == copied_bytes_;
-    if (kernel_bytes_ == 0 || !whole || host_side_disturbed(order)) return std::nullopt;
-    return changes_;
+    if (kernel_bytes_ == 0 || (!uploads_ && kernel_bytes_ != copied_bytes_)) return {};
+    return std::move(changes_);
   }
 
  private:
-  template <typename Test>
-  bool any_access(const Step& step, const Test& test) const {
-    bool found = false;
-    const std::span<const Step> whole(&step, 1);
-    walk(whole, [&](const Step& part) { found = found || std::ranges::any_of(accesses_of(plan_, part), test); });
-    return found;
-  }
-
-  bool follow(const Step& step) {
-    if (!any_access(step, [&](const Access& access) { return access.slice.buffer == buffer_; })) return true;
-    if (const auto* copy = step.as<Copy>()) return follow_copy(step, *copy);
-    const auto* kernel = step.as<Kernel>();
-    const auto goes_against = [&](const Access& access) {
-      return access.slice.buffer == buffer_ && access.writes == uploads_;
-    };
-    if (kernel == nullptr || kernel->body != Body::timed || kernel->guard || kernel->counts_down ||
-        any_access(step, goes_against)) {
-      return false;
-    }
-    std::vector<Slice> moved;
-    for (const Slice& slice : uploads_ ? kernel->reads : kernel->writes) {
+  bool follow_kernel(const Step& step) {
+    Kernel kernel = so_far_.contains(&step) ? so_far_.at(&step).value() : *step.as<Kernel>();
+    const bool goes_against = std::ranges::count(uploads_ ? kernel.writes : kernel.reads, buffer_, &Slice::buffer) > 0;
+    if (kernel.body != Body::timed || kernel.guard || kernel.counts_down || goes_against) return false;
+    std::vector<Slice>& slices = uploads_ ? kernel.reads : kernel.writes;
+    for (const Slice& slice : std::exchange(slices, {})) {
       if (slice.buffer != buffer_) {
-        moved.push_back(slice);
+        slices.push_back(slice);
         continue;
       }
-      if (!places_.translate(slice, moved)) return false;
-      if (!uploads_ && !written_.add(slice, slice)) return false;
+      if (!places_.translate(slice, slices) || (!uploads_ && !written_.add(slice, slice))) return false;
       kernel_bytes_ += slice.bytes;
     }
-    Kernel& changed = changes_[&step].emplace(*kernel);
-    (uploads_ ? changed.reads : changed.writes) = std::move(moved);
+    changes_[&step] = std::move(kernel);
     return true;
   }
 
-  bool follow_copy(const Step& step, const Copy& copy) {
-    if (direction_of(plan_, copy) != direction_ || is_pageable(plan_, copy)) return false;
+  bool follow_copy(const Step& step) {
+    const Copy& copy = *step.as<Copy>();
+    if (direction_of(plan_, copy) != flow_.direction || is_pageable(plan_, copy) || flow_.disturbed.contains(&step))
+      return false;
     for (const Copy& row : rows_of(copy)) {
-      const Slice& on_host = uploads_ ? row.from : row.to;
-      if (!places_.add(uploads_ ? row.to : row.from, on_host)) return false;
-      copied_bytes_ += on_host.bytes;
+      if (!places_.add(uploads_ ? row.to : row.from, uploads_ ? row.from : row.to)) return false;
+      copied_bytes_ += row.from.bytes;
     }
     changes_[&step] = std::nullopt;
     return true;
   }
 
-  // The kernel touches host memory at another moment than the copy did. Between the two, nothing else may write
-  // what an upload read, or use what a download wrote.
-  bool host_side_disturbed(const std::vector<IssuedStep>& order) const {
-    Hazards pending;
-    std::set<std::size_t> copies;
-    bool disturbed = false;
-    for (std::size_t index = 0; index < order.size(); ++index) {
-      const Step& step = *order[index].step;
-      if (step.as<Copy>() != nullptr && changes_.contains(&step)) copies.insert(index);
-      const std::span<const Step> whole(&step, 1);
-      walk(whole, [&](const Step& part) {
-        pending.add(index, accesses_of(plan_, part), [&](std::size_t earlier, const Slice& where) {
-          disturbed |= where.buffer != buffer_ && copies.contains(earlier);
-        });
-      });
-    }
-    return disturbed;
-  }
-
   const Plan& plan_;
+  const Flow& flow_;
   Index buffer_;
-  CopyDirection direction_;
   bool uploads_;
+  const Changes& so_far_;
   HostPlaces places_;
   HostPlaces written_;
   std::uint64_t copied_bytes_ = 0;
   std::uint64_t kernel_bytes_ = 0;
-  std::map<const Step*, std::optional<Kernel>> changes_;  // a copy to drop, or a kernel as it becomes
+  Changes changes_;
 };
-
-bool bypass(Plan& plan, Index buffer, CopyDirection direction) {
-  const auto changes = Relay(plan, buffer, direction).changes();
-  if (!changes) return false;
-  for (Steps& steps : plan.threads) {
-    Steps kept;
-    for (const Step& step : steps) {
-      const auto change = changes->find(&step);
-      if (change == changes->end()) {
-        kept.push_back(step);
-      } else if (change->second) {
-        kept.push_back({step.stream, *change->second, step.line});
-      }
-    }
-    steps = std::move(kept);
-  }
-  return true;
-}
 
 }  // namespace
 
 // A device buffer that only relays data between kernels and pinned memory can be left out.
 Rewrites rewrite_zero_copy(const Plan& plan) {
-  Plan rewritten = plan;
-  bool changed = false;
-  for (Index buffer = 0; buffer < plan.buffers.size(); ++buffer) {
-    const Buffer& relay = plan.buffers[buffer];
-    if (relay.memory != Memory::device || relay.result || relay.transient) continue;
-    changed |= bypass(rewritten, buffer, CopyDirection::to_device) || bypass(rewritten, buffer, CopyDirection::to_host);
+  Changes changes;
+  for (const CopyDirection direction : {CopyDirection::to_device, CopyDirection::to_host}) {
+    const Flow flow(plan, direction);
+    for (Index buffer = 0; buffer < plan.buffers.size(); ++buffer) {
+      const Buffer& relay = plan.buffers[buffer];
+      if (relay.memory != Memory::device || relay.result || relay.transient) continue;
+      for (auto& [step, change] : Relay(plan, flow, buffer, changes).changes()) changes[step] = std::move(change);
+    }
   }
-  return if_changed(changed, std::move(rewritten),
+  Plan rewritten = plan;
+  for (std::size_t thread = 0; thread < plan.threads.size(); ++thread) {
+    Steps& kept = rewritten.threads[thread] = {};
+    for (const Step& step : plan.threads[thread]) {
+      const auto change = changes.find(&step);
+      if (change == changes.end()) {
+        kept.push_back(step);
+      } else if (change->second) {
+        kept.push_back({step.stream, *change->second, step.line});
+      }
+    }
+  }
+  return if_changed(!changes.empty(), std::move(rewritten),
                     "no device buffer only relays data between kernels and pinned memory");
 }
 
