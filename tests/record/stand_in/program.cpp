@@ -78,6 +78,9 @@ void limit_file_size(Value bytes) {
 
 }  // namespace
 
+// The leak check halts threads with ptrace, which fails if one is being sampled.
+extern "C" const char* __asan_default_options() { return "detect_leaks=0"; }  // NOLINT(bugprone-reserved-identifier)
+
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)(Value)> steps{
       {"init", [](Value) { cuInit(0); }},
