@@ -69,6 +69,15 @@ TEST_F(Fault, FullDiskLetsTheProgramRunOn) {
   EXPECT_FALSE(trace.complete);
 }
 
+TEST_F(Fault, RecordingThatCannotBeSavedIsStillReported) {
+  for (const std::string device : {"/dev/null", "/dev/full"}) {
+    recording = device;
+    const Outcome outcome = trace_script(R"("$0" init launch=5)", {"--format", "json"});
+    EXPECT_NE(outcome.errors.find("\"kernels\": 5,"), std::string::npos) << outcome;
+    EXPECT_EQ(outcome.errors.find("The recording was not saved") != std::string::npos, device == "/dev/full");
+  }
+}
+
 TEST_F(Fault, MissingCuptiSaysHowToPointAtIt) {
   environment[record::cupti_variable] = folder.path().string();
   EXPECT_TRUE(warns(trace_steps("init launch=1 exit=6", {}, 6), "which DISPATCHPROBE_CUPTI names"));

@@ -62,10 +62,12 @@ struct RankRecording {
   }
 };
 
-void move_recording(const std::filesystem::path& file, const std::filesystem::path& destination) {
+// The file stays where it is too, so nothing is lost if this fails.
+void publish_recording(const std::filesystem::path& file, const std::filesystem::path& destination) {
   platform::PendingFile pending(destination, platform::Readers::owner);
   std::error_code error;
-  std::filesystem::rename(file, pending.path(), error);
+  std::filesystem::remove(pending.path(), error);
+  std::filesystem::create_hard_link(file, pending.path(), error);
   if (error) std::filesystem::copy_file(file, pending.path(), std::filesystem::copy_options::overwrite_existing);
   pending.commit();
 }
@@ -108,11 +110,13 @@ SavedRecordings save_recordings(const std::vector<TracedProcess>& processes, con
     saved.files.push_back(recording.file);
     if (!destination) continue;
     try {
-      move_recording(recording.file, destination->of(rank));
-      saved.files.back() = destination->of(rank);
+      publish_recording(recording.file, destination->of(rank));
+      // A pipe or a device cannot be read back.
+      if (std::filesystem::is_regular_file(destination->of(rank))) saved.files.back() = destination->of(rank);
     } catch (const std::exception& error) {
-      saved.some_left_in_parts = true;
-      saved.failures.push_back(fmt::format("The recording stays at {}: {}", recording.file.string(), error.what()));
+      saved.some_left_in_parts = settings.parts_folder != settings.control_folder;
+      const std::string fate = saved.some_left_in_parts ? "stays at " + recording.file.string() : "was not saved";
+      saved.failures.push_back(fmt::format("The recording {}: {}", fate, error.what()));
     }
   }
   return saved;

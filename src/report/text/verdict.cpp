@@ -66,6 +66,7 @@ std::string predicted_verdict(const Report& report) {
 void write_no_work(Page& page, const Report& report) {
   page.paragraph({"This recording holds no GPU work: no kernel, copy or memset.", Tone::strong});
   page.gap();
+  if (report.provenance.tracer == Tracer::dispatchprobe && !report.warnings.empty()) return;  // it knows why
   page.paragraph(report.warnings.empty() ? "The likely reasons:" : "See the warning below. Other likely reasons:");
   for (const char* reason : {
            "The program used no GPU, or none while it was being recorded.",
