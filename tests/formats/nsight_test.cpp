@@ -74,9 +74,22 @@ TEST(Nsight, TellsTheDriverModel) {
   EXPECT_EQ(machine_with("L4X", "550.54.15").driver_model, DriverModel::linux_native);
   EXPECT_EQ(machine_with("L4X", "550.67", "6.8.0-generic").driver_model, DriverModel::linux_native);
   EXPECT_EQ(machine_with("L4X", "560.35.02", "5.15.153.1-microsoft-standard-WSL2").driver_model, DriverModel::wsl2);
-  EXPECT_EQ(machine_with("L4X", "560.94").driver_model, DriverModel::wsl2);
   EXPECT_EQ(machine_with("Windows", "58180").driver_model, DriverModel::wddm);
   EXPECT_EQ(machine_with("Windows", "58180").driver_version, "581.80");
+}
+
+TEST(Nsight, ADriverNumberAloneDoesNotMeanWsl2) {
+  const auto model_with = [](const std::string& copy_engines) {
+    return import_bytes(sample_nsight(R"(
+        INSERT INTO TARGET_INFO_SYSTEM_ENV VALUES ('SoftwarePlatform', 'L4X'), ('NvDriverVersion', '550.67');
+        DROP TABLE TARGET_INFO_GPU; DROP TABLE TARGET_INFO_CUDA_DEVICE;
+        CREATE TABLE TARGET_INFO_GPU (id, name, smCount, asyncEngines);
+        INSERT INTO TARGET_INFO_GPU VALUES (0, 'GeForce', 34, )" +
+                                      copy_engines + ")"))
+        .machine.driver_model;
+  };
+  EXPECT_EQ(model_with("1"), DriverModel::wsl2);
+  EXPECT_EQ(model_with("2"), DriverModel::unknown);
 }
 
 TEST(Nsight, ReadsMigrationsAndGraphsTracedAsWholes) {

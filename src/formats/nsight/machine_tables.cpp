@@ -88,9 +88,14 @@ std::string dotted_driver_version(std::string_view version) {
   return printable(version.substr(0, 3)) + "." + printable(version.substr(3));
 }
 
-// Only a hint, for an export whose kernel release is missing. Windows numbers its drivers 560.94. Linux mostly has a
-// third part (550.54.15) or a longer second one (550.120).
-bool is_windows_driver(std::string_view version) { return version.size() == 6 && version[3] == '.'; }
+// For an export whose kernel release is missing. Windows numbers all its drivers like 560.94, but Linux has had such
+// numbers too (550.67). A single copy engine, which is what Windows shows with hardware scheduling on, settles it.
+DriverModel guess_from_driver(const Machine& machine) {
+  const std::string& version = machine.driver_version;
+  if (version.size() != 6 || version[3] != '.') return DriverModel::linux_native;
+  const bool one_engine = std::ranges::any_of(machine.gpus, [](const Gpu& gpu) { return gpu.async_engines == 1; });
+  return one_engine ? DriverModel::wsl2 : DriverModel::unknown;
+}
 
 void read_system(Rows rows, Machine& machine) {
   const auto name = rows.column("name");
@@ -113,10 +118,10 @@ void read_system(Rows rows, Machine& machine) {
     const auto is_geforce = [](const Gpu& gpu) { return gpu.name.find("GeForce") != std::string::npos; };
     if (std::ranges::any_of(machine.gpus, is_geforce)) machine.driver_model = DriverModel::wddm;
     if (machine.os.empty()) machine.os = platform;
+  } else if (in_wsl || kernel_release.find("microsoft") != std::string::npos) {
+    machine.driver_model = DriverModel::wsl2;
   } else if (!platform.empty()) {
-    in_wsl = in_wsl || (kernel_release.empty() ? is_windows_driver(machine.driver_version)
-                                               : kernel_release.find("microsoft") != std::string::npos);
-    machine.driver_model = in_wsl ? DriverModel::wsl2 : DriverModel::linux_native;
+    machine.driver_model = kernel_release.empty() ? guess_from_driver(machine) : DriverModel::linux_native;
   }
 }
 
