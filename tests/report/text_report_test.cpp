@@ -56,6 +56,7 @@ TEST(TextReport, DoesNotCallAWindowHealthyThatItCannotExplain) {
   report.windows.front().ledger = {{Cause::kernel, 5 * millisecond}, {Cause::unexplained, 15 * millisecond}};
   EXPECT_THAT(shown(report), Not(HasSubstr("No problem found")));
   EXPECT_THAT(shown(report), HasSubstr("75% of the time"));
+  EXPECT_THAT(shown(report), ContainsRegex("Launch gaps +unclear"));
 }
 
 TEST(TextReport, ShowsAMeasuredGainWithItsIntervalPredictionAndPayback) {
@@ -75,6 +76,13 @@ TEST(TextReport, CallsAGainInsideTheNoiseNoDifference) {
   const std::string text = shown(with_trials(fixed_report(), {timed_trial("graph", 7 * millisecond, 1.1, 0.2)}));
   EXPECT_THAT(text, HasSubstr("no difference"));
   EXPECT_THAT(text, HasSubstr("dispatch is not the limit"));
+}
+
+TEST(TextReport, DoesNotCallTwiceTheTimeNoDifference) {
+  Trial slow = timed_trial("zero-copy", 16 * millisecond, 0.5);
+  slow.low = 0.4;
+  slow.high = 1.05;
+  EXPECT_THAT(shown(with_trials(fixed_report(), {slow})), HasSubstr("0.50× (0.40–1.05), noisy"));
 }
 
 TEST(TextReport, DoesNotLeadWithASmallGain) {

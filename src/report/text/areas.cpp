@@ -129,7 +129,12 @@ void write_area(Page& page, const Report& report, const AreaHeading& heading) {
     if (std::exchange(first, false)) page.paragraph({figures, Tone::faint}, "  ");
     if (!brief) write_remedy(page, report, finding);
   }
-  if (first) page.hanging({figures, Tone::faint}, {margin_label(heading.name), verdict("fine", Tone::good)});
+  if (!first) return;
+  // Any of the time that has no known cause may be a gap.
+  const bool unclear =
+      heading.area == Area::launch_gaps && share_of_cause(report.windows.front(), Cause::unexplained) >= large_share;
+  page.hanging({figures, Tone::faint},
+               {margin_label(heading.name), unclear ? verdict("unclear", Tone::caution) : verdict("fine", Tone::good)});
 }
 
 void write_all_fixes(Page& page, const Report& report) {

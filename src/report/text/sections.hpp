@@ -8,6 +8,8 @@
 // The parts of the text report, top to bottom. Each writes nothing where it has nothing to say.
 namespace dispatchprobe::report {
 
+inline constexpr double large_share = 0.15;  // of the time: as much as makes a finding a problem
+
 void write_verdict(Page& page, const Report& report);
 void write_timeline(Page& page, const Timeline& timeline);
 void write_areas(Page& page, const Report& report);  // needs a window

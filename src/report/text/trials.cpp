@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "model/text.hpp"
 #include "report/figures.hpp"
@@ -10,13 +11,18 @@
 namespace dispatchprobe::report {
 namespace {
 
+// Beyond this the two times visibly differ, even where the interval proves nothing.
+constexpr double plain_difference = 0.15;
+
 Piece outcome_of(const Trial& trial) {
   if (!trial.verified) return {"WRONG RESULT", Tone::bad};
   if (trial.strategy == baseline_name) return "";
-  if (!is_faster(trial) && !is_slower(trial)) return "no difference";
+  const bool decided = is_faster(trial) || is_slower(trial);
+  if (!decided && std::abs(trial.speedup - 1) <= plain_difference) return "no difference";
   // All three are rounded alike, or the speed-up could seem to lie outside its interval.
   const int digits = trial.speedup < 19.95 ? 2 : 1;
-  return {fmt::format("{1:.{0}f}× ({2:.{0}f}–{3:.{0}f})", digits, trial.speedup, trial.low, trial.high),
+  return {fmt::format("{1:.{0}f}× ({2:.{0}f}–{3:.{0}f}){4}", digits, trial.speedup, trial.low, trial.high,
+                      decided ? "" : ", noisy"),
           is_faster(trial) ? Tone::good : Tone::caution};
 }
 

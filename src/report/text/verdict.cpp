@@ -8,8 +8,6 @@
 namespace dispatchprobe::report {
 namespace {
 
-constexpr double large_share = 0.15;  // of the time: as much as makes a finding a problem
-
 // Finding no problem is only good news where the time is accounted for.
 std::string without_a_problem(const Report& report) {
   const Window& window = report.windows.front();
