@@ -201,6 +201,15 @@ TEST(StreamAliasing, SixteenStreamsShareEightChannels) {
   EXPECT_THAT(inferred.summary, HasSubstr("inferred"));
 }
 
+TEST(StreamAliasing, ALoweredSettingIsInferredThoughEventsTimeThePasses) {
+  Program timed = Program({.compute_channels = 1, .names_channels = false}).passes(3, [](Program& program) {
+    program.record_event(1);
+    repeat(60, [&](Index index) { program.kernel(1 + index / 10, 2_ms, few_blocks(1)); });
+  });
+  timed.trace().machine.settings.reset();
+  EXPECT_THAT(problems(timed.report()), ElementsAre("stream-aliasing"));
+}
+
 TEST(StreamAliasing, FullSmsAreNotAliasing) {
   for (const bool names_channels : {true, false}) {
     const Report report = many_streams({.compute_channels = 8, .names_channels = names_channels}, {}).report();

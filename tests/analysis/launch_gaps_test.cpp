@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/analyze.hpp"
 #include "analysis/expectations.hpp"
 #include "analysis/graph/graph.hpp"
 
@@ -92,6 +93,22 @@ TEST(KernelGaps, BoundariesBetweenQueuedKernelsAddUp) {
   EXPECT_EQ(find(chain(50, 200_us).report(), "kernel-gaps"), nullptr);
 }
 
+TEST(KernelGaps, PdlCannotJoinOneGraphLaunchToTheNext) {
+  const Program replays = Program().passes(5, [](Program& program) {
+    repeat(50, [&](Index) {
+      program.graph(1, 10, 1_us, 0);
+      program.hidden_work(1, 5_us);
+    });
+  });
+  EXPECT_EQ(find(replays.report(), "kernel-gaps"), nullptr);
+}
+
+TEST(KernelGaps, PausesBetweenTracedNodesProveNoProblem) {
+  const Report report = Program().passes(5, [](Program& program) { program.graph(1, 1000, 1_us, 1'400); }).report();
+  EXPECT_EQ(report.findings.at(0).code, "kernel-gaps");
+  EXPECT_THAT(problems(report), IsEmpty());
+}
+
 TEST(KernelGaps, PdlIsNotAdvisedBeforeHopper) {
   Program program = chain(500, 5_us);
   program.trace().machine.gpus[0].compute_major = 8;
@@ -116,6 +133,35 @@ TEST(SyncStall, OwnsTheHostWorkThatTheWaitExposes) {
   EXPECT_THAT(finding.summary, HasSubstr("cudaStreamSynchronize in 'check'"));
   EXPECT_THAT(problems(read_back(sync).report()), ElementsAre("sync-stall"));
   expect_cured("sync-stall", read_back(sync, {.names_arguments = false}), fixed);
+}
+
+TEST(SyncStall, PinningDoesNotCureReadingAValueBack) {
+  const Program pageable = Program().passes(4, [](Program& program) {
+    repeat(50, [&](Index) {
+      program.kernel(1, 100_us);
+      program.download(1, 4, MemoryKind::pageable);
+      program.host(80_us);
+    });
+  });
+  const Finding finding = expect_cured("sync-stall", pageable, read_back([](Program&) {}));
+  EXPECT_THAT(finding.obstacles, ElementsAre(HasSubstr("read back")));
+  EXPECT_THAT(problems(pageable.report()), ElementsAre("sync-stall"));
+}
+
+TEST(SyncStall, AGraphLaunchThatPyTorchsProfilerSlowsIsNone) {
+  Program program = Program().passes(6, [](Program& each) {
+    each.hidden_work(1, 500_us);
+    each.graph(1, 250, 3_us, 0);
+  });
+  Trace trace = program.finish();
+  trace.provenance = {.tracer = Tracer::kineto, .framework = "pytorch"};
+  for (const Operation& node : trace.operations) {
+    Call& launch = trace.calls[node.call];
+    if (launch.end - launch.start < 100_us) launch.end = node.start - 2_us;
+  }
+  const Report report = analysis::analyze(trace);
+  EXPECT_THAT(problems(report), IsEmpty());
+  EXPECT_GT(booked(report, Cause::tracer), 0.3);
 }
 
 TEST(SyncStall, PollingIsAWait) {
@@ -227,6 +273,15 @@ TEST(CallbackStall, AHostFunctionHoldsItsStream) {
   expect_cured("callback-stall", with_callbacks(400_us, {.names_arguments = false}), with_callbacks(0));
   EXPECT_GT(booked(with_callbacks(400_us).report(), Cause::callback), 0.5);
   EXPECT_EQ(find(with_callbacks(2_us).report(), "callback-stall"), nullptr);
+}
+
+TEST(CallbackStall, AWaitThatSitsOutAHostFunctionIsNoSyncStall) {
+  const Program program = Program().passes(7, [](Program& each) {
+    each.kernel(1, 1_ms);
+    each.host_function(1, 400_us);
+  });
+  EXPECT_THAT(problems(program.report()), ElementsAre("callback-stall"));
+  EXPECT_EQ(find(program.report(), "sync-stall"), nullptr);
 }
 
 TEST(GraphRebuild, OwnsTheCapturedLaunches) {

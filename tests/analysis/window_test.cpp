@@ -158,5 +158,27 @@ TEST(Lacks, WithoutCallsNothingIsPredicted) {
   EXPECT_THAT(report.warnings, ElementsAre(HasSubstr("lacks the calls")));
 }
 
+TEST(Window, JoinsTheLoopsOfThreadsButNotThePhasesOfOne) {
+  const auto kernels_in_window = [](bool threaded) {
+    Program program;
+    repeat(3, [&](Index part) {
+      if (threaded) program.switch_to_thread(part);
+      repeat(300, [&](Index) { program.kernel(1 + part, 1_us); });
+    });
+    return program.report().windows.at(0).kernels;
+  };
+  EXPECT_GT(kernels_in_window(true), 850U);
+  EXPECT_LE(kernels_in_window(false), 300U);
+}
+
+TEST(Window, SaysThatAFrameworksLoopWithNoWaitMayBeLayers) {
+  Program forward;
+  repeat(90, [&](Index index) { forward.kernel(1, 100_us, {.name = "layer" + std::to_string(index % 3)}); });
+  Program steps = unmarked_inference();
+  forward.trace().provenance.framework = steps.trace().provenance.framework = "pytorch";
+  EXPECT_THAT(forward.report().windows.at(0).chosen_by, HasSubstr("layers"));
+  EXPECT_THAT(steps.report().windows.at(0).chosen_by, Not(HasSubstr("layers")));
+}
+
 }  // namespace
 }  // namespace dispatchprobe::test

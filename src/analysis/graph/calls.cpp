@@ -10,7 +10,8 @@ constexpr Nanos usual_issue_cost = 4 * microsecond;
 constexpr Nanos highest_issue_cost = 30 * microsecond;
 constexpr Nanos prompt_return = 30 * microsecond;
 constexpr Nanos shortest_load = 200 * microsecond;
-constexpr std::size_t deep_queue = 256;  // launches block at about a thousand pending, of which copies take several
+constexpr std::uint64_t largest_value = 64;  // bytes
+constexpr std::size_t deep_queue = 256;      // launches block at about a thousand pending, of which copies take several
 
 Nanos measure_issue_cost(const Graph& graph) {
   std::vector<Nanos> lengths;
@@ -130,7 +131,9 @@ class CallTimer {
     if (!by_request && !task.pageable && blocker == no_index) return false;
 
     if (blocker != no_index) step.lead = std::min(step.lead, graph_.issue_cost);
-    const Wait wait = task.pageable && !(by_request && download) ? Wait::pageable : Wait::requested;
+    // The host fetches a flag or a scalar in order to read it, so it would have to wait for pinned memory too.
+    const bool wants_result = download && (by_request || graph_.operation(task).bytes <= largest_value);
+    const Wait wait = task.pageable && !wants_result ? Wait::pageable : Wait::requested;
     await(step, finished || under_way ? step.first_task : blocker, wait);
     return true;
   }

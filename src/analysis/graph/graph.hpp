@@ -139,6 +139,11 @@ struct Graph {
   Nanos released(const Task& task) const {
     return task.gate == no_index ? submitted(task) : released(edges[task.gate]);
   }
+  // An early launch works between two kernels of a stream or of one graph, but not into or out of a graph.
+  bool could_launch_early(const Task& from, const Task& task) const {
+    if (from.busy_as != Cause::kernel || task.busy_as != Cause::kernel) return false;
+    return (!from.in_graph && !task.in_graph) || operation(from).call == operation(task).call;
+  }
   Nanos tracer_between(const Task& from, const Task& task) const {
     return from.in_graph && task.in_graph ? tracer_per_node : tracer_per_boundary;
   }

@@ -25,8 +25,10 @@ bool may_alias(const Graph& graph) {
   }
   if (std::ranges::count(used, true) > connections) return true;
   // The setting may have been lowered. That is the only reading left where the program orders nothing itself.
-  return !settings && std::ranges::none_of(graph.steps, [](const Step& step) {
-    return step.activity == Activity::ordering || step.activity == Activity::allocation;
+  return !settings && std::ranges::none_of(graph.steps, [&](const Step& step) {
+    // Recording an event, as a timer does, holds nothing up.
+    if (step.activity == Activity::ordering) return graph.trace.calls[step.call].kind != CallKind::event_record;
+    return step.activity == Activity::allocation;
   });
 }
 

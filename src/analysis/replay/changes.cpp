@@ -179,8 +179,7 @@ std::optional<Edge> Changes::edge(Index index, const Edge& edge) const {
   // A traced kernel's duration already covers what starting it takes in a graph, or with its launch overlapped.
   const bool in_new_graph =
       has(Fix::graph_boundaries) && task.capturable && from.capturable && runs_on_sms(task) && runs_on_sms(from);
-  const bool launched_early =
-      has(Fix::pdl) && edge.link == Link::stream && task.busy_as == Cause::kernel && from.busy_as == Cause::kernel;
+  const bool launched_early = has(Fix::pdl) && edge.link == Link::stream && graph_.could_launch_early(from, task);
   if (in_new_graph || launched_early || (has(Fix::coalesce) && task.mergeable)) changed.offset = 0;
   return changed;
 }

@@ -94,7 +94,11 @@ UntracedBasis charge_tracer(Graph& graph) {
     charge_calls(graph, std::max<Nanos>(0, *provenance.tracer_cost_per_call), most_of_a_call);
     return UntracedBasis::calibrated;
   }
-  if (provenance.tracer == Tracer::kineto) return UntracedBasis::upper_bound;
+  if (provenance.tracer == Tracer::kineto) {
+    // The profiler's own cost is unknown, but a graph's nodes are traced by CUPTI as under any other tool.
+    if (graph.trace.machine.vendor == Vendor::nvidia) charge_calls(graph, 0, 0);
+    return UntracedBasis::upper_bound;
+  }
   charge_calls(graph, typical_cost_per_call, typical_share);
   return UntracedBasis::typical;
 }

@@ -127,8 +127,10 @@ std::uint64_t count_read_backs(const Graph& graph) {
   };
   return static_cast<std::uint64_t>(std::ranges::count_if(graph.steps, [&](const Step& step) {
     if (step.wait != Wait::requested) return false;
-    if (step.issues) return downloads(step) && graph.trace.calls[step.call].kind == CallKind::copy_blocking;
-    return step.previous != no_index && downloads(graph.steps[step.previous]);
+    if (step.issues) return downloads(step);
+    if (step.previous == no_index) return false;
+    const Step& before = graph.steps[step.previous];
+    return downloads(before) && before.wait != Wait::requested;
   }));
 }
 

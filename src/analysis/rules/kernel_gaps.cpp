@@ -14,7 +14,8 @@ std::optional<Diagnosis> detect_kernel_gaps(const Subject& subject) {
     const auto edges = graph.edges_of(index);
     if (edges.empty() || edges.front().link != Link::stream || edges.front().overlaps) continue;
     const Task& before = graph.tasks[edges.front().from];
-    if (before.busy_as != Cause::kernel || graph.operation(task).call == no_index || task.gate != task.first_edge)
+    if (!graph.could_launch_early(before, task) || graph.operation(task).call == no_index ||
+        task.gate != task.first_edge)
       continue;
     boundaries.add(index, task.start - before.end);
     in_graphs += task.in_graph ? 1 : 0;
@@ -29,9 +30,12 @@ std::optional<Diagnosis> detect_kernel_gaps(const Subject& subject) {
       fmt::format("{} already queued when the one before ended, and still started {} later on average.",
                   counted(boundaries.count, "kernel was", "kernels were"), format_duration(boundaries.mean_ns()));
   found.evidence.emplace_back("mean_gap_ns", boundaries.mean_ns());
+  // Tracing a graph's nodes can open a pause as long as the one that is seen.
+  const bool mostly_graphs = in_graphs * 2 > boundaries.count;
+  found.provable = !mostly_graphs;
   // A framework's user cannot add the device-side call that PDL needs.
   if (subject.may_have_capability(9) && !subject.is_pytorch()) return found;
-  if (in_graphs * 2 > boundaries.count || graph.window.iterations() == 0) {
+  if (mostly_graphs || graph.window.iterations() == 0) {
     found.strategy = "fuse";
   } else {
     found.strategy = "graph";

@@ -19,6 +19,15 @@ struct Stops {
   std::vector<Index> calls;
 };
 
+// What the wait sat out after the last recorded operation, such as a host function, is not the wait's doing.
+Nanos idle_after(const Subject& subject, const Step& wait, const Step& launch) {
+  const Graph& graph = subject.graph;
+  Nanos released = wait.released_by == no_index ? wait.start : graph.tasks[wait.released_by].end;
+  if (Graph::overstay(wait) > 0) released = wait.end;
+  const Nanos resumed = std::min(graph.tasks[launch.first_task].start, launch.end + longest_wake_up);
+  return std::max<Nanos>(0, subject.idle_within({released, resumed}) - launch.tracer_in_call);
+}
+
 // Waits with no launch between them are one stop.
 Stops find_stops(const Subject& subject) {
   const Graph& graph = subject.graph;
@@ -35,9 +44,7 @@ Stops find_stops(const Subject& subject) {
     stop.host_ns += step.gap;
     if (step.issues && stop.step != no_index) {
       const Step& wait = graph.steps[stop.step];
-      const Nanos released = wait.released_by == no_index ? wait.start : graph.tasks[wait.released_by].end;
-      const Nanos idle =
-          subject.idle_within({released, std::min(graph.tasks[step.first_task].start, step.end + longest_wake_up)});
+      const Nanos idle = idle_after(subject, wait, step);
       stops.idle.add(stop.step, idle);
       stops.by_call[graph.trace.calls[wait.call].name].add(stop.step, idle);
       stops.host_ns += std::min(idle, stop.host_ns);

@@ -37,15 +37,17 @@ struct Loop {
   Index length(std::size_t iteration) const { return place(iteration + 1) - place(iteration); }
 };
 
-std::vector<Marker> markers_of(const IssueOrder& order) {
+enum class Streams : std::uint8_t { apart, together };
+
+std::vector<Marker> markers_of(const IssueOrder& order, Streams streams) {
   const Trace& trace = order.trace();
   // Shapes are left out, as they may change between iterations.
   std::map<std::tuple<NameId, Index, OperationKind, CopyDirection, bool>, Marker> operations;
   for (Index place = 0; place < order.size(); ++place) {
     const Operation& operation = order[place];
     const bool opens_graph = operation.in_graph && (place == 0 || order[place - 1].call != operation.call);
-    operations[{operation.name, operation.stream, operation.kind, operation.direction, opens_graph}].places.push_back(
-        place);
+    const Index stream = streams == Streams::apart ? operation.stream : 0;
+    operations[{operation.name, stream, operation.kind, operation.direction, opens_graph}].places.push_back(place);
   }
   std::map<CallKind, Marker> waits;
   Index issued = 0;
@@ -140,10 +142,7 @@ std::size_t end_of_loading(const IssueOrder& order) {
   return kernels > 2 ? first_kernel : 0;
 }
 
-}  // namespace
-
-std::optional<Iterations> iterations_from_sequence(const IssueOrder& order) {
-  const std::vector<Marker> markers = markers_of(order);
+std::vector<Loop> loops_marked_by(const IssueOrder& order, const std::vector<Marker>& markers) {
   const std::size_t loaded = end_of_loading(order);
   const std::vector<Index> distances = distances_to_like(markers, order.size());
   std::vector<Loop> loops;
@@ -154,9 +153,39 @@ std::optional<Iterations> iterations_from_sequence(const IssueOrder& order) {
       if (repeats_its_content(*loop, distances)) loops.push_back(*loop);
     }
   }
-  if (loops.empty()) return std::nullopt;
+  return loops;
+}
 
-  const double most_work = std::ranges::max(loops, {}, &Loop::work).work;
+bool is_issued_by_several_threads(const IssueOrder& order) {
+  Index seen = no_index;
+  for (std::size_t place = 0; place < order.size(); ++place) {
+    if (order[place].call == no_index) continue;
+    const Index thread = order.trace().calls[order[place].call].thread;
+    if (seen != no_index && thread != seen) return true;
+    seen = thread;
+  }
+  return false;
+}
+
+double most_work_in(const std::vector<Loop>& loops) {
+  return loops.empty() ? 0 : std::ranges::max(loops, {}, &Loop::work).work;
+}
+
+}  // namespace
+
+std::optional<Iterations> iterations_from_sequence(const IssueOrder& order) {
+  const std::vector<Marker> markers = markers_of(order, Streams::apart);
+  std::vector<Loop> loops = loops_marked_by(order, markers);
+  if (loops.empty()) return std::nullopt;
+  // Threads that run one loop, each in its own stream and at its own time, hold only part of the work each.
+  std::vector<Marker> shared_markers;
+  if (most_work_in(loops) < least_work_against_best && is_issued_by_several_threads(order)) {
+    shared_markers = markers_of(order, Streams::together);
+    std::vector<Loop> shared = loops_marked_by(order, shared_markers);
+    if (most_work_in(loops) < least_work_against_best * most_work_in(shared)) loops = std::move(shared);
+  }
+
+  const double most_work = most_work_in(loops);
   std::erase_if(loops, [&](const Loop& loop) { return loop.work < least_work_against_best * most_work; });
   // Of the markers of one loop, a wait is where its iterations really end.
   const auto mean_length = [](const Loop& loop) {
@@ -168,6 +197,9 @@ std::optional<Iterations> iterations_from_sequence(const IssueOrder& order) {
       loops, {}, [](const Loop& loop) { return std::tuple(!loop.marker->is_wait, ~loop.count, loop.place(0)); });
 
   Iterations iterations{.chosen_by = "repeating operations"};
+  // With no wait to end each one, the layers of a single forward pass look just like steps.
+  if (!best.marker->is_wait && !order.trace().provenance.framework.empty())
+    iterations.chosen_by += ", which may be a model's layers";
   iterations.boundaries.reserve(best.count + 1);
   for (std::size_t boundary = 0; boundary <= best.count; ++boundary) {
     iterations.boundaries.push_back(order.finished(best.place(boundary)));
