@@ -63,12 +63,18 @@ GapFigures gap_figures(const Coverage& busy, const Coverage& unexplained) {
 }
 
 OverlapFigures overlap_figures(const Graph& graph) {
-  Coverage kernels;
-  kernels.reserve(graph.tasks.size());
+  Coverage copies;
+  copies.reserve(graph.tasks.size());
+  for_each_operation(graph, [&](const Operation& operation, Span span) {
+    if (operation.kind == OperationKind::copy) copies.add(span);
+  });
+  Coverage kernels_beside_copies;  // keeping every kernel would set the peak of memory
+  CoveredTime kernels;
   Nanos kernel_ns = 0;
   for_each_operation(graph, [&](const Operation& operation, Span span) {
     if (operation.kind != OperationKind::kernel) return;
     kernels.add(span);
+    if (copies.within(span) > 0) kernels_beside_copies.add(span);
     kernel_ns += span.length();
   });
   struct Traffic {
@@ -81,7 +87,7 @@ OverlapFigures overlap_figures(const Graph& graph) {
   for_each_operation(graph, [&](const Operation& operation, Span span) {
     if (operation.kind != OperationKind::copy) return;
     copy_ns += span.length();
-    beside_kernels += kernels.within(span);
+    beside_kernels += kernels_beside_copies.within(span);
     Traffic& traffic = directions[operation.direction];
     traffic.figures.count += operation.copy_count;
     traffic.figures.total_ns += span.length();
