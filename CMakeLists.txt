@@ -28,7 +28,7 @@ include(Components)
 include(Embed)
 include(Bundle)
 
-foreach(folder model platform workload gpu store record formats analysis report jobs cli)
+foreach(folder model platform workload gpu preflight store record formats analysis report jobs cli)
   add_subdirectory(src/${folder})
 endforeach()
 dispatchprobe_bundle(dispatchprobe)

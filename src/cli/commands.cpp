@@ -7,6 +7,8 @@ Command run_command();
 Command trace_command();
 Command analyze_command();
 Command diff_command();
+Command check_command();
+Command fleet_command();
 Command export_command();
 Command explain_command();
 Command list_command();
@@ -16,9 +18,9 @@ Command worker_command();
 Command calibration_command();
 
 std::vector<Command> all_commands() {
-  return {run_command(),    trace_command(),   analyze_command(),    diff_command(),
-          export_command(), explain_command(), list_command(),       devices_command(),
-          demo_command(),   worker_command(),  calibration_command()};
+  return {run_command(),   trace_command(),  analyze_command(),    diff_command(), check_command(),
+          fleet_command(), export_command(), explain_command(),    list_command(), devices_command(),
+          demo_command(),  worker_command(), calibration_command()};
 }
 
 }  // namespace dispatchprobe::cli

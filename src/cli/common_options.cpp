@@ -42,6 +42,13 @@ Option details_option(jobs::Output& output) {
           [&output](const std::string&) { output.details = true; }};
 }
 
+Option file_option(std::string names, std::string help, std::filesystem::path& path) {
+  return {std::move(names), "FILE", std::move(help), [&path](const std::string& given) {
+            if (given.empty()) throw BadInput("the file's name is empty. Give one, or leave the option out.");
+            path = given;
+          }};
+}
+
 Option fail_on_option(jobs::FailOn& fail_on) {
   return {"--fail-on", "LIST",
           "Exit with 1 on such a finding: problem, hint, or codes such as sync-stall,pageable-copy",

@@ -15,7 +15,7 @@ Command diff_command() {
   dispatchprobe diff main.json.gz branch.json.gz --fail-slower 5 --fail-on problem)",
       .options = {{.names = "BEFORE",
                    .value_name = "PATH",
-                   .help = "A recording of any kind that 'analyze' reads, or a folder of ranks",
+                   .help = "A recording of any kind that 'analyze' reads, a folder of ranks, or a result of 'check'",
                    .take = [request](const std::string& path) { request->before = path; },
                    .required = true},
                   {.names = "AFTER",

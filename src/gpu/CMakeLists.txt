@@ -20,7 +20,7 @@ set(ptx_for_later_gpus -gencode=arch=compute_${newest},code=compute_${newest})
 
 file(GLOB kernel_headers CONFIGURE_DEPENDS kernels/*.cuh kernels/*.hpp ${PROJECT_SOURCE_DIR}/src/model/arithmetic.hpp)
 set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels)
-foreach(module timed real conditional)
+foreach(module timed real conditional stamp)
   add_custom_command(
     OUTPUT ${module}.fatbin
     COMMAND ${NVCC} ${nvcc_flags} ${ptx_for_later_gpus} -fatbin ${kernels}/${module}.cu -o ${module}.fatbin
@@ -43,6 +43,6 @@ add_custom_command(
   DEPENDS ${kernels}/launching.cu ${kernel_headers}
   VERBATIM)
 
-set(fatbins timed real conditional launching)
+set(fatbins timed real conditional launching stamp)
 list(TRANSFORM fatbins REPLACE ".+" "${CMAKE_CURRENT_BINARY_DIR}/\\0.fatbin")
 dispatchprobe_embed(dispatchprobe_gpu embedded_fatbins ${fatbins})

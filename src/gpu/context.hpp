@@ -13,8 +13,8 @@
 
 namespace dispatchprobe::gpu {
 
-enum class Module { timed, real, conditional, launching };
-constexpr auto enum_names(Module /*tag*/) { return spelt("timed", "real", "conditional", "launching"); }
+enum class Module { timed, real, conditional, launching, stamp };
+constexpr auto enum_names(Module /*tag*/) { return spelt("timed", "real", "conditional", "launching", "stamp"); }
 
 const void* device_code(Module module);  // its fatbin
 

@@ -18,6 +18,8 @@
   CALL(cuDeviceGet, 2000)                                 \
   CALL(cuDeviceGetCount, 2000)                            \
   CALL(cuDeviceGetName, 2000)                             \
+  CALL(cuDeviceGetUuid, 11040)                            \
+  CALL(cuDeviceGetLuid, 10000)                            \
   CALL(cuDeviceTotalMem, 3020)                            \
   CALL(cuDeviceGetAttribute, 2000)                        \
   CALL(cuDeviceGetDefaultMemPool, 11020)                  \

@@ -1,5 +1,6 @@
 #include "gpu/nvml.hpp"
 
+#include <array>
 #include <cstdint>
 
 // Some toolkits lack nvml.h, so the little that is used of it is declared here.
@@ -16,6 +17,9 @@ struct NvmlMemory {
   std::uint64_t free = 0;
   std::uint64_t used = 0;
 };
+
+// Only counted, never read. Drivers differ on its size, and this is the largest.
+using NvmlProcess = std::array<std::uint64_t, 4>;
 
 constexpr int nvml_sm_clock = 1;
 constexpr int nvml_memory_clock = 2;
@@ -37,8 +41,8 @@ std::optional<Nvml> Nvml::load() {
 
 std::vector<std::pair<Metric, double>> Nvml::read(const std::string& uuid) const {
   std::vector<std::pair<Metric, double>> values;
-  void* device = nullptr;
-  if (!call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device)) return values;
+  void* device = whole_gpu(uuid);
+  if (device == nullptr) return values;
 
   if (NvmlUtilization used; call("nvmlDeviceGetUtilizationRates", device, &used)) {
     values.emplace_back(Metric::gpu_utilization, used.gpu_percent / 100.0);
@@ -60,6 +64,66 @@ std::vector<std::pair<Metric, double>> Nvml::read(const std::string& uuid) const
     values.emplace_back(Metric::gpu_clock_reasons, reasons);
   }
   return values;
+}
+
+void* Nvml::whole_gpu(const std::string& uuid) const {
+  void* device = nullptr;
+  if (!call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device)) return nullptr;
+  void* whole = nullptr;
+  return call("nvmlDeviceGetDeviceHandleFromMigDeviceHandle", device, &whole) ? whole : device;
+}
+
+std::optional<Nvml::Link> Nvml::link(const std::string& uuid) const {
+  void* device = whole_gpu(uuid);
+  Link link;
+  if (device != nullptr && call("nvmlDeviceGetCurrPcieLinkGeneration", device, &link.generation) &&
+      call("nvmlDeviceGetCurrPcieLinkWidth", device, &link.lanes) &&
+      call("nvmlDeviceGetMaxPcieLinkGeneration", device, &link.best_generation) &&
+      call("nvmlDeviceGetMaxPcieLinkWidth", device, &link.most_lanes)) {
+    return link;
+  }
+  return std::nullopt;
+}
+
+std::optional<Nvml::DriverModels> Nvml::driver_models(const std::string& uuid) const {
+  void* device = whole_gpu(uuid);
+  unsigned current = 0;
+  unsigned pending = 0;
+  if (device == nullptr || !(call("nvmlDeviceGetDriverModel_v2", device, &current, &pending) ||
+                             call("nvmlDeviceGetDriverModel", device, &current, &pending))) {
+    return std::nullopt;
+  }
+  const auto model = [](unsigned number) {
+    constexpr std::array models{DriverModel::wddm, DriverModel::tcc, DriverModel::mcdm};
+    return number < models.size() ? models.at(number) : DriverModel::unknown;
+  };
+  return DriverModels{model(current), model(pending)};
+}
+
+std::optional<bool> Nvml::drives_display(const std::string& uuid) const {
+  void* device = whole_gpu(uuid);
+  if (int active = 0; device != nullptr && call("nvmlDeviceGetDisplayActive", device, &active)) return active != 0;
+  return std::nullopt;
+}
+
+std::optional<unsigned> Nvml::highest_sm_clock(const std::string& uuid) const {
+  void* device = whole_gpu(uuid);
+  unsigned megahertz = 0;
+  if (device != nullptr && call("nvmlDeviceGetMaxClockInfo", device, nvml_sm_clock, &megahertz)) return megahertz;
+  return std::nullopt;
+}
+
+std::optional<unsigned> Nvml::compute_processes(const std::string& uuid, bool mps_clients) const {
+  constexpr unsigned most_processes = 1024;
+  std::vector<NvmlProcess> processes(most_processes);
+  void* device = nullptr;
+  unsigned count = most_processes;
+  if (call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device) &&
+      call(mps_clients ? "nvmlDeviceGetMPSComputeRunningProcesses_v3" : "nvmlDeviceGetComputeRunningProcesses_v3",
+           device, &count, processes.data())) {
+    return count;
+  }
+  return std::nullopt;
 }
 
 }  // namespace dispatchprobe::gpu

@@ -18,7 +18,28 @@ class Nvml {
   // The gpu_ metrics that this GPU gives. NVML numbers GPUs differently from CUDA, hence the UUID.
   std::vector<std::pair<Metric, double>> read(const std::string& uuid) const;
 
+  // Each of these is absent where the GPU or the system does not say.
+  struct Link {
+    unsigned generation = 0;
+    unsigned lanes = 0;
+    unsigned best_generation = 0;
+    unsigned most_lanes = 0;
+  };
+  struct DriverModels {
+    DriverModel current = DriverModel::unknown;
+    DriverModel pending = DriverModel::unknown;
+  };
+  std::optional<Link> link(const std::string& uuid) const;                   // an idle GPU slows its link
+  std::optional<DriverModels> driver_models(const std::string& uuid) const;  // on Windows
+  std::optional<bool> drives_display(const std::string& uuid) const;
+  std::optional<unsigned> highest_sm_clock(const std::string& uuid) const;  // MHz
+
+  // Those with a context on the GPU. Under MPS its server always has one, so count its clients instead.
+  std::optional<unsigned> compute_processes(const std::string& uuid, bool mps_clients) const;
+
  private:
+  void* whole_gpu(const std::string& uuid) const;  // for a MIG instance, the GPU that it is part of; null if unknown
+
   explicit Nvml(platform::SharedLibrary library) : library_(library) {}
 
   template <typename... Arguments>

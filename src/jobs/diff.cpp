@@ -1,11 +1,19 @@
 #include "jobs/diff.hpp"
 
 #include "jobs/analyze_files.hpp"
+#include "jobs/check/check_files.hpp"
+#include "jobs/check/fleet.hpp"
+#include "model/error.hpp"
 #include "report/diff_report.hpp"
 
 namespace dispatchprobe::jobs {
 
 void diff(const DiffRequest& request) {
+  if (is_check_result(request.before) || is_check_result(request.after)) {
+    if (request.fail_slower_percent || !request.fail_on.empty())
+      throw BadInput("--fail-slower and --fail-on are for recordings. To gate on a check, use 'check --baseline'.");
+    return diff_checks(request.before, request.after, request.output);
+  }
   const Report before = analyze_files({request.before}, request.window);
   const Report after = analyze_files({request.after}, request.window);
   const report::Comparison comparison =

@@ -6,6 +6,8 @@
 
 #include "analysis/rules/rules.hpp"
 #include "jobs/workers/worker.hpp"
+#include "preflight/verdict.hpp"
+#include "report/check/check_report.hpp"
 #include "report/figures.hpp"
 #include "report/json_parts.hpp"
 #include "report/table.hpp"
@@ -64,7 +66,8 @@ std::string catalogue_json() {
   return report::json_text(document);
 }
 
-std::string devices_text(const Machine& machine, const report::Style& style) {
+std::string devices_text(const Survey& survey, const report::Style& style) {
+  const Machine& machine = survey.machine;
   report::Page page(style);
   page.paragraph(report::joined({machine.os, fmt::format("driver model {}", name_of(machine.driver_model)),
                                  machine.driver_version.empty() ? "" : "driver " + machine.driver_version,
@@ -88,6 +91,14 @@ std::string devices_text(const Machine& machine, const report::Style& style) {
   }
   report::write_table(page, table);
   page.gap();
+  for (const Gpu& gpu : machine.gpus) {
+    const GpuSetup& setup = survey.setups.at(static_cast<std::size_t>(gpu.id));
+    if (setup.driver_model == DriverModel::linux_native) continue;
+    page.paragraph(report::joined({fmt::format("Device {} is under {}.", gpu.id, describe_driver_model(setup)),
+                                   preflight::driver_model_advice(gpu, setup)},
+                                  " "));
+  }
+  page.paragraph("'dispatchprobe check' tests whether the driver batches launches, and whether copies share a queue.");
   for (const auto& [name, value] : machine.settings.value()) page.paragraph(fmt::format("{}={} is set.", name, value));
   return page.text();
 }
@@ -99,10 +110,11 @@ void print_catalogue(const Output& output) {
 }
 
 void print_devices(const Output& output) {
-  const Machine machine = describe_through_worker();
-  if (output.format != Format::json) return print(devices_text(machine, stdout_style(output)));
+  const Survey survey = survey_through_worker();
+  if (output.format != Format::json) return print(devices_text(survey, stdout_style(output)));
   report::Json document = report::json_document("dispatchprobe.devices/1");
-  document["machine"] = report::json_of(machine);
+  document["machine"] = report::json_of(survey.machine);
+  document["setups"] = report::setups_json(survey);
   print(report::json_text(document));
 }
 

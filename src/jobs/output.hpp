@@ -10,8 +10,8 @@
 namespace dispatchprobe::jobs {
 
 // Each command says which of these it offers.
-enum class Format { text, json, csv, markdown };
-constexpr auto enum_names(Format /*tag*/) { return spelt("text", "json", "csv", "markdown"); }
+enum class Format { text, json, csv, markdown, junit, prometheus };
+constexpr auto enum_names(Format /*tag*/) { return spelt("text", "json", "csv", "markdown", "junit", "prometheus"); }
 
 struct Output {
   Format format = Format::text;

@@ -5,7 +5,7 @@
 #include <cctype>
 
 #include "analysis/analyze.hpp"
-#include "formats/text_reader.hpp"
+#include "jobs/text_file.hpp"
 #include "report/figures.hpp"
 #include "report/progress.hpp"
 #include "store/reader.hpp"
@@ -20,11 +20,7 @@ workload::TitledPlan read_workload_file(const std::filesystem::path& path, const
     if (name.ends_with("connections")) continue;
     throw BadInput(fmt::format("--{} shapes patterns only. Change it in {}.", name, path.string()));
   }
-  formats::InputFile file(path);
-  formats::TextReader reader(file);
-  std::string text;
-  while (text.size() <= workload::most_workload_file_bytes && reader.append_to(text, 64 * kibibyte)) {
-  }
+  const std::string text = read_text_file(path, workload::most_workload_file_bytes);
   workload::TitledPlan workload = workload::parse_workload(text, path.string());
   workload::set_connections(workload.plan, workload::Settings(options));
   return workload;

@@ -90,6 +90,15 @@ std::string counted(std::uint64_t count, std::string_view noun, std::string_view
                         : fmt::format("{} {}", format_count(count), plural);
 }
 
+std::string uuid_text(std::span<const char, 16> bytes) {
+  std::string text;
+  for (std::size_t index = 0; index < bytes.size(); ++index) {
+    if (index == 4 || index == 6 || index == 8 || index == 10) text += '-';
+    text += fmt::format("{:02x}", static_cast<std::uint8_t>(bytes[index]));
+  }
+  return text;
+}
+
 std::string suggestion(std::string_view unknown, std::span<const std::string_view> known) {
   constexpr std::size_t most_suggestions = 3;
   std::vector<std::pair<std::size_t, std::string_view>> ranked;

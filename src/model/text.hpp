@@ -19,6 +19,8 @@ std::string printable(std::string_view text);
 // "1 stream", "1,024 copies". The plural defaults to the noun with an s.
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
 
+std::string uuid_text(std::span<const char, 16> bytes);  // in groups of 8, 4, 4, 4 and 12 digits
+
 // A sentence for an error: "Did you mean 'graph'?" where known names are near, and else the list of them.
 std::string suggestion(std::string_view unknown, std::span<const std::string_view> known);
 

@@ -45,8 +45,15 @@ std::string three_digits(double value, std::string_view unit) {
 }  // namespace
 
 Nanos parse_duration(std::string_view text) {
-  static constexpr std::array<Unit, 7> units{
-      {{"ns", 1}, {"us", 1e3}, {"µs", 1e3}, {"μs", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"min", 60e9}}};
+  static constexpr std::array<Unit, 9> units{{{"ns", 1},
+                                              {"us", 1e3},
+                                              {"µs", 1e3},
+                                              {"μs", 1e3},
+                                              {"ms", 1e6},
+                                              {"s", 1e9},
+                                              {"min", 60e9},
+                                              {"h", 3600e9},
+                                              {"d", 86400e9}}};
   if (const auto nanos = parse_quantity(text, units)) return std::llround(*nanos);
   throw BadInput(fmt::format("'{}' is not a time. Write a number and a unit, as in 500ns, 5us, 1ms or 2s.", text));
 }

@@ -16,7 +16,7 @@ inline constexpr std::uint64_t kibibyte = 1024;
 inline constexpr std::uint64_t mebibyte = 1024 * kibibyte;
 inline constexpr std::uint64_t gibibyte = 1024 * mebibyte;
 
-// These throw BadInput. A duration needs its unit (ns, us, ms, s, min), unless it is 0. A bare size is bytes.
+// These throw BadInput. A duration needs its unit (ns, us, ms, s, min, h, d), unless it is 0. A bare size is bytes.
 Nanos parse_duration(std::string_view text);
 std::uint64_t parse_size(std::string_view text);
 std::uint64_t parse_count(std::string_view text);

@@ -50,9 +50,10 @@ class ChildProcess {
 
   const Channel& channel() const { return channel_.value(); }
 
-  int wait();              // its exit status, or 128 plus the signal that ended it
-  void interrupt() const;  // as Ctrl-C would
-  void kill() const;       // returns at once
+  int wait();                                  // its exit status, or 128 plus the signal that ended it
+  std::optional<int> wait_for(Nanos timeout);  // the same, or nothing if it is still there
+  void interrupt() const;                      // as Ctrl-C would
+  void kill() const;                           // returns at once
 
  private:
   std::int64_t id_ = 0;

@@ -16,6 +16,7 @@
 
 #include "model/error.hpp"
 #include "platform/child_process.hpp"
+#include "platform/clock.hpp"
 #include "platform/system.hpp"
 
 namespace dispatchprobe::platform {
@@ -163,6 +164,16 @@ int ChildProcess::wait() {
   while (waitpid(static_cast<pid_t>(id_), &status, 0) < 0 && errno == EINTR) {
   }
   return status_.emplace(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+std::optional<int> ChildProcess::wait_for(Nanos timeout) {
+  for (const Nanos deadline = steady_time() + timeout; !status_; usleep(1000)) {
+    siginfo_t ended{};
+    if (waitid(P_PID, static_cast<id_t>(id_), &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid != 0)
+      return wait();
+    if (steady_time() >= deadline) break;
+  }
+  return status_;
 }
 
 void ChildProcess::interrupt() const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/call_names.hpp"
+#include "model/text.hpp"
 #include "platform/demangle.hpp"
 #include "platform/system.hpp"
 
@@ -81,16 +82,6 @@ KernelShape shape_of(const CUpti_ActivityKernel9& kernel, std::uint32_t cupti_ve
     shape.carve_out_percent = count(kernel.sharedMemoryCarveoutRequested);
   if (shape.cluster_blocks > 0 && cupti_version >= cupti_12_4) shape.max_active_clusters = kernel.maxActiveClusters;
   return shape;
-}
-
-// GPU-8d4f0c1e-73aa-52b0-9c11-0e5d2f6b7a90
-std::string uuid_text(const CUuuid& uuid) {
-  std::string text = "GPU";
-  for (std::size_t index = 0; index < sizeof uuid.bytes; ++index) {
-    if (index == 0 || index == 4 || index == 6 || index == 8 || index == 10) text += '-';
-    text += fmt::format("{:02x}", static_cast<std::uint8_t>(uuid.bytes[index]));
-  }
-  return text;
 }
 
 }  // namespace
@@ -268,7 +259,7 @@ void Translator::add_context(const CUpti_ActivityContext3& context) {
 void Translator::add_device(const CUpti_ActivityDevice5& device) {
   if (device.isCudaVisible == 0) return;
   const auto number = [](std::uint32_t value) { return static_cast<int>(value); };
-  sightings_.gpu_uuids[number(device.id)] = uuid_text(device.uuid);
+  sightings_.gpu_uuids[number(device.id)] = "GPU-" + uuid_text(device.uuid.bytes);
   writer_.add(Gpu{.id = number(device.id),
                   .name = device.name != nullptr ? device.name : "",
                   .compute_major = number(device.computeCapabilityMajor),

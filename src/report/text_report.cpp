@@ -51,6 +51,7 @@ std::string render_text(const Report& report, const Style& style) {
     write_ranges(page, report);
     write_system(page, report);
   }
+  write_driver_model(page, report);
   write_trials(page, report);
   write_warnings(page, report);
   write_next_step(page, report);

@@ -81,6 +81,26 @@ TEST_F(Schemas, DescribeWhatNeedsADriver) {
   }
 }
 
+TEST_F(Schemas, DescribeChecksAndWhatIsMadeOfThem) {
+  const auto output_of = [](std::vector<std::string> command, const std::string& fault = "") {
+    command.insert(command.end(), {"--format", "json"});
+    return nlohmann::json::parse(run_product(command, with_stand_in_driver(fault)).output);
+  };
+  nlohmann::json checked = output_of({"check"});
+  const nlohmann::json without_gpu = output_of({"check"}, "no-device");
+  for (const std::string node : {"a", "b", "c", "d", "outlier"}) {
+    checked["node"] = node;
+    checked["probes"][3]["value"] = node == "outlier" ? 9000 : 1000;
+    write("fleet/" + node + ".json", checked.dump());
+  }
+  const nlohmann::json fleet = output_of({"fleet", path("fleet"), path("absent.json")});
+  ASSERT_EQ(fleet.at("outliers").size(), 1U);
+  const nlohmann::json compared = output_of({"diff", path("fleet/a.json"), write("none.json", without_gpu.dump())});
+  for (const Outcome& outcome : {validate({checked, without_gpu}), validate({fleet}), validate({compared})}) {
+    EXPECT_EQ(outcome.status, 0) << outcome;
+  }
+}
+
 TEST_F(Schemas, DescribeTheDemos) { expect_valid({{"demo"}, {"demo", "blocked-queue"}}); }
 
 TEST_F(Schemas, DescribeTrialsThatAreSkippedWrongOrUntraced) {

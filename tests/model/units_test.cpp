@@ -12,6 +12,8 @@ TEST(Units, DurationsTakeUnitsAsPeopleTypeThem) {
   EXPECT_EQ(parse_duration(" 1.5 US "), 1'500);
   EXPECT_EQ(parse_duration("5µs"), 5'000);
   EXPECT_EQ(parse_duration("0"), 0);
+  EXPECT_EQ(parse_duration("1d"), 24 * parse_duration("1h"));
+  EXPECT_EQ(parse_duration("1h"), 3600 * second);
 }
 
 TEST(Units, AmbiguousOrImpossibleDurationsAreRefused) {

@@ -151,14 +151,19 @@ const std::map<std::string_view, void*>& functions() {
                         : fault_is("stub")    ? CUDA_ERROR_STUB_LIBRARY
                                               : CUDA_SUCCESS;
                }),
-      STAND_IN(cuDeviceGetCount, 2000, [](int* count) { return give(count, 1); }),
+      STAND_IN(cuDeviceGetCount, 2000, [](int* count) { return give(count, fault_is("first-of-two-faulty") ? 2 : 1); }),
       STAND_IN(cuDeviceGet, 2000, [](CUdevice* device, int number) { return give(device, number); }),
       STAND_IN(cuDeviceGetName, 2000,
                [](char* name, int size, CUdevice) { return std::strncpy(name, "Stand-in", size), CUDA_SUCCESS; }),
+      STAND_IN(cuDeviceGetUuid, 11040, [](CUuuid* uuid, CUdevice) { return give(uuid, CUuuid{{1, 2}}); }),
       STAND_IN(cuDeviceTotalMem, 3020, [](std::size_t* bytes, CUdevice) { return give(bytes, device_bytes); }),
       STAND_IN(cuDeviceGetAttribute, 2000, get_attribute),
       STAND_IN(cuDeviceGetDefaultMemPool, 11020, make_handle),
-      STAND_IN(cuDevicePrimaryCtxRetain, 7000, make_handle),
+      STAND_IN(cuDevicePrimaryCtxRetain, 7000,
+               [](CUcontext* context, CUdevice device) {
+                 return device == 0 && fault_is("first-of-two-faulty") ? CUDA_ERROR_ECC_UNCORRECTABLE
+                                                                       : give_handle(context);
+               }),
       STAND_IN(cuCtxSetCurrent, 4000, succeed),
       STAND_IN(cuCtxSynchronize, 2000, succeed),
       STAND_IN(cuModuleLoadData, 2000, make_handle),

@@ -2,9 +2,12 @@
 
 #include <atomic>
 #include <cstring>
+#include <thread>
 
 #include "gpu/kernels/arguments.hpp"
+#include "gpu/kernels/stamp.hpp"
 #include "model/checksum.hpp"
+#include "platform/clock.hpp"
 
 namespace dispatchprobe::stand_in {
 namespace {
@@ -39,6 +42,13 @@ void run_moves(const device::Pieces& all) {
   }
 }
 
+void run_stamped_wait(const device::StampedWait& wait) {
+  if (wait.stamp == 0) return;
+  const auto start = static_cast<std::uint64_t>(platform::steady_time());
+  std::this_thread::sleep_for(std::chrono::nanoseconds(wait.duration_ns / 100));  // tests should not wait
+  *object_at<device::Stamp>(wait.stamp) = {start, static_cast<std::uint64_t>(platform::steady_time()), 0};
+}
+
 template <typename Argument>
 Task bound(void (*kernel)(const Argument&), const void* argument) {
   return [kernel, value = *static_cast<const Argument*>(argument)] { kernel(value); };
@@ -50,6 +60,7 @@ Task kernel_task(std::string_view name, const void* argument) {
   if (name == "timed_work") return bound(run_work, argument);
   if (name == "fused_work" || name == "persistent_work") return bound(run_chain, argument);
   if (name == "move_pieces") return bound(run_moves, argument);
+  if (name == "stamped_wait") return bound(run_stamped_wait, argument);
   return {};
 }
 

@@ -49,6 +49,10 @@ DISPATCHPROBE_SENT_AS(Gpu, id, name, compute_major, compute_minor, sm_count, war
                       shared_bytes_per_block, shared_bytes_per_block_opt_in, shared_bytes_per_sm,
                       reserved_shared_bytes_per_block, async_engines, integrated, memory_bytes)
 DISPATCHPROBE_SENT_AS(Machine, os, cpu, driver_model, vendor, driver_version, cuda_version, gpus, settings)
+DISPATCHPROBE_SENT_AS(GpuSetup, uuid, pci_address, mig_profile, mps, driver_model, pending_driver_model,
+                      hardware_scheduling, drives_display)
+DISPATCHPROBE_SENT_AS(Survey, machine, setups, cpu_quota)
+DISPATCHPROBE_SENT_AS(Measurement, value, noise, evidence, lack)
 
 }  // namespace dispatchprobe
 
@@ -65,6 +69,7 @@ DISPATCHPROBE_SENT_AS(Start, device, may_take_exclusive_gpu, recording)
 DISPATCHPROBE_SENT_AS(Load, plan, name, expected_checksum)
 DISPATCHPROBE_SENT_AS(Time, plans)
 DISPATCHPROBE_SENT_AS(Record, plan, passes)
+DISPATCHPROBE_SENT_AS(Measure, probe, device, same_direction)
 DISPATCHPROBE_SENT_AS(Started, machine, free_device_bytes)
 DISPATCHPROBE_SENT_AS(Loaded, verified, setup_ns, occupancy)
 DISPATCHPROBE_SENT_AS(Timed, passes)

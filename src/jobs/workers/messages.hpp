@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "model/check_result.hpp"
 #include "model/error.hpp"
 #include "model/plan.hpp"
 #include "model/trial.hpp"
@@ -13,7 +14,7 @@
 // What the command and its workers say to each other. Both are the same binary, so the encoding needs no version.
 namespace dispatchprobe::jobs::message {
 
-// Answered by Started, without making a context.
+// Answered by a Survey, without making a context.
 struct Describe {};
 
 // Answered by Started, or by Declined.
@@ -44,7 +45,14 @@ struct Record {
   std::uint32_t passes = 0;
 };
 
-using Request = std::variant<Describe, Start, Load, Time, Unload, Record>;
+// Takes one of `check`'s measurements, after Describe. Answered by a Measurement.
+struct Measure {
+  std::string probe;
+  int device = 0;
+  bool same_direction = false;
+};
+
+using Request = std::variant<Describe, Measure, Start, Load, Time, Unload, Record>;
 
 struct Started {
   Machine machine;
@@ -74,7 +82,7 @@ struct Failed {
   std::string message;
 };
 
-using Reply = std::variant<Started, Loaded, Timed, Done, Declined, Failed>;
+using Reply = std::variant<Started, Loaded, Timed, Done, Declined, Failed, Survey, Measurement>;
 
 std::string encode(const Request& request);
 std::string encode(const Reply& reply);

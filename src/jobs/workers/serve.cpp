@@ -7,6 +7,7 @@
 #include "gpu/executor.hpp"
 #include "jobs/workers/messages.hpp"
 #include "platform/child_process.hpp"
+#include "preflight/station.hpp"
 #include "record/recorder.hpp"
 
 namespace dispatchprobe::jobs {
@@ -44,9 +45,10 @@ class Server {
     Nanos last_pass_ns = 0;
   };
 
-  message::Reply serve(const message::Describe& /*request*/) {
-    driver_.emplace().start();
-    return message::Started{gpu::describe_machine(*driver_)};
+  message::Reply serve(const message::Describe& /*request*/) { return station_.emplace().survey(); }
+
+  message::Reply serve(const message::Measure& request) {
+    return station_->measure(request.probe, request.device, request.same_direction);
   }
 
   message::Reply serve(const message::Start& request) {
@@ -117,6 +119,7 @@ class Server {
   std::optional<record::Recorder> recorder_;
   std::optional<gpu::Context> context_;
   std::deque<LoadedPlan> plans_;
+  std::optional<preflight::Station> station_;
 };
 
 }  // namespace

@@ -44,10 +44,12 @@ message::Reply Worker::receive() {
   }
   const auto bytes = process_.channel().receive();
   if (!bytes) {
-    throw RunFailed(
-        fmt::format("the process that drives the GPU died, with status {}. Check the GPU with 'nvidia-smi', "
-                    "and that the host has memory to spare.{}",
-                    process_.wait(), last_words(folder_.path() / worker_log_name)));
+    // A dying process can be stuck in the driver for good.
+    const auto status = process_.wait_for(std::min(timeout_, second));
+    throw RunFailed(fmt::format(
+        "the process that drives the GPU died{}. Check the GPU with 'nvidia-smi', "
+        "and that the host has memory to spare.{}",
+        status ? fmt::format(", with status {}", *status) : "", last_words(folder_.path() / worker_log_name)));
   }
   message::Reply reply = message::decode_reply(*bytes);
   if (const auto* failed = std::get_if<message::Failed>(&reply)) throw Failure(failed->code, failed->message);
@@ -59,11 +61,11 @@ void Worker::stop() {
   process_.wait();
 }
 
-Machine describe_through_worker() {
+Survey survey_through_worker() {
   Worker worker({}, usual_timeout);
   worker.send(message::Describe{});
   message::Reply reply = worker.receive();
-  return std::move(std::get<message::Started>(reply).machine);
+  return std::move(std::get<Survey>(reply));
 }
 
 }  // namespace dispatchprobe::jobs

@@ -37,6 +37,6 @@ class Worker {
 inline constexpr Nanos usual_timeout = 60 * second;
 
 // The host, the driver and every visible GPU. Throws NoGpu.
-Machine describe_through_worker();
+Survey survey_through_worker();
 
 }  // namespace dispatchprobe::jobs

@@ -14,6 +14,7 @@ void write_verdict(Page& page, const Report& report);
 void write_timeline(Page& page, const Timeline& timeline);
 void write_areas(Page& page, const Report& report);  // needs a window
 void write_trials(Page& page, const Report& report);
+void write_driver_model(Page& page, const Report& report);
 void write_ledger(Page& page, const Report& report);      // needs a window
 void write_top_tables(Page& page, const Report& report);  // needs a window
 void write_attribution(Page& page, const Finding& finding);

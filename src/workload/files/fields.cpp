@@ -24,7 +24,39 @@ auto parse_field(const toml::node& node, std::string_view key, Parse parse) {
   }
 }
 
+// Editors leave things that TOML forbids but that mean nothing: old Mac line ends, no-break spaces, a DOS end-of-file
+// mark, and letters of a Windows code page. Of those, only the µ of µs can be outside a comment or a name.
+std::string as_clean_text(std::string_view text) {
+  constexpr std::ptrdiff_t most_dots = 1000;  // the parser recurses once for each dot of a key
+  if (text.ends_with('\x1A')) text.remove_suffix(1);
+  std::string clean;
+  std::uint32_t number = 0;
+  for (std::size_t start = 0; start < text.size();) {
+    const std::size_t end = std::min(text.find_first_of("\r\n", start), text.size());
+    std::string line(text.substr(start, end - start));
+    std::ranges::replace(line, '\t', ' ');
+    for (std::size_t at = 0; (at = line.find("\xC2\xA0", at)) != std::string::npos;) line.replace(at, 2, " ");
+    for (std::size_t at = 1; (at = line.find("\xB5s", at)) != std::string::npos; ++at) {
+      if (line[at - 1] != '\xC2') line[at] = 'u';
+    }
+    ++number;
+    if (std::ranges::count(line, '.') > most_dots)
+      throw Flaw{number, fmt::format("a line may hold at most {} dots. Split it.", most_dots)};
+    clean += printable(line) + '\n';
+    start = end + (text.substr(end, 2) == "\r\n" ? 2 : 1);
+  }
+  return clean;
+}
+
 }  // namespace
+
+toml::table parse_toml(std::string_view text) {
+  try {
+    return toml::parse(as_clean_text(text));
+  } catch (const toml::parse_error& error) {
+    throw Flaw{error.source().begin.line, fmt::format("this is not valid TOML. {}.", error.description())};
+  }
+}
 
 void refuse(const toml::node& node, std::string message) { throw Flaw{node.source().begin.line, std::move(message)}; }
 

@@ -14,6 +14,9 @@
 
 namespace dispatchprobe::workload {
 
+// Forgives what editors add. Throws a Flaw.
+toml::table parse_toml(std::string_view text);
+
 // Throws a Flaw at the node's line.
 [[noreturn]] void refuse(const toml::node& node, std::string message);
 

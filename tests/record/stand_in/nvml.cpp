@@ -6,7 +6,9 @@ extern "C" {
 
 int nvmlInit_v2() { return 0; }
 
-int nvmlDeviceGetHandleByUUID(const char* uuid, void** /*device*/) {
+int nvmlDeviceGetHandleByUUID(const char* uuid, void** device) {
+  static int the_gpu = 0;
+  *device = &the_gpu;
   return std::string_view(uuid) == "GPU-01020000-0000-0000-0000-000000000000" ? 0 : 6;
 }
 

@@ -1,0 +1,57 @@
+#include "jobs/check/check.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "cli/choice.hpp"
+#include "cli/common_options.hpp"
+
+namespace dispatchprobe::cli {
+namespace {
+
+std::optional<int> device_or_all(const std::string& text) {
+  if (text == "all") return std::nullopt;
+  return static_cast<int>(std::min<std::uint64_t>(parse_count(text), std::numeric_limits<int>::max()));
+}
+
+std::vector<Option> check_options(jobs::CheckRequest& request) {
+  using jobs::Format;
+  return {
+      {"--device", "N|all", "Which GPU, as 'devices' numbers them; by default, all",
+       [&](const std::string& text) { request.options.device = device_or_all(text); }},
+      {"--if-busy", "run|wait|skip|fail", "What to do with a GPU that has other users; by default, run and warn",
+       [&](const std::string& name) { request.options.if_busy = parse_choice<jobs::IfBusy>(name); }},
+      {"--strict", "", "Fail on a warning, and on a GPU that was skipped",
+       [&](const std::string&) { request.options.strict = true; }},
+      file_option("--save", "Keep the result as a baseline, unless it fails or a GPU is busy", request.save),
+      file_option("--baseline", "Fail where this machine does worse than that result", request.baseline),
+      file_option("--limits", "Limits of your own, in TOML", request.limits),
+      format_option(request.output, {Format::text, Format::json, Format::junit, Format::prometheus}),
+      file_option("-o,--output", "Write the format there, whole or not at all, and print text", request.output_file),
+      details_option(request.output),
+      {"--node", "NAME", "What to call this machine; by default, its host name",
+       [&](const std::string& name) { request.node = name; }},
+      {"--timeout", "TIME", "Give up after this long, whatever the driver does; by default, 30s",
+       [&](const std::string& text) { request.timeout = parse_duration(text); }},
+      {"--same-direction", "", "Make both of the pipeline's copies uploads, as a control for the copy-queue experiment",
+       [&](const std::string&) { request.same_direction = true; }}};
+}
+
+}  // namespace
+
+Command check_command() {
+  const auto request = std::make_shared<jobs::CheckRequest>();
+  return {.name = "check",
+          .summary = "Test in a second or two that this machine dispatches and overlaps as it should",
+          .examples = R"(  dispatchprobe check
+  dispatchprobe check --save healthy.json                  once, on a good machine
+  dispatchprobe check --baseline healthy.json --strict     before each deployment
+  dispatchprobe check --if-busy skip --format prometheus -o dispatchprobe.prom)",
+          .options = check_options(*request),
+          .run = [request] {
+            jobs::check(*request);
+            return 0;
+          }};
+}
+
+}  // namespace dispatchprobe::cli

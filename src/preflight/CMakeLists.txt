@@ -1,0 +1,1 @@
+dispatchprobe_component(preflight LINK dispatchprobe_gpu simdjson::simdjson)

@@ -1,0 +1,166 @@
+#include "preflight/fleet.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "preflight/expectations.hpp"
+#include "preflight/statistics.hpp"
+
+namespace dispatchprobe::preflight {
+namespace {
+
+constexpr std::size_t fewest_to_compare = 5;  // nodes, or GPUs
+
+struct FleetSample {
+  const FiledResult* source;
+  const ProbeResult* probe;
+};
+
+struct Peers {
+  std::set<std::string_view> nodes;
+  std::map<const Probe*, std::vector<FleetSample>> samples;  // so in the table's order
+};
+
+// A result stands until later ones of its node have covered all its GPUs: jobs may check one GPU each.
+void keep_latest(std::vector<FiledResult>& results) {
+  std::ranges::sort(results, [](const FiledResult& one, const FiledResult& other) {
+    return std::tie(one.result.node, other.result.time, other.result.status, one.file) <
+           std::tie(other.result.node, one.result.time, one.result.status, other.file);
+  });
+  std::vector<FiledResult> latest;
+  std::set<std::string> covered;
+  for (FiledResult& filed : results) {
+    const CheckResult& result = filed.result;
+    bool stands = latest.empty() || latest.back().result.node != result.node;
+    if (stands) covered.clear();
+    for (const int gpu : result.checked_gpus()) {
+      const std::string& uuid = result.survey.setups.at(static_cast<std::size_t>(gpu)).uuid;
+      stands |= covered.insert(uuid.empty() ? std::to_string(gpu) : uuid).second;
+    }
+    if (stands) latest.push_back(std::move(filed));
+  }
+  results = std::move(latest);
+}
+
+void add_samples(std::map<std::string, Peers>& groups, const FiledResult& filed) {
+  const CheckResult& result = filed.result;
+  const std::vector<int> gpus = result.checked_gpus();
+  for (const int gpu : gpus) {
+    Peers& peers = groups[describe_hardware(result.survey, gpu)];
+    peers.nodes.insert(result.node);
+    for (const ProbeResult& probe : result.probes) {
+      if (probe.gpu.value_or(gpus.front()) != gpu || !probe.measured.value) continue;
+      const Probe* known = find_probe(probe.name);
+      if (known != nullptr && known->better != Better::neither) peers.samples[known].push_back({&filed, &probe});
+    }
+  }
+}
+
+// An outlier must be both rare among its peers and far enough off to matter.
+void add_group(Fleet& fleet, const std::string& hardware, const Peers& peers) {
+  constexpr double rare_deviations = 5;
+  FleetGroup group{hardware, peers.nodes.size()};
+  for (const auto& [probe, samples] : peers.samples) {
+    std::vector<double> values;
+    values.reserve(samples.size());
+    for (const FleetSample& sample : samples) values.push_back(*sample.probe->measured.value);
+    const Typical typical = typical_of(std::move(values));
+    const FleetNorm& norm = group.norms.emplace_back(
+        FleetNorm{std::string(probe->name), probe->unit, samples.size(), typical.median, typical.deviation});
+    if (samples.size() < fewest_to_compare) continue;
+    group.compared = true;
+    for (const auto& [source, result] : samples) {
+      const double value = *result->measured.value;
+      if (std::abs(value - norm.median) > rare_deviations * norm.deviation &&
+          times_worse(value, norm.median, probe->better) > 1 + probe->tolerance) {
+        fleet.outliers.push_back({source->result.node, source->file, result->gpu, fleet.groups.size(), norm, value});
+      }
+    }
+  }
+  fleet.groups.push_back(std::move(group));
+}
+
+std::string reason_for_status(const CheckResult& result) {
+  if (!result.error.empty()) return result.error.substr(0, result.error.find('\n'));
+  if (result.status == CheckStatus::skipped) return "A GPU went unchecked.";
+  std::string reason;
+  for (const ProbeResult& probe : result.probes) {
+    if (probe.status >= CheckStatus::warn)
+      reason += fmt::format("{}{}: {}", reason.empty() ? "" : ", ", probe_label(probe.name, probe.gpu),
+                            name_of(probe.status));
+  }
+  return reason.empty() ? "No probe is at fault: see the file's notes." : reason;
+}
+
+std::string in_lower_case(std::string name) {
+  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return name;
+}
+
+// Schedulers and hosts disagree on whether a name has its domain, so gpu7 and gpu7.example.org match.
+void add_missing(Fleet& fleet, const std::vector<FiledResult>& results, const std::vector<std::string>& expected) {
+  const auto without_domain = [](const std::string& name) { return name.substr(0, name.find('.')); };
+  std::set<std::string> names;
+  std::set<std::string> short_names;
+  for (const FiledResult& filed : results)
+    short_names.insert(without_domain(*names.insert(in_lower_case(filed.result.node)).first));
+  for (const std::string& node : std::set(expected.begin(), expected.end())) {
+    const std::string name = in_lower_case(node);
+    if (!names.contains(name) && !short_names.contains(name) && !names.contains(without_domain(name)))
+      fleet.troubles.push_back({Trouble::missing, node, {}, "It has no result."});
+  }
+}
+
+CheckStatus fleet_status(const Fleet& fleet, bool strict) {
+  if (!fleet.outliers.empty() || fleet.nodes == 0) return CheckStatus::fail;
+  if (fleet.troubles.empty()) return CheckStatus::pass;
+  return strict || fleet.troubles.front().kind <= Trouble::failed ? CheckStatus::fail : CheckStatus::warn;
+}
+
+}  // namespace
+
+Fleet review_fleet(std::vector<FiledResult> results, std::vector<FleetTrouble> unreadable, const FleetRules& rules) {
+  Fleet fleet{.results = results.size(), .troubles = std::move(unreadable)};
+  keep_latest(results);
+  add_missing(fleet, results, rules.expected_nodes);
+
+  std::map<std::string, Peers> groups;
+  std::set<std::string_view> nodes;
+  for (const FiledResult& filed : results) {
+    const CheckResult& result = filed.result;
+    nodes.insert(result.node);
+    // A result from the future would otherwise never age.
+    if (rules.max_age && std::abs(rules.now - result.time) > *rules.max_age / second) {
+      fleet.troubles.push_back(
+          {Trouble::stale, result.node, filed.file, fmt::format("Its result is of {}.", format_utc(result.time))});
+      continue;
+    }
+    add_samples(groups, filed);
+    if (result.status == CheckStatus::pass) continue;
+    const Trouble kind = result.status == CheckStatus::fail   ? Trouble::failed
+                         : result.status == CheckStatus::warn ? Trouble::warned
+                                                              : Trouble::skipped;
+    fleet.troubles.push_back({kind, result.node, filed.file, reason_for_status(result)});
+  }
+  fleet.nodes = nodes.size();
+
+  std::vector<const std::pair<const std::string, Peers>*> by_size;
+  by_size.reserve(groups.size());
+  for (const auto& group : groups) by_size.push_back(&group);
+  std::ranges::stable_sort(by_size, std::greater(), [](const auto* group) { return group->second.nodes.size(); });
+  for (const auto* group : by_size) add_group(fleet, group->first, group->second);
+
+  std::ranges::stable_sort(fleet.outliers, std::greater(), [](const FleetOutlier& outlier) {
+    return times_worse(outlier.value, outlier.norm.median, find_probe(outlier.norm.probe)->better);
+  });
+  std::ranges::stable_sort(fleet.troubles, {}, &FleetTrouble::kind);
+  fleet.status = fleet_status(fleet, rules.strict);
+  return fleet;
+}
+
+}  // namespace dispatchprobe::preflight
