@@ -158,6 +158,12 @@ TEST(Lacks, WithoutCallsNothingIsPredicted) {
   EXPECT_THAT(report.warnings, ElementsAre(HasSubstr("lacks the calls")));
 }
 
+TEST(Window, StepsThatOverlapByRoundingAllCount) {
+  Program program = marked_inference();
+  for (Range& range : program.trace().ranges) range.end += 1_us;
+  expect_steady_steps(program.report(), "range 'step #'");
+}
+
 TEST(Window, JoinsTheLoopsOfThreadsButNotThePhasesOfOne) {
   const auto kernels_in_window = [](bool threaded) {
     Program program;
