@@ -136,6 +136,7 @@ struct Driver {
 
   int version = 0;  // 13000 is CUDA 13.0
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define DISPATCHPROBE_DECLARE(name, since) DriverCall<PFN_##name##_v##since> name;
   DISPATCHPROBE_DRIVER_CALLS(DISPATCHPROBE_DECLARE)
 #undef DISPATCHPROBE_DECLARE

@@ -46,7 +46,7 @@ CUresult add_node(CUgraphNode* node, CUgraph graph, Task task) {
 
 template <typename Value, typename Given>
 CUresult give(Value* out, Given value) {
-  *out = static_cast<Value>(value);
+  *out = static_cast<Value>(std::move(value));
   return CUDA_SUCCESS;
 }
 
