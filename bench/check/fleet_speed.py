@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Plants 5 outliers among 10,000 results, and fails unless `fleet` names just those within a second.
 
-The results are copies of a real one, with each figure scattered as between healthy nodes. Use a Release build.
+The results are copies of a sample, with each figure scattered as between healthy nodes. Use a Release build.
 """
 
 import argparse
@@ -49,8 +49,7 @@ def timed(command: list[str | Path]) -> tuple[float, bytes]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dispatchprobe", type=Path)
-    sample = Path(__file__).parents[2] / "tests/fixtures/checks/healthy.json"
-    parser.add_argument("--sample", type=Path, default=sample, help="a passing result of check")
+    parser.add_argument("sample", type=Path, help="a result of check, with a figure for each planted probe")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -42,7 +42,7 @@ std::vector<Option> check_options(jobs::CheckRequest& request) {
 Command check_command() {
   const auto request = std::make_shared<jobs::CheckRequest>();
   return {.name = "check",
-          .summary = "Test in a second or two that this machine dispatches and overlaps as it should",
+          .summary = "Test quickly that this machine dispatches and overlaps as it should",
           .examples = R"(  dispatchprobe check
   dispatchprobe check --save healthy.json                  once, on a good machine
   dispatchprobe check --baseline healthy.json --strict     before each deployment

@@ -31,6 +31,9 @@ std::set<std::string> documented_commands() {
   return commands;
 }
 
+constexpr const char* least_baseline = R"({"schema": "dispatchprobe.check/1", "status": "pass", "node": "a",
+  "time": "2026-01-01T00:00:00Z", "machine": {"gpus": [{}]}, "probes": [{"name": "numa", "status": "pass"}]})";
+
 class Docs : public Workspace {
  protected:
   Docs() { std::filesystem::create_directory_symlink(source_root() / "examples", path("examples")); }
@@ -41,7 +44,8 @@ class Docs : public Workspace {
     for (std::string word; words >> word && word != "#";) {
       if (word.ends_with('/')) word += "rank0.json";
       for (const char* ending : {".dprobe", ".json", ".gz", ".sqlite", ".nsys-rep"}) {
-        if (word.ends_with(ending)) write(word, healthy_chain);
+        if (word.ends_with(ending))
+          command.starts_with("check ") ? write(word, least_baseline) : write(word, healthy_chain);
       }
     }
     const std::string line =
@@ -66,7 +70,7 @@ TEST_F(Docs, CommandsThatNeedNoGpuWork) {
 TEST_F(Docs, RunCommandsLackNothingButAGpu) {
   int tried = 0;
   for (const std::string& command : documented_commands()) {
-    if (!command.starts_with("run ")) continue;
+    if (!command.starts_with("run ") && !command.starts_with("check ")) continue;
     const Outcome outcome = run_documented(command);
     EXPECT_EQ(outcome.status, 3) << command << '\n' << outcome.errors;
     ++tried;
