@@ -250,12 +250,16 @@ void Session::take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t*
 }
 
 bool Session::post_buffer(BufferPool::Buffer buffer, std::size_t filled) {
-  const auto translate = [this, buffer, filled](store::Writer& writer) {
-    translator(writer).translate(buffer.first(filled));
-    buffer_desk().pool.give_back(buffer);
-    write_losses(writer);
-  };
-  return spool_->post(translate, buffer.size());
+  try {
+    const auto translate = [this, buffer, filled](store::Writer& writer) {
+      translator(writer).translate(buffer.first(filled));
+      buffer_desk().pool.give_back(buffer);
+      write_losses(writer);
+    };
+    return spool_->post(translate, buffer.size());
+  } catch (...) {
+    return false;  // memory has run out, and the caller is CUPTI
+  }
 }
 
 void Session::dispatch(void* session, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept {
