@@ -19,8 +19,8 @@ struct RangeSeries {
 
   void add(const IssueOrder& order, const Range& range) {
     // Times are rounded, so of two that follow each other directly the second may seem to begin too soon.
-    constexpr Nanos rounding = microsecond;
-    if (!spans.empty() && std::min(range.start + rounding, range.end - 1) < spans.back().end) return;
+    constexpr Nanos overlap_slack = microsecond;
+    if (!spans.empty() && std::min(range.start + overlap_slack, range.end - 1) < spans.back().end) return;
     const std::size_t first = order.issued_before(range.start);
     const std::size_t last = order.issued_before(range.end);
     if (last <= first) return;
