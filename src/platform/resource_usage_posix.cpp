@@ -44,12 +44,18 @@ std::optional<double> machine_busy_seconds() {
   return (user + nice + system) / static_cast<double>(sysconf(_SC_CLK_TCK) * sysconf(_SC_NPROCESSORS_ONLN));
 }
 
+// A process that is exiting has given up its memory, and reads as 0.
+std::optional<double> resident_bytes(const std::string& folder) {
+  const auto bytes = second_counter(folder + "statm", static_cast<double>(sysconf(_SC_PAGESIZE)));
+  return bytes > 0 ? bytes : std::nullopt;
+}
+
 }  // namespace
 
 ProcessUsage process_usage(std::int64_t process) {
   const std::string folder = fmt::format("/proc/{}/", process);
   return {.cpu_seconds = cpu_seconds_of(process),
-          .resident_bytes = second_counter(folder + "statm", static_cast<double>(sysconf(_SC_PAGESIZE))),
+          .resident_bytes = resident_bytes(folder),
           .bytes_read = counter_named(folder + "io", "read_bytes:"),
           .bytes_written = counter_named(folder + "io", "write_bytes:")};
 }
