@@ -1,7 +1,5 @@
 #include "analysis/rules/rules.hpp"
 
-#include <algorithm>
-
 #include "analysis/rules/detectors.hpp"
 
 namespace dispatchprobe::analysis {
@@ -126,12 +124,6 @@ std::span<const Rule> rules() {
        detect_kernel_bound},
   };
   return table;
-}
-
-const Rule* find_rule(std::string_view code) {
-  const auto table = rules();
-  const auto found = std::ranges::find(table, code, &Rule::code);
-  return found == table.end() ? nullptr : &*found;
 }
 
 }  // namespace dispatchprobe::analysis

@@ -23,7 +23,4 @@ struct Rule {
 // One row for each finding code, by area.
 std::span<const Rule> rules();
 
-// Null for an unknown code.
-const Rule* find_rule(std::string_view code);
-
 }  // namespace dispatchprobe::analysis
