@@ -28,8 +28,10 @@ include(Components)
 include(Embed)
 include(Bundle)
 
-foreach(folder model platform workload gpu preflight store record formats analysis report jobs cli)
-  add_subdirectory(src/${folder})
+foreach(folder model platform workload gpu preflight store record formats analysis twin report jobs cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
+    add_subdirectory(src/${folder})
+  endif()
 endforeach()
 dispatchprobe_bundle(dispatchprobe)
 
@@ -47,3 +49,5 @@ if(DISPATCHPROBE_TESTS)
   add_subdirectory(examples/api)
   add_subdirectory(bench)
 endif()
+
+include(Install OPTIONAL)
