@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -43,10 +42,10 @@ bool steers_terminal(char32_t value) {
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
+  for (const char letter : lower_case(from)) {
     std::size_t diagonal = row[0]++;
     for (std::size_t column = 1; column < row.size(); ++column) {
-      const bool same = std::tolower(static_cast<unsigned char>(letter)) == to[column - 1];
+      const bool same = letter == to[column - 1];
       const std::size_t best = std::min({row[column] + 1, row[column - 1] + 1, diagonal + (same ? 0 : 1)});
       diagonal = std::exchange(row[column], best);
     }
@@ -61,6 +60,14 @@ std::string_view trimmed(std::string_view text) {
   const auto first = text.find_first_not_of(blanks);
   if (first == std::string_view::npos) return text.substr(text.size());
   return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lowered(text);
+  for (char& letter : lowered) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lowered;
 }
 
 std::vector<std::string_view> split_list(std::string_view text, char separator) {

@@ -10,6 +10,8 @@ namespace dispatchprobe {
 
 std::string_view trimmed(std::string_view text);
 
+std::string lower_case(std::string_view text);  // of ASCII letters, whatever the locale
+
 // The trimmed parts between separators. Empty ones are kept, so that the caller can refuse them.
 std::vector<std::string_view> split_list(std::string_view text, char separator = ',');
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <optional>
@@ -29,8 +28,7 @@ std::optional<double> parse_quantity(std::string_view text, std::span<const Unit
   double number = 0;
   const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error != std::errc() || !(number >= 0)) return std::nullopt;
-  std::string suffix(trimmed(text.substr(rest - text.data())));
-  std::ranges::transform(suffix, suffix.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const std::string suffix = lower_case(trimmed(text.substr(rest - text.data())));
   if (number == 0 && suffix.empty()) return 0;
   const auto unit = std::ranges::find(units, suffix, &Unit::name);
   if (unit == units.end() || number * unit->scale > largest_quantity) return std::nullopt;

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <map>
 #include <set>
 
+#include "model/text.hpp"
 #include "preflight/expectations.hpp"
 #include "preflight/statistics.hpp"
 
@@ -97,20 +97,15 @@ std::string reason_for_status(const CheckResult& result) {
   return reason.empty() ? "No probe is at fault: see the file's notes." : reason;
 }
 
-std::string in_lower_case(std::string name) {
-  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return name;
-}
-
 // Schedulers and hosts disagree on whether a name has its domain, so gpu7 and gpu7.example.org match.
 void add_missing(Fleet& fleet, const std::vector<FiledResult>& results, const std::vector<std::string>& expected) {
   const auto without_domain = [](const std::string& name) { return name.substr(0, name.find('.')); };
   std::set<std::string> names;
   std::set<std::string> short_names;
   for (const FiledResult& filed : results)
-    short_names.insert(without_domain(*names.insert(in_lower_case(filed.result.node)).first));
+    short_names.insert(without_domain(*names.insert(lower_case(filed.result.node)).first));
   for (const std::string& node : std::set(expected.begin(), expected.end())) {
-    const std::string name = in_lower_case(node);
+    const std::string name = lower_case(node);
     if (!names.contains(name) && !short_names.contains(name) && !names.contains(without_domain(name)))
       fleet.troubles.push_back({Trouble::missing, node, {}, "It has no result."});
   }

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "model/text.hpp"
 #include "report/figures.hpp"
 #include "report/guides.hpp"
 #include "report/json_parts.hpp"
@@ -70,10 +71,8 @@ std::string markdown_index(std::span<const Guide> chosen) {
       "`dispatchprobe explain --all --format markdown > docs/guides.md`, so edit those files instead.\n\n"
       "| Guide | Kind | In short |\n|---|---|---|\n";
   for (const Guide& guide : chosen) {
-    std::string anchor = guide.name;
-    for (char& letter : anchor) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    index +=
-        fmt::format("| [{}](#{}) | {} | {} |\n", guide.name, anchor, name_of(guide.kind), guide.blocks.front().text);
+    index += fmt::format("| [{}](#{}) | {} | {} |\n", guide.name, lower_case(guide.name), name_of(guide.kind),
+                         guide.blocks.front().text);
   }
   return index;
 }

@@ -15,6 +15,8 @@ TEST(Text, ControlCodesAndStrayBytesAreReplaced) {
   EXPECT_EQ(printable("\xed\xa0\x80"), "���");
 }
 
+TEST(Text, LowerCaseChangesOnlyAsciiLetters) { EXPECT_EQ(lower_case("@AZ[ GPU-7 µÄ"), "@az[ gpu-7 µÄ"); }
+
 TEST(Text, SuggestsNearNamesOrElseAll) {
   constexpr auto names = spelt("kernel-chain", "small-copies", "tree");
   EXPECT_EQ(suggestion("Kernel_chain", names), "Did you mean 'kernel-chain'?");

@@ -1,4 +1,4 @@
-#include "report/csv.hpp"
+#include "model/csv.hpp"
 
 #include <charconv>
 #include <cmath>
@@ -6,7 +6,7 @@
 
 #include "model/text.hpp"
 
-namespace dispatchprobe::report {
+namespace dispatchprobe {
 namespace {
 
 bool is_number(std::string_view text) {
@@ -33,4 +33,4 @@ std::string csv_row(const std::vector<std::string>& cells) {
   return row + '\n';
 }
 
-}  // namespace dispatchprobe::report
+}  // namespace dispatchprobe
