@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <queue>
 
 #include "analysis/graph/stages.hpp"
 
@@ -18,6 +19,7 @@ constexpr Nanos jitter = 10 * microsecond;
 // For a class that the recording has no sample of, as when the host never gets ahead.
 constexpr Nanos usual_submission = 3 * microsecond;
 constexpr Nanos usual_boundary = 1'300;
+constexpr std::size_t enough_samples = 10;
 
 struct Latency {
   Nanos mean = 0;
@@ -89,6 +91,25 @@ void fit_submissions(const Graph& graph, Latencies& latencies) {
     latencies[index] = fit_class(samples[index], usual_submission);
 }
 
+// No pause between two tasks is shorter than the latency between them, whatever the second one waited for.
+class ShortestPauses {
+ public:
+  void add(Nanos pause) {
+    if (pauses_.size() == enough_samples && pause >= pauses_.top()) return;
+    pauses_.push(pause);
+    sum_ += pause;
+    if (pauses_.size() <= enough_samples) return;
+    sum_ -= pauses_.top();
+    pauses_.pop();
+  }
+
+  Nanos mean() const { return sum_ / std::max<Nanos>(1, std::ssize(pauses_)); }
+
+ private:
+  std::priority_queue<Nanos> pauses_;
+  Nanos sum_ = 0;
+};
+
 // A task that was submitted only just before its predecessor ended may have been waiting for either. Such close calls
 // count only where most of them started too late for the submission to explain.
 void fit_boundaries(const Graph& graph, Latencies& latencies) {
@@ -96,10 +117,15 @@ void fit_boundaries(const Graph& graph, Latencies& latencies) {
     std::vector<Nanos> clear;
     std::vector<Nanos> close;
     std::size_t late = 0;  // of the close ones
+    ShortestPauses shortest;
   };
   std::array<Samples, latency_classes> classes;
   for (Index index = 0; index < graph.tasks.size(); ++index) {
     const Task& task = graph.tasks[index];
+    for (const Edge& edge : graph.edges_of(index)) {
+      const Nanos pause = task.start - graph.released(edge);
+      if (!edge.overlaps && pause > 0) classes[boundary_class(graph, edge, task)].shortest.add(pause);
+    }
     const std::optional<Delay> delay = delay_of(graph, index);
     if (!delay || delay->last == nullptr || delay->last->overlaps) continue;
     Samples& samples = classes[boundary_class(graph, *delay->last, task)];
@@ -112,9 +138,12 @@ void fit_boundaries(const Graph& graph, Latencies& latencies) {
     }
   }
   for (std::size_t index = first_boundary_class; index < latency_classes; ++index) {
-    auto& [clear, close, late] = classes[index];
+    auto& [clear, close, late, shortest] = classes[index];
     if (2 * late > close.size()) clear.insert(clear.end(), close.begin(), close.end());
     latencies[index] = fit_class(clear, usual_boundary);
+    // A host that is seldom ahead gets there through a hiccup, and the few samples are then hiccups too.
+    if (!clear.empty() && clear.size() < enough_samples)
+      latencies[index].mean = std::min(latencies[index].mean, shortest.mean());
   }
 }
 
