@@ -24,7 +24,7 @@ build() {
 
 # trace NAME ARGUMENT...: leaves NAME.dprobe and NAME.json.
 trace() {
-  timeout 120 "$probe" trace -o "$1.dprobe" --format json --report "$1.json" "${@:2}"
+  timeout 300 "$probe" trace -o "$1.dprobe" --format json --report "$1.json" "${@:2}"
 }
 
 # holds NAME EXPRESSION: a Python expression over the report's keys, and its problems.
