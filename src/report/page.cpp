@@ -8,6 +8,8 @@
 #include "model/enum_names.hpp"
 #include "model/text.hpp"
 #include "platform/terminal.hpp"
+#include "report/markdown.hpp"
+#include "report/outline.hpp"
 
 namespace dispatchprobe::report {
 namespace {
@@ -86,7 +88,16 @@ std::string shortened(std::string_view text, std::size_t columns) {
   return std::string(text.substr(0, end)) + "…";
 }
 
+Page::Page(const Style& style) : style_(style) {
+  if (!style.markdown || style.outline != nullptr) return;
+  for_markdown_ = std::make_shared<Outline>();
+  style_ = {.details = style.details, .markdown = true, .outline = for_markdown_.get()};
+}
+
+std::string Page::text() const { return for_markdown_ ? markdown_of(*for_markdown_) : text_; }
+
 void Page::line(const std::vector<Piece>& pieces) {
+  if (style_.outline != nullptr) return style_.outline->blocks.push_back(Outline::Paragraph{pieces});
   if (std::exchange(gap_wanted_, false)) text_ += '\n';
   for (const Piece& piece : pieces) {
     const std::string safe = printable(piece.text);
@@ -98,6 +109,8 @@ void Page::line(const std::vector<Piece>& pieces) {
 }
 
 void Page::hanging(const Piece& body, std::vector<Piece> lead) {
+  if (body.text.empty()) return;
+  if (style_.outline != nullptr) return style_.outline->blocks.push_back(Outline::Paragraph{std::move(lead), body});
   std::size_t indent = 0;
   for (const Piece& piece : lead) indent += columns_of(piece.text);
   std::istringstream given(body.text);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdio>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -9,10 +10,15 @@
 
 namespace dispatchprobe::report {
 
+struct Outline;
+
 struct Style {
   std::size_t width = 100;  // columns
   bool colour = false;
-  bool details = false;  // everything that is known, rather than one screen
+  bool details = false;   // everything that is known, rather than one screen
+  bool markdown = false;  // for a pull request, not a terminal
+  // Where given, it takes the paragraphs and tables, and the page stays empty.
+  Outline* outline = nullptr;
 };
 
 // The terminal's width and colours where the stream is one, and else the defaults.
@@ -35,13 +41,13 @@ std::size_t columns_of(std::string_view text);
 std::string padded(std::string_view text, std::size_t columns);
 std::string shortened(std::string_view text, std::size_t columns);  // ends with … where it was cut
 
-// Text for a terminal, laid out top to bottom.
+// Text for a terminal, or Markdown, laid out top to bottom.
 class Page {
  public:
-  explicit Page(const Style& style) : style_(style) {}
+  explicit Page(const Style& style);
 
   const Style& style() const { return style_; }
-  const std::string& text() const { return text_; }
+  std::string text() const;
 
   // One line, however long.
   void line(const std::vector<Piece>& pieces);
@@ -56,6 +62,7 @@ class Page {
 
  private:
   Style style_;
+  std::shared_ptr<Outline> for_markdown_;
   std::string text_;
   bool gap_wanted_ = false;
 };

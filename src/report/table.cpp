@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/text.hpp"
+#include "report/outline.hpp"
 
 namespace dispatchprobe::report {
 namespace {
@@ -56,6 +57,7 @@ void write_row(Page& page, const Table& table, const std::vector<std::size_t>& w
 
 void write_table(Page& page, const Table& table, std::size_t indent) {
   if (table.rows.empty()) return;
+  if (page.style().outline != nullptr) return page.style().outline->blocks.push_back(table);
   const auto widths = column_widths(table, page.style().width - std::min(page.style().width, indent));
   std::vector<Piece> headings;
   headings.reserve(table.columns.size());

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "report/csv.hpp"
+#include "model/csv.hpp"
 #include "report/figures.hpp"
 #include "report/progress.hpp"
 #include "report/table.hpp"
