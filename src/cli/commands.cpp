@@ -14,13 +14,21 @@ Command explain_command();
 Command list_command();
 Command devices_command();
 Command demo_command();
+Command completion_command();
+Command manual_command();
 Command worker_command();
 Command calibration_command();
 
 std::vector<Command> all_commands() {
-  return {run_command(),   trace_command(),  analyze_command(),    diff_command(), check_command(),
-          fleet_command(), export_command(), explain_command(),    list_command(), devices_command(),
-          demo_command(),  worker_command(), calibration_command()};
+  return {run_command(),   trace_command(),      analyze_command(), diff_command(),   check_command(),
+          fleet_command(), export_command(),     explain_command(), list_command(),   devices_command(),
+          demo_command(),  completion_command(), manual_command(),  worker_command(), calibration_command()};
+}
+
+std::vector<Command> visible_commands() {
+  std::vector<Command> commands = all_commands();
+  std::erase_if(commands, [](const Command& command) { return command.summary.empty(); });
+  return commands;
 }
 
 }  // namespace dispatchprobe::cli

@@ -12,12 +12,6 @@
 namespace dispatchprobe::cli {
 namespace {
 
-constexpr const char* overview_examples = R"(Examples:
-  dispatchprobe run --pattern h2d-k-d2h --streams 6   do six streams overlap on this GPU?
-  dispatchprobe analyze report.sqlite                 diagnose an Nsight Systems or PyTorch trace
-  dispatchprobe demo                                  see a report without a GPU
-  dispatchprobe run --help                            each command has examples of its own)";
-
 void take_value(const Option& option, const std::string& value) {
   try {
     option.take(value);
@@ -71,7 +65,7 @@ std::vector<std::string> take_verbatim_words(std::vector<Command>& commands, int
 int run_command_line(int argc, const char* const* argv) {
   std::vector<Command> commands = all_commands();
   const std::vector<std::string> verbatim = take_verbatim_words(commands, argc, argv);
-  CLI::App app("Says why the GPU waited, what to change, and how much that gains.", "dispatchprobe");
+  CLI::App app(product_summary, "dispatchprobe");
   app.set_version_flag("--version", fmt::format("dispatchprobe {}", product_version));
   app.require_subcommand(0, 1);
   for (const Command& command : commands) {
@@ -80,7 +74,7 @@ int run_command_line(int argc, const char* const* argv) {
     if (!command.examples.empty()) parser->footer("Examples:\n" + command.examples);
     for (const Option& option : command.options) add_option(*parser, option);
   }
-  app.footer(overview_examples);
+  app.footer(std::string("Examples:\n") + overview_examples);
 
   if (argc > 1) refuse_unknown_command(argv[1], commands);
   try {
