@@ -5,38 +5,50 @@
 #include <memory>
 
 #include "cli/choice.hpp"
-#include "cli/command.hpp"
+#include "cli/common_options.hpp"
 
 namespace dispatchprobe::cli {
+namespace {
+
+Option exporter_option(jobs::ExportRequest& request) {
+  Option option{.names = "--to",
+                .value_name = "FORMAT",
+                .take = [&request](const std::string& name) { request.exporter = &jobs::find_exporter(name); },
+                .required = true};
+  for (const jobs::Exporter& exporter : jobs::exporters()) {
+    option.help += fmt::format("{}{}: {}", option.help.empty() ? "" : "; ", exporter.name, exporter.summary);
+    option.choices.emplace_back(exporter.name);
+  }
+  return option;
+}
+
+std::vector<Option> export_options(jobs::ExportRequest& request) {
+  return {
+      {"file", "FILE", "Any trace that 'analyze' reads", [&](const std::string& path) { request.trace = path; }, true},
+      exporter_option(request),
+      file_option("-o,--output", "Write here, not to standard output", request.output),
+      {"--rows", "operations|calls|ranges|findings", "For csv: what a row is (default: the GPU's operations)",
+       [&](const std::string& name) { request.rows = parse_choice<formats::CsvRows>(name); }},
+      {"--weight", "gpu|idle|samples",
+       "For folded: nanoseconds of GPU work (the default) or of GPU idleness, or host samples",
+       [&](const std::string& name) { request.weight = parse_choice<formats::Weight>(name); }}};
+}
+
+}  // namespace
 
 Command export_command() {
   const auto request = std::make_shared<jobs::ExportRequest>();
-  std::string offered;
-  for (const formats::Exporter& exporter : formats::exporters()) {
-    offered += fmt::format("{}{}: {}", offered.empty() ? "" : "; ", exporter.name, exporter.summary);
-  }
-  return {
-      .name = "export",
-      .summary = "Write a trace in another tool's format",
-      .examples = R"(  dispatchprobe export app.dprobe --to folded | flamegraph.pl > gpu.svg
+  return {.name = "export",
+          .summary = "Write a trace in another tool's format",
+          .examples = R"(  dispatchprobe export app.dprobe --to perfetto -o timeline.json
+  dispatchprobe export report.sqlite --to csv -o operations.csv
+  dispatchprobe export app.dprobe --to folded | flamegraph.pl > gpu.svg
   dispatchprobe export app.dprobe --to folded --weight idle -o idle.txt   what the GPU was waiting for)",
-      .options = {{"file", "FILE", "Any trace that 'analyze' reads",
-                   [request](const std::string& value) { request->trace = value; }, true},
-                  {"--to", "FORMAT", offered,
-                   [request](const std::string& value) { request->exporter = &formats::find_exporter(value); }, true},
-                  {"-o,--output", "FILE", "Write here, not to standard output",
-                   [request](const std::string& value) { request->output = value; }},
-                  {"--weight", "gpu|idle|samples",
-                   "For folded: nanoseconds of GPU work (the default) or of GPU idleness, or host samples",
-                   [request](const std::string& value) {
-                     request->options.weight = parse_choice<formats::Weight>(value);
-                   }}},
-      .run =
-          [request] {
+          .options = export_options(*request),
+          .run = [request] {
             jobs::export_trace(*request);
             return 0;
-          },
-  };
+          }};
 }
 
 }  // namespace dispatchprobe::cli

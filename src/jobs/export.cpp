@@ -2,31 +2,91 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <fstream>
 #include <iostream>
 
+#include "analysis/analyze.hpp"
 #include "jobs/load_trace.hpp"
 #include "model/error.hpp"
+#include "model/text.hpp"
 #include "platform/files.hpp"
 
 namespace dispatchprobe::jobs {
+namespace {
+
+void note_on_export(std::string_view note) { std::cerr << "dispatchprobe: " << note << '\n'; }
+
+void export_perfetto(const Trace& trace, const ExportRequest& /*request*/, std::ostream& out) {
+  if (const std::uint64_t left_out = formats::write_perfetto(trace, analysis::analyze(trace), out); left_out > 0) {
+    note_on_export(fmt::format("{} no arrow: by the tracer's clocks, the work starts no later than its call.",
+                               counted(left_out, "operation has", "operations have")));
+  }
+}
+
+void export_csv(const Trace& trace, const ExportRequest& request, std::ostream& out) {
+  switch (request.rows.value_or(formats::CsvRows::operations)) {
+    case formats::CsvRows::operations: return formats::write_operations_csv(trace, out);
+    case formats::CsvRows::calls: return formats::write_calls_csv(trace, out);
+    case formats::CsvRows::ranges: return formats::write_ranges_csv(trace, out);
+    case formats::CsvRows::findings: return formats::write_findings_csv(analysis::analyze(trace), out);
+  }
+}
+
+void export_folded(const Trace& trace, const ExportRequest& request, std::ostream& out) {
+  formats::write_folded(trace, request.weight.value_or(formats::Weight::gpu), out);
+}
+
+void refuse_options_of_other_formats(const ExportRequest& request) {
+  const auto only_for = [&](std::string_view format, std::string_view option, bool given) {
+    if (given && request.exporter->name != format)
+      throw BadInput(fmt::format("{} is for '--to {}' only. Leave it out, or change the format.", option, format));
+  };
+  only_for("folded", "--weight", request.weight.has_value());
+  only_for("csv", "--rows", request.rows.has_value());
+}
+
+}  // namespace
+
+std::span<const Exporter> exporters() {
+  static constexpr auto table = std::to_array<Exporter>({
+      {"perfetto", "a timeline with the findings, for ui.perfetto.dev", export_perfetto},
+      {"csv", "a table for a spreadsheet or pandas", export_csv},
+      {"folded", "stacks for flamegraph.pl, inferno or speedscope", export_folded},
+  });
+  return table;
+}
+
+const Exporter& find_exporter(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Exporter& exporter : exporters()) {
+    if (exporter.name == name) return exporter;
+    names.push_back(exporter.name);
+  }
+  throw BadInput(fmt::format("there is no export format '{}'. {}", name, suggestion(name, names)));
+}
 
 void export_trace(const ExportRequest& request) {
+  refuse_options_of_other_formats(request);
   std::optional<platform::PendingFile> pending;
-  if (request.output) {
-    if (std::error_code ignored; std::filesystem::equivalent(request.trace, *request.output, ignored)) {
-      throw BadInput(fmt::format("{} is the trace itself. Choose another path.", request.output->string()));
+  if (!request.output.empty()) {
+    if (std::error_code ignored; std::filesystem::equivalent(request.trace, request.output, ignored)) {
+      throw BadInput(fmt::format("{} is the trace itself. Choose another path.", request.output.string()));
     }
-    pending.emplace(*request.output);
+    pending.emplace(request.output);
   }
   const Trace trace = load_trace(request.trace);
-  if (!trace.complete) std::cerr << "dispatchprobe: the trace is incomplete, so this covers only what is whole.\n";
-  if (!pending) return request.exporter->write(trace, request.options, std::cout);
+  if (!trace.complete) note_on_export("the trace is incomplete, so this covers only what is whole.");
+  if (trace.skipped_records > 0) {
+    note_on_export(fmt::format("{} damaged or dropped by the tracer, and left out.",
+                               counted(trace.skipped_records, "record was", "records were")));
+  }
+  if (!pending) return request.exporter->write(trace, request, std::cout);
 
   std::ofstream file(pending->path(), std::ios::binary);
-  request.exporter->write(trace, request.options, file);
+  request.exporter->write(trace, request, file);
   file.close();
-  if (!file) throw BadInput(fmt::format("cannot write {}. Check that its disk has room.", request.output->string()));
+  if (!file) throw BadInput(fmt::format("cannot write {}. Check that its disk has room.", request.output.string()));
   pending->commit();
 }
 

@@ -2,18 +2,35 @@
 
 #include <filesystem>
 #include <optional>
+#include <ostream>
+#include <span>
+#include <string_view>
 
 #include "formats/export/exporters.hpp"
 
 namespace dispatchprobe::jobs {
 
+struct Exporter;
+
 struct ExportRequest {
   std::filesystem::path trace;
-  const formats::Exporter* exporter = nullptr;
-  formats::ExportOptions options;
-  std::optional<std::filesystem::path> output;  // else standard output
+  const Exporter* exporter = nullptr;
+  std::filesystem::path output;  // empty for standard output
+  // Each of these is for one format.
+  std::optional<formats::Weight> weight;
+  std::optional<formats::CsvRows> rows;
 };
 
+struct Exporter {
+  std::string_view name;
+  std::string_view summary;
+  void (*write)(const Trace& trace, const ExportRequest& request, std::ostream& out);  // may throw BadInput
+};
+
+std::span<const Exporter> exporters();
+
+// These throw BadInput.
+const Exporter& find_exporter(std::string_view name);
 void export_trace(const ExportRequest& request);
 
 }  // namespace dispatchprobe::jobs

@@ -71,15 +71,15 @@ class FoldedStacks {
 
 }  // namespace
 
-void write_folded(const Trace& trace, const ExportOptions& options, std::ostream& out) {
-  if (options.weight == Weight::samples && trace.host_samples.empty()) {
+void write_folded(const Trace& trace, Weight weight, std::ostream& out) {
+  if (weight == Weight::samples && trace.host_samples.empty()) {
     throw BadInput("the recording has no host samples. Record it with 'dispatchprobe trace --stacks'.");
   }
-  if (options.weight != Weight::samples && trace.operations.empty()) {
+  if (weight != Weight::samples && trace.operations.empty()) {
     throw BadInput("the recording has no GPU work to weigh. 'dispatchprobe analyze' gives the likely reasons.");
   }
   FoldedStacks stacks(trace);
-  switch (options.weight) {
+  switch (weight) {
     case Weight::gpu:
       for (const Operation& operation : trace.operations) stacks.add(operation, operation.end - operation.start);
       break;

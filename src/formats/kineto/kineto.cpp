@@ -49,6 +49,8 @@ class KinetoImport final : public TracePieces {
       if (version > 0 && std::in_range<int>(version)) trace.machine.cuda_version = static_cast<int>(version);
     } else if (key.starts_with("roctracer") || key.starts_with("rocprofiler") || key.starts_with("hip_")) {
       trace.machine.vendor = Vendor::amd;
+    } else if (key == "metadata" && json.starts_with(R"({"exporter":"dispatchprobe )")) {
+      throw file_.refusal("is an export for Perfetto, not a trace. Give the file it was made from.");
     } else if (key == "schema") {
       is_our_report_ = json.starts_with("\"dispatchprobe.");
     }

@@ -1,0 +1,81 @@
+#include "formats/export/trace_events.hpp"
+
+#include <cstdlib>
+
+#include "model/text.hpp"
+
+namespace dispatchprobe::formats {
+namespace {
+
+std::string json_string(std::string_view text) {
+  std::string json = "\"";
+  for (const char letter : printable(text)) {  // which leaves no control code to escape
+    if (letter == '"' || letter == '\\') json += '\\';
+    json += letter;
+  }
+  return json + '"';
+}
+
+// From integers, so that no nanosecond is rounded away.
+std::string in_microseconds(Nanos time) {
+  return fmt::format("{}{}.{:03}", time < 0 ? "-" : "", std::abs(time / microsecond), std::abs(time % microsecond));
+}
+
+}  // namespace
+
+Members& Members::add(std::string_view name, std::string_view text) {
+  return text.empty() ? *this : add_json(name, json_string(text));
+}
+
+Members& Members::add_json(std::string_view name, std::string_view json) {
+  json_.append(json_.empty() ? "" : ",").append(json_string(name)).append(":").append(json);
+  return *this;
+}
+
+TraceEventWriter::TraceEventWriter(std::ostream& out, const Members& metadata) : out_(out) {
+  out_ << R"({"metadata":)" << metadata.object() << R"(,"traceEvents":[)";
+}
+
+int TraceEventWriter::add_group(std::string_view name) {
+  const int group = ++last_number_;
+  describe("process", {group, 0}, name, group);
+  return group;
+}
+
+Track TraceEventWriter::add_track(int group, std::string_view name) {
+  const Track track{group, ++last_number_};
+  describe("thread", track, name, track.number);
+  return track;
+}
+
+void TraceEventWriter::add_slice(Track track, const Slice& slice) {
+  // These flows bind to their slices. The older kind binds to whatever is at an instant, which may be a neighbour.
+  std::string flow;
+  if (slice.flow_out != no_index) flow = fmt::format(R"(,"bind_id":"{:#x}","flow_out":true)", slice.flow_out + 1);
+  if (slice.flow_in != no_index) flow = fmt::format(R"(,"bind_id":"{:#x}","flow_in":true)", slice.flow_in + 1);
+  add_event(fmt::format(R"("ph":"X","pid":{},"tid":{},"ts":{},"dur":{},"cat":"{}","name":{}{},"args":{})", track.group,
+                        track.number, in_microseconds(slice.start), in_microseconds(slice.end - slice.start),
+                        slice.category, json_string(slice.name.empty() ? "[unnamed]" : slice.name), flow,
+                        slice.arguments.object()));
+}
+
+void TraceEventWriter::add_count(int group, std::string_view name, Nanos time, double value) {
+  if (!std::isfinite(value)) return;
+  add_event(fmt::format(R"("ph":"C","pid":{},"ts":{},"name":{},"args":{{"value":{}}})", group, in_microseconds(time),
+                        json_string(name), value));
+}
+
+void TraceEventWriter::finish() { out_ << "\n]}\n"; }
+
+void TraceEventWriter::add_event(std::string_view members) {
+  out_ << separator_ << '{' << members << '}';
+  separator_ = ",\n";
+}
+
+void TraceEventWriter::describe(std::string_view kind, Track track, std::string_view name, int place) {
+  const std::string start = fmt::format(R"("ph":"M","pid":{},"tid":{},"name":"{})", track.group, track.number, kind);
+  add_event(fmt::format(R"({}_name","args":{{"name":{}}})", start, json_string(name)));
+  add_event(fmt::format(R"({}_sort_index","args":{{"sort_index":{}}})", start, place));
+}
+
+}  // namespace dispatchprobe::formats
