@@ -13,6 +13,7 @@ struct Options {
   std::optional<Nanos> from;  // from the recording's start
   std::optional<Nanos> to;
   bool whole = false;
+  bool picture = false;  // also make Report::picture, for the HTML report
 };
 
 }  // namespace dispatchprobe::analysis

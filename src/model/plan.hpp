@@ -75,6 +75,8 @@ struct Kernel {
 
   // Timed kernels only.
   Nanos duration = 0;
+  bool whole_launch = false;         // the duration is what a tracer would record of it, not each block's
+  std::uint32_t registers = 0;       // a thread, where it is to take a real kernel's room on the SMs
   bool early_start = false;          // programmatic dependent launch
   bool argument_changes = false;     // takes the pass number
   std::optional<Condition> guard;    // does nothing unless this holds
@@ -145,6 +147,7 @@ struct WaitEvent {
 // The host waits: for the event if there is one, else for the step's stream, else for the device.
 struct Sync {
   Index event = no_index;
+  bool implied = false;  // part of the pageable copy before it or of the release after it, and gone once that is fixed
 };
 
 // A stream query, which makes a batching driver hand over what it holds.
@@ -206,6 +209,9 @@ struct Step {
   Index stream = no_index;
   Action action;
   std::uint32_t line = 0;  // in the workload file, if it came from one
+  // The least that the thread takes from the step before to this one. It covers this step's own call, unless that
+  // can block: then the call comes on top. Nothing in a graph is paced.
+  Nanos pace = 0;
 
   template <typename Kind>
   const Kind* as() const {
@@ -225,6 +231,7 @@ struct Plan {
   std::vector<PlanStream> streams;
   std::vector<std::string> events;  // their names
   std::vector<Steps> threads{1};
+  Nanos launch_floor = microsecond;  // what a kernel takes beyond its spinning, which a whole launch makes up for
 };
 
 // Calls `visit` on every step, a region before the steps inside it.

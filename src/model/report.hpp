@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -196,6 +197,26 @@ struct Rank {
   std::vector<Finding> findings;
 };
 
+// What came of --try. The twin's trials are the report's. Times are of one iteration.
+struct TwinOutcome {
+  std::string why_unused;        // why the findings keep to predictions; empty where the twin measured them
+  std::string command;           // that tries it later, where it had to wait
+  std::string gpu;               // that it ran on
+  std::optional<bool> same_gpu;  // of the model that recorded
+  std::optional<Nanos> recorded_ns;
+  std::optional<Nanos> reproduced_ns;                           // by the twin, at the recorded pace
+  std::vector<std::string> notes;                               // on what the twin leaves out or stands in for
+  std::vector<std::pair<std::string, std::string>> conditions;  // a strategy, and what it asks of the real program
+
+  // 0.01 is 1% too long.
+  std::optional<double> error() const {
+    if (!recorded_ns || !reproduced_ns || *recorded_ns <= 0) return std::nullopt;
+    return static_cast<double>(*reproduced_ns - *recorded_ns) / static_cast<double>(*recorded_ns);
+  }
+};
+
+struct Picture;
+
 struct Report {
   Provenance provenance;
   Machine machine;
@@ -213,7 +234,9 @@ struct Report {
   std::vector<RangeEntry> ranges;  // each followed by those inside it
   std::vector<SystemFigure> system;
   Timeline timeline;
+  std::shared_ptr<const Picture> picture;  // only where the options ask for it
   std::vector<Trial> trials;
+  std::optional<TwinOutcome> twin;
   std::vector<std::string> warnings;
   std::vector<Rank> ranks;  // empty for one file
 };

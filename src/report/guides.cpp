@@ -1,7 +1,6 @@
 #include "report/guides.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <sstream>
 #include <tuple>
 
@@ -62,9 +61,8 @@ const std::vector<Guide>& guides() {
 }
 
 const Guide* find_guide(std::string_view name) {
-  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
-  const auto found = std::ranges::find_if(
-      guides(), [&](const Guide& guide) { return std::ranges::equal(guide.name, name, {}, lower, lower); });
+  const auto found =
+      std::ranges::find_if(guides(), [&](const Guide& guide) { return lower_case(guide.name) == lower_case(name); });
   return found == guides().end() ? nullptr : &*found;
 }
 

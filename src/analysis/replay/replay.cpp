@@ -67,6 +67,8 @@ class Simulation {
     return end;
   }
 
+  std::vector<Nanos> task_ends() const { return {times_.begin(), times_.begin() + tasks_}; }
+
  private:
   Index submission(Index step) const { return tasks_ + 2 * step; }
   Index return_of(Index step) const { return submission(step) + 1; }
@@ -187,5 +189,10 @@ class Simulation {
 }  // namespace
 
 std::optional<Nanos> replay(const Graph& graph, Fixes fixes) { return Simulation(graph, fixes).run(); }
+
+std::vector<Nanos> replayed_ends(const Graph& graph, Fixes fixes) {
+  Simulation simulation(graph, fixes);
+  return simulation.run() ? simulation.task_ends() : std::vector<Nanos>{};
+}
 
 }  // namespace dispatchprobe::analysis

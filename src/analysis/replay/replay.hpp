@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "analysis/graph/graph.hpp"
 #include "analysis/replay/fixes.hpp"
@@ -10,5 +11,8 @@ namespace dispatchprobe::analysis {
 // Runs the graph's constraints forward with these fixes, and gives the window's length. Every start and every wait
 // is worked out anew. Nothing where the constraints go in a circle, as only contradictory times can make them.
 std::optional<Nanos> replay(const Graph& graph, Fixes fixes);
+
+// The same replay, giving when each task ends, since the window's start. Empty where replay gives nothing.
+std::vector<Nanos> replayed_ends(const Graph& graph, Fixes fixes);
 
 }  // namespace dispatchprobe::analysis

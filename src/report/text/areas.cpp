@@ -72,22 +72,6 @@ constexpr std::array<AreaHeading, 4> area_headings{{{Area::launch_gaps, "Launch 
                                                     {Area::occupancy, "Occupancy", occupancy_figures},
                                                     {Area::kernels, "Kernels", nullptr}}};
 
-std::string describe_gain(const Report& report, const Finding& finding) {
-  if (!finding.speedup || finding.basis == Basis::none) return "";
-  const Window& window = report.windows.front();
-  const std::string speedup = format_speedup(*finding.speedup);
-  const std::string after =
-      finding.after_ns ? format_duration(per_iteration(*finding.after_ns, window)) + " " + iteration_unit(report) : "";
-  const std::string predicted =
-      finding.predicted_speedup ? format_speedup(*finding.predicted_speedup) + " predicted" : "";
-  if (finding.basis == Basis::measured) return joined({speedup + " measured", predicted}, ", ");
-  const char* basis = finding.basis == Basis::twin ? "measured on a twin" : "predicted";
-  if (window.untraced_basis == UntracedBasis::upper_bound) {
-    return fmt::format("{}: at most {}", joined({after, basis}, ", "), speedup);
-  }
-  return joined({fmt::format("{} {}", speedup, basis), finding.basis == Basis::twin ? predicted : "", after}, ", ");
-}
-
 std::string describe_evidence(const Evidence& evidence) {
   std::vector<std::string> parts;
   for (const auto& [name, value] : evidence) {
@@ -149,6 +133,29 @@ void write_all_fixes(Page& page, const Report& report) {
 }
 
 }  // namespace
+
+std::string describe_gain(const Report& report, const Finding& finding) {
+  if (!finding.speedup || finding.basis == Basis::none) return "";
+  const Window& window = report.windows.front();
+  const std::string speedup = format_speedup(*finding.speedup);
+  const std::string after =
+      finding.after_ns ? format_duration(per_iteration(*finding.after_ns, window)) + " " + iteration_unit(report) : "";
+  const std::string predicted =
+      finding.predicted_speedup ? format_speedup(*finding.predicted_speedup) + " predicted" : "";
+  if (finding.basis == Basis::measured) return joined({speedup + " measured", predicted}, ", ");
+  const char* basis = finding.basis == Basis::twin ? "measured on a twin" : "predicted";
+  if (window.untraced_basis == UntracedBasis::upper_bound) {
+    return fmt::format("{}: at most {}", joined({after, basis}, ", "), speedup);
+  }
+  return joined({fmt::format("{} {}", speedup, basis), finding.basis == Basis::twin ? predicted : "", after}, ", ");
+}
+
+std::string_view area_name(Area area) { return std::ranges::find(area_headings, area, &AreaHeading::area)->name; }
+
+std::string area_figures(const Report& report, Area area) {
+  const auto figures = std::ranges::find(area_headings, area, &AreaHeading::area)->figures;
+  return figures ? figures(report, true) : "";
+}
 
 void write_areas(Page& page, const Report& report) {
   // Findings are ranked, so an area stands where its first finding does. The kernels' own hint always comes last.

@@ -32,6 +32,25 @@ std::string format_signed_size(double bytes) {
   return (bytes < 0 ? "-" : "") + format_size(static_cast<std::uint64_t>(std::min(std::abs(bytes), 1e18)));
 }
 
+// From 0 to the series' highest value.
+std::string sparkline(const SystemFigure& figure) {
+  constexpr std::array levels{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  constexpr std::size_t most_cells = 30;
+  if (figure.metric == Metric::gpu_clock_reasons) return "";
+  double highest = 0;
+  for (const auto& [time, value] : figure.series) highest = std::max(highest, value);
+  const std::size_t cells = std::min(figure.series.size(), most_cells);
+  std::string line;
+  for (std::size_t cell = 0; cell < cells; ++cell) {
+    const double value = figure.series[cell * figure.series.size() / cells].second;
+    const double height = value > 0 && value < highest ? value / highest : static_cast<double>(value > 0);
+    line += levels.at(static_cast<std::size_t>(std::lround(height * (levels.size() - 1))));
+  }
+  return line;
+}
+
+}  // namespace
+
 std::pair<const char*, std::string> describe_reading(Metric metric, double value) {
   const std::string share = format_percent(std::clamp(value, 0.0, 1.0));
   const std::string size = format_signed_size(value);
@@ -56,25 +75,6 @@ std::pair<const char*, std::string> describe_reading(Metric metric, double value
   const std::string reasons = describe_clock_reasons(value);
   return {"GPU: clocks held down by", reasons.empty() ? "nothing" : reasons};
 }
-
-// From 0 to the series' highest value.
-std::string sparkline(const SystemFigure& figure) {
-  constexpr std::array levels{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-  constexpr std::size_t most_cells = 30;
-  if (figure.metric == Metric::gpu_clock_reasons) return "";
-  double highest = 0;
-  for (const auto& [time, value] : figure.series) highest = std::max(highest, value);
-  const std::size_t cells = std::min(figure.series.size(), most_cells);
-  std::string line;
-  for (std::size_t cell = 0; cell < cells; ++cell) {
-    const double value = figure.series[cell * figure.series.size() / cells].second;
-    const double height = value > 0 && value < highest ? value / highest : static_cast<double>(value > 0);
-    line += levels.at(static_cast<std::size_t>(std::lround(height * (levels.size() - 1))));
-  }
-  return line;
-}
-
-}  // namespace
 
 void write_attribution(Page& page, const Finding& finding) {
   const bool details = page.style().details;

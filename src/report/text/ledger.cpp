@@ -11,27 +11,6 @@
 namespace dispatchprobe::report {
 namespace {
 
-std::string_view meaning_of(Cause cause) {
-  switch (cause) {
-    case Cause::kernel: return "a kernel was running";
-    case Cause::copy: return "a copy was running";
-    case Cause::memset: return "a memset was running";
-    case Cause::communication: return "GPUs were exchanging data, or waiting to";
-    case Cause::launch: return "the host was still issuing the work";
-    case Cause::dependency: return "between one operation and the next in line";
-    case Cause::sync: return "the host was waking from a wait";
-    case Cause::alloc: return "the host was allocating or releasing";
-    case Cause::host: return "the host was busy outside CUDA";
-    case Cause::callback: return "a host function held its stream";
-    case Cause::loading: return "code or a context was loading";
-    case Cause::driver: return "the driver held work back";
-    case Cause::shared: return "another process had the GPU";
-    case Cause::tracer: return "the tracer's own cost";
-    case Cause::unexplained: break;
-  }
-  return "the recording does not say";
-}
-
 std::string describe_untraced(const Window& window) {
   const std::string time = format_duration(window.untraced_ns);
   switch (window.untraced_basis) {
@@ -41,18 +20,6 @@ std::string describe_untraced(const Window& window) {
     case UntracedBasis::upper_bound: break;
   }
   return "The profiler's own share of that is unknown.";
-}
-
-std::string describe_window(const Report& report) {
-  const Window& window = report.windows.front();
-  const auto iterations = static_cast<std::uint64_t>(window.iterations.value_or(0));
-  const std::string repeats =
-      report.provenance.synthetic ? counted(iterations, "pass", "passes") : counted(iterations, "iteration");
-  return joined({fmt::format("{}{}, starting at {} ({}).", window.iterations ? repeats + " in " : "",
-                             format_duration(length_of(window)), format_duration(window.start_ns), window.chosen_by),
-                 describe_untraced(window),
-                 window.replay_error ? fmt::format("Replay error {:.1f}%.", 100 * std::abs(*window.replay_error)) : ""},
-                " ");
 }
 
 void write_brief_ledger(Page& page, const Window& window, const std::vector<LedgerEntry>& entries) {
@@ -111,6 +78,39 @@ void write_top_table(Page& page, const Window& window, const char* heading, cons
 }
 
 }  // namespace
+
+std::string_view meaning_of(Cause cause) {
+  switch (cause) {
+    case Cause::kernel: return "a kernel was running";
+    case Cause::copy: return "a copy was running";
+    case Cause::memset: return "a memset was running";
+    case Cause::communication: return "GPUs were exchanging data, or waiting to";
+    case Cause::launch: return "the host was still issuing the work";
+    case Cause::dependency: return "between one operation and the next in line";
+    case Cause::sync: return "the host was waking from a wait";
+    case Cause::alloc: return "the host was allocating or releasing";
+    case Cause::host: return "the host was busy outside CUDA";
+    case Cause::callback: return "a host function held its stream";
+    case Cause::loading: return "code or a context was loading";
+    case Cause::driver: return "the driver held work back";
+    case Cause::shared: return "another process had the GPU";
+    case Cause::tracer: return "the tracer's own cost";
+    case Cause::unexplained: break;
+  }
+  return "the recording does not say";
+}
+
+std::string describe_window(const Report& report) {
+  const Window& window = report.windows.front();
+  const auto iterations = static_cast<std::uint64_t>(window.iterations.value_or(0));
+  const std::string repeats =
+      report.provenance.synthetic ? counted(iterations, "pass", "passes") : counted(iterations, "iteration");
+  return joined({fmt::format("{}{}, starting at {} ({}).", window.iterations ? repeats + " in " : "",
+                             format_duration(length_of(window)), format_duration(window.start_ns), window.chosen_by),
+                 describe_untraced(window),
+                 window.replay_error ? fmt::format("Replay error {:.1f}%.", 100 * std::abs(*window.replay_error)) : ""},
+                " ");
+}
 
 void write_ledger(Page& page, const Report& report) {
   std::vector<LedgerEntry> entries = report.windows.front().ledger;

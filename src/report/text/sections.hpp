@@ -22,6 +22,14 @@ void write_ranges(Page& page, const Report& report);  // needs a window
 void write_system(Page& page, const Report& report);
 void write_ranks(Page& page, const Report& report);
 
+// Wording that other layouts share.
+std::string describe_gain(const Report& report, const Finding& finding);
+std::string describe_window(const Report& report);  // needs a window
+std::pair<const char*, std::string> describe_reading(Metric metric, double value);
+std::string_view meaning_of(Cause cause);
+std::string_view area_name(Area area);
+std::string area_figures(const Report& report, Area area);  // with details; empty for the kernels
+
 // Findings are ranked, so it is the worst. Null where there is none.
 inline const Finding* first_problem(const Report& report) {
   return !report.findings.empty() && report.findings.front().level == Level::problem ? &report.findings.front()
