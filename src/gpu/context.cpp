@@ -6,7 +6,7 @@
 #include <limits>
 #include <memory>
 
-#include "gpu/devices.hpp"
+#include "gpu/setup.hpp"
 #include "model/embedded.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -46,7 +46,7 @@ const void* device_code(Module module) {
 
 Context::Context(const Driver& driver, int device_number)
     : driver_(driver),
-      machine_(describe_machine(driver)),
+      machine_(describe_machine_of(driver, device_number)),
       crew_([this] { driver_.cuCtxSetCurrent.unchecked(handle_); }) {
   const std::size_t visible = machine_.gpus.size();
   if (static_cast<std::size_t>(device_number) >= visible) {

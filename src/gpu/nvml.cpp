@@ -3,6 +3,8 @@
 #include <array>
 #include <cstdint>
 
+#include "model/text.hpp"
+
 // Some toolkits lack nvml.h, so the little that is used of it is declared here.
 namespace dispatchprobe::gpu {
 namespace {
@@ -64,6 +66,12 @@ std::vector<std::pair<Metric, double>> Nvml::read(const std::string& uuid) const
     values.emplace_back(Metric::gpu_clock_reasons, reasons);
   }
   return values;
+}
+
+std::string Nvml::driver_version() const {
+  std::array<char, 81> text{};
+  call("nvmlSystemGetDriverVersion", text.data(), static_cast<unsigned>(text.size() - 1));
+  return printable(text.data());
 }
 
 void* Nvml::whole_gpu(const std::string& uuid) const {

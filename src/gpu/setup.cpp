@@ -49,14 +49,44 @@ GpuSetup setup_of(const Driver& driver, const std::optional<Nvml>& nvml, const G
   return setup;
 }
 
+void take_driver_model(Machine& machine, const GpuSetup& setup) {
+  machine.driver_model = setup.driver_model;
+  machine.pending_driver_model = setup.pending_driver_model.value_or(DriverModel::unknown);
+  machine.hardware_scheduling = setup.hardware_scheduling;
+}
+
+void take_driver_version(Machine& machine, const std::optional<Nvml>& nvml) {
+  if (nvml && machine.driver_version.empty()) machine.driver_version = nvml->driver_version();
+}
+
 }  // namespace
 
 Survey survey_machine(const Driver& driver, const std::optional<Nvml>& nvml) {
   Survey survey{.machine = describe_machine(driver), .cpu_quota = platform::cpu_quota()};
   for (const Gpu& gpu : survey.machine.gpus)
     survey.setups.push_back(setup_of(driver, nvml, gpu, survey.machine.driver_model));
-  if (!survey.setups.empty()) survey.machine.driver_model = survey.setups.front().driver_model;
+  if (!survey.setups.empty()) take_driver_model(survey.machine, survey.setups.front());
+  take_driver_version(survey.machine, nvml);
   return survey;
+}
+
+// NVML is slow to start, so these two leave it alone where the system itself tells the model.
+Machine describe_machine_of(const Driver& driver, int device_number) {
+  Machine machine = describe_machine(driver);
+  const auto place = static_cast<std::size_t>(device_number);
+  if (machine.driver_model != DriverModel::unknown || place >= machine.gpus.size()) return machine;
+  const auto nvml = Nvml::load();
+  take_driver_model(machine, setup_of(driver, nvml, machine.gpus[place], machine.driver_model));
+  take_driver_version(machine, nvml);
+  return machine;
+}
+
+void add_driver_model(Machine& machine, const std::string& uuid) {
+  if (machine.driver_model != DriverModel::unknown) return;
+  const auto nvml = Nvml::load();
+  if (const auto models = nvml ? nvml->driver_models(uuid) : std::nullopt)
+    take_driver_model(machine, {.driver_model = models->current, .pending_driver_model = models->pending});
+  take_driver_version(machine, nvml);
 }
 
 }  // namespace dispatchprobe::gpu

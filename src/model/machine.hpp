@@ -60,6 +60,8 @@ struct Machine {
   std::optional<int> cuda_version;  // the newest that the driver supports: 13000 is 13.0
   std::vector<Gpu> gpus;
   std::optional<CudaSettings> settings;  // absent where the recording does not say; empty where none was set
+  DriverModel pending_driver_model = DriverModel::unknown;  // what a restart of Windows will bring
+  std::optional<bool> hardware_scheduling;                  // under WDDM
 };
 
 }  // namespace dispatchprobe

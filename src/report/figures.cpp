@@ -94,6 +94,10 @@ Gpu described_gpu(const Report& report) {
 std::string describe_machine(const Report& report) {
   const Machine& machine = report.machine;
   std::vector<std::string> parts{described_gpu(report).name, system_name(machine.driver_model)};
+  if (machine.hardware_scheduling)
+    parts.emplace_back(*machine.hardware_scheduling ? "hardware scheduling on" : "hardware scheduling off");
+  if (machine.pending_driver_model != DriverModel::unknown && machine.pending_driver_model != machine.driver_model)
+    parts.push_back(system_name(machine.pending_driver_model) + " after a restart");
   for (const auto& [name, value] : machine.settings.value_or(CudaSettings{})) {
     parts.push_back(describe_setting(name, value));
   }

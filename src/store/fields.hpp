@@ -98,6 +98,9 @@ void fields(auto& io, Is<Machine> auto& machine) {
   io(machine.os, machine.cpu, machine.driver_version, machine.cuda_version, machine.settings);
   io.choice(machine.driver_model, DriverModel::mcdm);
   io.choice(machine.vendor, Vendor::amd);
+  if (!io.has_later_fields()) return;
+  io.choice(machine.pending_driver_model, DriverModel::mcdm);
+  io(machine.hardware_scheduling);
 }
 
 void fields(auto& io, Is<Gpu> auto& gpu) {

@@ -6,6 +6,7 @@
 #include "model/call_names.hpp"
 #include "model/enum_names.hpp"
 #include "model/symbol_names.hpp"
+#include "model/text.hpp"
 
 namespace dispatchprobe::jobs {
 namespace {
@@ -15,13 +16,17 @@ bool is_library_module(std::string_view path) {
       spelt("libdispatchprobe_inject", "libcupti", "libcuda", "libcublas", "libcudnn", "libcufft", "libcurand",
             "libcusolver", "libcusparse", "libnccl", "libnv", "libc.", "libm.", "libpthread", "libstdc++", "libgcc_s",
             "libasan", "ld-linux", "[vdso");
-  const std::string_view name = path.substr(path.rfind('/') + 1);
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+  static constexpr auto dll_prefixes =
+      spelt("dispatchprobe_inject", "cupti64", "cudart64", "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse",
+            "nvcuda", "nvtoolsext", "ntdll.", "kernel32.", "kernelbase.", "win32u.", "ucrtbase.", "msvc", "vcruntime");
+  const std::string name = lower_case(path.substr(path.rfind('/') + 1));
+  const auto begins = [&](std::string_view prefix) { return name.starts_with(prefix); };
+  return name.ends_with(".dll") ? std::ranges::any_of(dll_prefixes, begins) : std::ranges::any_of(prefixes, begins);
 }
 
 bool is_library_header(std::string_view file) {
-  static constexpr auto marks =
-      spelt("/include/c++/", "/usr/include/", "/thrust/", "/cub/", "/crt/", "/cuda_runtime.h", ".cudafe1.stub.c");
+  static constexpr auto marks = spelt("/include/c++/", "/usr/include/", "/thrust/", "/cub/", "/crt/", "/cuda_runtime.h",
+                                      ".cudafe1.stub.c", "/VC/Tools/MSVC/");
   return std::ranges::any_of(marks, [&](std::string_view mark) { return file.find(mark) != std::string_view::npos; });
 }
 
