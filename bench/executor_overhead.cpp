@@ -1,12 +1,12 @@
 // How much the executor adds to a bare loop of the same 1,000 launches, alternating the two in one process.
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <exception>
 #include <vector>
 
 #include "gpu/executor.hpp"
+#include "model/quantile.hpp"
 #include "platform/clock.hpp"
 #include "workload/patterns/patterns.hpp"
 
@@ -28,11 +28,6 @@ Nanos bare_loop(gpu::Context& context) {
   return platform::steady_time() - start;
 }
 
-Nanos middle_of(std::vector<Nanos> times) {
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
-
 int compare_with_bare_loop() {
   const gpu::Driver driver;
   driver.start();
@@ -45,9 +40,9 @@ int compare_with_bare_loop() {
     bare.push_back(bare_loop(context));
     executed.push_back(executor.run_pass().pass_ns);
   }
-  const double ratio = static_cast<double>(middle_of(executed)) / static_cast<double>(middle_of(bare));
+  const double ratio = static_cast<double>(quantile(executed, 0.5)) / static_cast<double>(quantile(bare, 0.5));
   fmt::print("{}: bare loop {}, executor {}, ratio {:.3f} (target: at most 1.05)\n", context.gpu().name,
-             format_duration(middle_of(bare)), format_duration(middle_of(executed)), ratio);
+             format_duration(quantile(bare, 0.5)), format_duration(quantile(executed, 0.5)), ratio);
   return ratio <= 1.05 ? 0 : 1;
 }
 

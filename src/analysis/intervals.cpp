@@ -25,10 +25,4 @@ Nanos Coverage::gap_before(Nanos time) const {
   return begun == 0 ? 0 : Span{(*this)[begun - 1].end, time}.length();
 }
 
-Nanos quantile(std::span<Nanos> values, double fraction) {
-  const auto place = values.begin() + static_cast<std::ptrdiff_t>(fraction * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, place);
-  return *place;
-}
-
 }  // namespace dispatchprobe::analysis

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "model/quantile.hpp"
 #include "model/units.hpp"
 
 namespace dispatchprobe::analysis {
@@ -71,9 +72,6 @@ class CoveredTime {
   Nanos total_ = 0;
   Nanos until_ = std::numeric_limits<Nanos>::min();
 };
-
-// The lower of the two nearest values. Reorders `values`, which must not be empty.
-Nanos quantile(std::span<Nanos> values, double fraction);
 
 inline double share_of(Nanos part, Nanos whole) {
   return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;

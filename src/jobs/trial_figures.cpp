@@ -5,6 +5,8 @@
 #include <functional>
 #include <tuple>
 
+#include "model/quantile.hpp"
+
 namespace dispatchprobe::jobs {
 namespace {
 
@@ -13,8 +15,7 @@ Nanos median_of(const std::vector<PassTimes>& passes, Figure figure) {
   std::vector<Nanos> values;
   values.reserve(passes.size());
   for (const PassTimes& pass : passes) values.push_back(std::invoke(figure, pass));
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+  return quantile(values, 0.5);
 }
 
 Nanos compared_time(const PassTimes& pass) { return std::max<Nanos>(1, pass.latency_ns.value_or(pass.pass_ns)); }

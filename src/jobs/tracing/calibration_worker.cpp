@@ -6,6 +6,7 @@
 #include "gpu/kernels/arguments.hpp"
 #include "gpu/runtime_launcher.hpp"
 #include "jobs/tracing/calibration.hpp"
+#include "model/quantile.hpp"
 #include "platform/child_process.hpp"
 #include "platform/clock.hpp"
 #include "platform/files.hpp"
@@ -27,8 +28,7 @@ Nanos median_time_to_launch(const std::function<void()>& launch, const gpu::Driv
     time = platform::steady_time() - start;
     driver.cuStreamSynchronize(stream);
   }
-  std::ranges::sort(times);
-  return times[times.size() / 2] / launches_a_batch;
+  return quantile(times, 0.5) / launches_a_batch;
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 
+#include "model/quantile.hpp"
 #include "preflight/probes/probes.hpp"
 #include "preflight/station.hpp"
-#include "preflight/statistics.hpp"
 
 namespace dispatchprobe::preflight {
 namespace {
@@ -14,7 +14,7 @@ std::vector<double> latency_samples(Station& station, int count) {
 Measurement measure_launch_latency(Station& station) { return median_of(latency_samples(station, 1000)); }
 
 Measurement measure_latency_tail(Station& station) {
-  return median_of(take_samples(5, [&] { return percentile(latency_samples(station, 400), 0.99); }));
+  return median_of(take_samples(5, [&] { return quantile(latency_samples(station, 400), 0.99); }));
 }
 
 Judgement judge_launch_latency(const Measurement& measured, const Subject& /*subject*/) {
