@@ -49,7 +49,8 @@ DISPATCHPROBE_SENT_AS(Gpu, id, name, compute_major, compute_minor, sm_count, war
                       max_threads_per_sm, max_blocks_per_sm, registers_per_block, registers_per_sm,
                       shared_bytes_per_block, shared_bytes_per_block_opt_in, shared_bytes_per_sm,
                       reserved_shared_bytes_per_block, async_engines, integrated, memory_bytes)
-DISPATCHPROBE_SENT_AS(Machine, os, cpu, driver_model, vendor, driver_version, cuda_version, gpus, settings)
+DISPATCHPROBE_SENT_AS(Machine, os, cpu, driver_model, vendor, driver_version, cuda_version, gpus, settings,
+                      pending_driver_model, hardware_scheduling)
 DISPATCHPROBE_SENT_AS(GpuSetup, uuid, pci_address, mig_profile, mps, driver_model, pending_driver_model,
                       hardware_scheduling, drives_display)
 DISPATCHPROBE_SENT_AS(Survey, machine, setups, cpu_quota)
