@@ -138,6 +138,14 @@ struct Command {
   std::variant<Launch, Transfer, TileTransfer, Batch, TileBatch, Fill, Record, Wait, HostWait, Query, HostTask,
                HostMoves, Acquire, GiveBack, Stopwatch, Branch, Replay>
       action;
+  Nanos pace = 0;          // as the step's
+  bool may_block = false;  // so its pace does not cover it
+  Nanos quickest = 0;      // of its paced calls so far
+};
+
+struct Thread {
+  Commands steps;
+  Commands closing;  // a wait for each stream that the steps leave work in
 };
 
 }  // namespace dispatchprobe::gpu::command

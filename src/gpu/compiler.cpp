@@ -7,6 +7,15 @@
 #include "platform/clock.hpp"
 
 namespace dispatchprobe::gpu {
+namespace {
+
+bool may_block(const Plan& plan, const Step& step) {
+  const auto is_pageable = [&](const Slice& side) { return plan.buffers[side.buffer].memory == Memory::pageable; };
+  if (const auto* copy = step.as<Copy>()) return is_pageable(copy->from) || is_pageable(copy->to);
+  return step.stream == no_index || step.as<Sync>() != nullptr || step.as<Conditional>() != nullptr;
+}
+
+}  // namespace
 
 // Streams are made in the plan's order, because the driver deals them to its channels in the order of their making.
 Compiler::Compiler(Context& context, const Plan& plan, PassKind kind)
@@ -16,18 +25,19 @@ Compiler::Compiler(Context& context, const Plan& plan, PassKind kind)
   for (const Buffer& buffer : plan.buffers) buffers_.push_back(&context.buffer(buffer));
 }
 
-command::Commands Compiler::compile_thread(const Steps& steps) {
-  command::Commands commands = compile(steps, events_, false);
+command::Thread Compiler::compile_thread(const Steps& steps) {
+  command::Thread thread{compile(steps, events_, false)};
   ++threads_compiled_;
   std::vector<CUstream> unfinished;
-  for (const command::Command& next : commands) {
+  for (const command::Command& next : thread.steps) {
+    const auto* wait = std::get_if<command::HostWait>(&next.action);
+    if (wait != nullptr && wait->event == nullptr && next.stream == nullptr) unfinished.clear();
     if (next.stream == nullptr) continue;
     std::erase(unfinished, next.stream);
-    const auto* wait = std::get_if<command::HostWait>(&next.action);
     if (wait == nullptr || wait->event != nullptr) unfinished.push_back(next.stream);
   }
-  for (CUstream stream : unfinished) commands.push_back({stream, command::HostWait{}});
-  return commands;
+  for (CUstream stream : unfinished) thread.closing.push_back({stream, command::HostWait{}});
+  return thread;
 }
 
 command::Commands Compiler::compile(const Steps& steps, std::map<Index, command::Event*>& events, bool in_graph) {
@@ -38,7 +48,11 @@ command::Commands Compiler::compile(const Steps& steps, std::map<Index, command:
     if (in_graph && (is_default || plan_.threads.size() > 1)) {
       target.stream = context_.capture_stream(threads_compiled_, is_default ? no_index : step.stream);
     }
+    const std::size_t first = target.commands.size();
     std::visit([&](const auto& action) { this->compile(target, action); }, step.action);
+    if (kind_ != PassKind::timed || in_graph) continue;
+    target.commands[first].pace = step.pace;
+    target.commands[first].may_block = may_block(plan_, step);
   }
   return std::move(target.commands);
 }

@@ -15,8 +15,7 @@ class Compiler {
  public:
   Compiler(Context& context, const Plan& plan, PassKind kind);
 
-  // Ends with a wait for each stream that the steps use.
-  command::Commands compile_thread(const Steps& steps);
+  command::Thread compile_thread(const Steps& steps);
 
   const LaunchMaker& launches() const { return launches_; }
   std::uint64_t host_journal() const { return host_journal_; }

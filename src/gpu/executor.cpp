@@ -3,8 +3,10 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "gpu/issuer.hpp"
+#include "gpu/loop.hpp"
 #include "model/error.hpp"
 #include "platform/clock.hpp"
 
@@ -41,7 +43,8 @@ PassTimes Executor::run_pass() {
   context_.crew().run(threads_.size(), [&](std::size_t thread) {
     Issuer issuer(context_, pass);
     const Nanos start = platform::steady_time();
-    issuer.issue(threads_[thread]);
+    issuer.issue(threads_[thread].steps);
+    issuer.issue(threads_[thread].closing);
     times[thread] = {start, platform::steady_time(), issuer.waited_ns(), issuer.stopwatch_ns()};
   });
   require_fine(compiler_.launches().status());
@@ -53,6 +56,12 @@ PassTimes Executor::run_pass() {
     total.latency_ns = std::max(total.latency_ns, thread.stopwatch);
   }
   return total;
+}
+
+std::vector<PassTimes> Executor::run_loop(std::uint32_t turns) {
+  std::vector<PassTimes> times = time_loop(context_, threads_, std::exchange(passes_, passes_ + turns + 1), turns);
+  require_fine(compiler_.launches().status());
+  return times;
 }
 
 void Executor::reset_buffers() {

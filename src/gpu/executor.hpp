@@ -25,6 +25,10 @@ class Executor {
 
   PassTimes run_pass();
 
+  // Runs the plan as the body of a loop, with no wait for the GPU between its turns. Gives the time from the end of
+  // each turn to the end of the next, so it runs one more than it times.
+  std::vector<PassTimes> run_loop(std::uint32_t turns);
+
   // Gives every buffer the contents that the CPU reading starts from.
   void reset_buffers();
 
@@ -40,7 +44,7 @@ class Executor {
   Context& context_;
   Plan plan_;
   Compiler compiler_;
-  std::vector<command::Commands> threads_;
+  std::vector<command::Thread> threads_;
   std::vector<std::byte> staging_;  // for device buffers on their way to or from the host
   std::uint32_t passes_ = 0;
 };

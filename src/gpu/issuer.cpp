@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 #include <thread>
 #include <utility>
@@ -14,8 +15,31 @@ namespace dispatchprobe::gpu {
 
 void Issuer::issue(command::Commands& commands) {
   for (command::Command& next : commands) {
-    std::visit([&](auto& action) { this->issue(next.stream, action); }, next.action);
+    if (next.pace > 0) {
+      keep_pace(next);
+    } else {
+      issue(next);
+      due_.reset();
+    }
   }
+}
+
+void Issuer::issue(command::Command& next) {
+  std::visit([&](auto& action) { this->issue(next.stream, action); }, next.action);
+}
+
+// Paces add up on a clock, so our own calls hide inside them, and a slow one is made up for by those that follow.
+void Issuer::keep_pace(command::Command& next) {
+  constexpr Nanos most_made_up = millisecond;  // a full queue can hold a call for any time
+  Nanos start = platform::steady_time();
+  const Nanos due = std::max(due_.value_or(start), start - most_made_up) + next.pace;
+  while (start < due - std::min(next.pace, next.quickest)) start = platform::steady_time();
+  const Nanos waited = waited_ns_;
+  issue(next);
+  const Nanos end = platform::steady_time();
+  const bool blocked = next.may_block || waited_ns_ != waited;
+  due_ = blocked ? end : due;
+  if (!blocked && (next.quickest == 0 || end - start < next.quickest)) next.quickest = end - start;
 }
 
 void Issuer::issue(CUstream stream, command::Launch& launch) {

@@ -21,6 +21,8 @@ class Issuer {
   std::optional<Nanos> stopwatch_ns() const { return stopwatch_ns_; }
 
  private:
+  void issue(command::Command& next);
+  void keep_pace(command::Command& next);
   void issue(CUstream stream, command::Launch& launch);
   void issue(CUstream stream, const command::Transfer& transfer);
   void issue(CUstream stream, const command::TileTransfer& transfer);
@@ -45,6 +47,7 @@ class Issuer {
   const Driver& driver_;
   std::uint32_t pass_;
   Nanos waited_ns_ = 0;
+  std::optional<Nanos> due_;  // when the last command should have ended, if it was paced
   Nanos stopwatch_start_ = 0;
   std::optional<Nanos> stopwatch_ns_;
 };

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "gpu/issuer.hpp"
+#include "gpu/whole_launch.hpp"
 #include "model/arithmetic.hpp"
 
 namespace dispatchprobe::gpu {
@@ -202,9 +203,16 @@ command::Launch LaunchMaker::make_traversal(const Kernel& kernel) {
   return launch;
 }
 
+Kernel LaunchMaker::by_block(Kernel kernel) {
+  if (plan_.streams.size() > 1) kernel.shared_bytes = shared_bytes_for_registers(kernel, context_.gpu());
+  const std::uint32_t resident = resident_blocks(context_.function(Module::timed, "timed_work"), kernel);
+  return share_out_duration(std::move(kernel), resident, plan_.launch_floor);
+}
+
 command::Launch LaunchMaker::make(const Kernel& kernel) {
   if (kernel.body == Body::map || kernel.body == Body::uneven) return make_arithmetic(kernel);
   if (kernel.body != Body::timed) return make_traversal(kernel);
+  if (kernel.whole_launch) return make(by_block(kernel));
   command::Launch launch = shaped(Module::timed, "timed_work", kernel);
   launch.early_start = kernel.early_start;
   launch.argument = make_work(kernel, launch);

@@ -32,6 +32,7 @@ class LaunchMaker {
   device::Status status() const;
 
  private:
+  Kernel by_block(Kernel kernel);
   device::Work make_work(const Kernel& kernel, command::Launch& launch);
   void add_checked_spans(const Kernel& kernel, device::Work& work, command::Launch& launch);
   void add_host_spans(const Kernel& kernel, device::Work& work);

@@ -1,0 +1,1 @@
+dispatchprobe_component(twin LINK dispatchprobe_analysis)
