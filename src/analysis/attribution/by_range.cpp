@@ -2,7 +2,7 @@
 #include <map>
 
 #include "analysis/attribution/attribution.hpp"
-#include "analysis/window/iterations.hpp"
+#include "analysis/attribution/range_names.hpp"
 #include "model/range_tree.hpp"
 
 namespace dispatchprobe::analysis {
@@ -10,25 +10,6 @@ namespace {
 
 constexpr std::size_t most_range_rows = 40;
 constexpr double least_range_share = 0.01;  // of the window, in GPU work and idle time together
-
-// "step 1" and "step 2" are one range, but "layer 1" and "layer 2", which recur, are two.
-struct RangeNames {
-  explicit RangeNames(const Trace& trace) : alias(trace.names.size()) {
-    std::vector<std::uint32_t> uses(trace.names.size());
-    for (const Range& range : trace.ranges) ++uses[range.name];
-    std::map<std::string, NameId> first_of_pattern;
-    for (NameId name = 0; name < alias.size(); ++name) {
-      alias[name] = name;
-      if (uses[name] != 1) continue;
-      const auto [first, is_new] = first_of_pattern.try_emplace(without_numbers(trace.names[name]), name);
-      alias[name] = first->second;
-      if (!is_new) patterns.try_emplace(first->second, first->first);
-    }
-  }
-
-  std::vector<NameId> alias;
-  std::map<NameId, std::string> patterns;  // for the names that others were merged under
-};
 
 class RangeLedger {
  public:

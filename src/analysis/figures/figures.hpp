@@ -16,6 +16,9 @@ GapFigures gap_figures(const Coverage& busy, const Coverage& unexplained);
 
 OverlapFigures overlap_figures(const Graph& graph);
 
+// It was ready, and waited for something that the program did not ask it to wait for.
+bool was_blocked(const Graph& graph, const Task& task);
+
 Timeline timeline_of(const Graph& graph);
 
 }  // namespace dispatchprobe::analysis

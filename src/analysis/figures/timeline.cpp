@@ -11,15 +11,6 @@ namespace {
 constexpr std::size_t most_lanes = 8;
 constexpr std::ptrdiff_t most_drawn = 20'000;  // operations; the picture ends where they do
 
-bool was_blocked(const Graph& graph, const Task& task) {
-  if (task.held_ns > 0 &&
-      (task.held_by == Cause::driver || task.held_by == Cause::shared || task.held_by == Cause::callback))
-    return true;
-  if (task.gate == no_index) return false;
-  const Link link = graph.edges[task.gate].link;
-  return link != Link::stream && link != Link::event && link != Link::unknown;
-}
-
 SpanKind span_kind(const Task& task) {
   if (task.busy_as == Cause::copy) return SpanKind::copy;
   return task.busy_as == Cause::memset ? SpanKind::memset : SpanKind::kernel;
@@ -34,6 +25,15 @@ Span drawn_part(const Graph& graph) {
 }
 
 }  // namespace
+
+bool was_blocked(const Graph& graph, const Task& task) {
+  if (task.held_ns > 0 &&
+      (task.held_by == Cause::driver || task.held_by == Cause::shared || task.held_by == Cause::callback))
+    return true;
+  if (task.gate == no_index) return false;
+  const Link link = graph.edges[task.gate].link;
+  return link != Link::stream && link != Link::event && link != Link::unknown;
+}
 
 Timeline timeline_of(const Graph& graph) {
   const Span part = drawn_part(graph);

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "analysis/analyze.hpp"
+#include "gpu/setup.hpp"
 #include "jobs/analyze_files.hpp"
 #include "jobs/tracing/host_sampler.hpp"
 #include "jobs/tracing/system_monitor.hpp"
@@ -200,6 +201,9 @@ class TraceJob {
     if (place_ && place_->size > 1) facts_.provenance.rank = place_->rank;
     facts_.machine = platform::describe_host();
     facts_.machine.settings.reset();  // the program may have changed them, and each process has stored its own
+    for (const TracedProcess& process : roster_->processes()) {
+      if (!process.gpu_uuids.empty()) gpu::add_driver_model(facts_.machine, process.gpu_uuids.begin()->second);
+    }
     saved_ = save_recordings(roster_->processes(), facts_, settings_, request_.recording);
   }
 
