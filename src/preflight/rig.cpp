@@ -77,17 +77,21 @@ bool Rig::starts_within(int stamp, Nanos limit) const {
   return shared_stamp(stamp).start_ns != 0;
 }
 
-double Rig::overlap(int count) const {
+std::uint64_t Rig::span_of(int count) const {
   std::uint64_t first = std::numeric_limits<std::uint64_t>::max();
   std::uint64_t last = 0;
-  std::uint64_t running = 0;
   for (int number = 0; number < count; ++number) {
-    const device::Stamp ran = stamp(number);
-    first = std::min(first, ran.start_ns);
-    last = std::max(last, ran.end_ns);
-    running += ran.end_ns - ran.start_ns;
+    first = std::min(first, stamp(number).start_ns);
+    last = std::max(last, stamp(number).end_ns);
   }
-  return last > first ? static_cast<double>(running) / static_cast<double>(last - first) : 0;
+  return last > first ? last - first : 0;
+}
+
+double Rig::overlap(int count) const {
+  std::uint64_t running = 0;
+  for (int number = 0; number < count; ++number) running += stamp(number).end_ns - stamp(number).start_ns;
+  const std::uint64_t span = span_of(count);
+  return span > 0 ? static_cast<double>(running) / static_cast<double>(span) : 0;
 }
 
 // One early return is proof. A late one may only mean that our thread lost its core.
@@ -113,13 +117,12 @@ Nanos Rig::time_to_start(bool flushed, Nanos limit) {
 double Rig::time_copies(const std::vector<Transfer>& transfers) {
   constexpr int burst = 4;
   const int count = static_cast<int>(transfers.size());
-  return time_of([&] {
-           for (int turn = 0; turn < burst * count; ++turn)
-             copy(turn % count, transfers[static_cast<std::size_t>(turn % count)], largest_copy);
-           for (int number = 0; number < count; ++number) flush(number);
-           for (int number = 0; number < count; ++number) wait_for(number);
-         }) /
-         burst;
+  for (int number = 0; number < count; ++number) launch(number, number);
+  for (int turn = 0; turn < burst * count; ++turn)
+    copy(turn % count, transfers[static_cast<std::size_t>(turn % count)], largest_copy);
+  for (int number = 0; number < count; ++number) launch(number, count + number);
+  wait_for_all();
+  return static_cast<double>(std::max<std::uint64_t>(span_of(2 * count), 1)) / burst;
 }
 
 std::vector<double> take_samples(int count, const std::function<double()>& sample) {

@@ -45,10 +45,12 @@ class Rig {
   Nanos time_to_start(bool flushed, Nanos limit);
 
   // The mean time of one of a burst of the largest copies, in each of these directions at once.
+  // It is by the GPU's clock: a host thread that shares its core is late to see the burst end.
   double time_copies(const std::vector<Transfer>& transfers);
 
  private:
   volatile device::Stamp& shared_stamp(int number) const;
+  std::uint64_t span_of(int count) const;  // of the first `count` stamps, in ns
   void launch(int stream, device::StampedWait wait);
 
   gpu::Context context_;

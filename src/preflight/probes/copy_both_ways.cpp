@@ -30,7 +30,7 @@ Probe copy_both_ways_probe() {
   return {.name = "copy-both-ways",
           .unit = ProbeUnit::factor,
           .better = Better::higher,
-          .tolerance = 0.5,
+          .tolerance = 0.2,
           .host_bound = true,
           .remedy = "Run on the GPU's NUMA node. If it stays so, plan for uploads and downloads to take turns.",
           .measure = measure_copy_both_ways,
