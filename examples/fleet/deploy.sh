@@ -3,6 +3,10 @@
 # Usage: deploy.sh BASELINE COMMAND...
 # Make the baseline once, on a healthy and idle machine: dispatchprobe check --save BASELINE
 set -euo pipefail
+if [[ $# -lt 2 ]]; then
+  echo "Usage: deploy.sh BASELINE COMMAND..." >&2
+  exit 2
+fi
 baseline=$1
 shift
 

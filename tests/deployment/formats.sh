@@ -32,4 +32,5 @@ expect "it writes metrics" grep -qx 'dispatchprobe_check_status{status="fail"} 1
 expect "a baseline is saved" exits_with 0 dispatchprobe check --limits limits.toml --save baseline.json
 expect "deploy.sh stops at a faulty GPU" exits_with 1 "$examples/deploy.sh" baseline.json touch deployed
 expect "and starts nothing" test ! -e deployed
+expect "deploy.sh wants a command" exits_with 2 "$examples/deploy.sh" baseline.json
 rm -r "$work"

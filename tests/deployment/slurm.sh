@@ -62,6 +62,10 @@ expect "the prolog left a result for fleet" exits_with 0 dispatchprobe fleet res
 expect "a job whose check fails stops" exits_with 1 "${job[@]}" touch second
 expect "before its command" test ! -e second
 expect "and names the probe" grep -q 'failed  *node1  *async-launch' slurm-2.out
+mkdir check-3
+sed s/node1/node0/ check-2/node1.json >check-3/node0.json
+SLURM_RESTART_COUNT=1 CHECK_OPTIONS="--limits limits.toml" \
+  expect "a requeued job forgets the node that failed it" exits_with 0 "${job[@]}" true
 
 rm limits.toml
 sbatch "$examples/slurm/job.sbatch" touch third >>commands.log

@@ -5,7 +5,8 @@
 # Usage: sbatch --nodes=8 job.sbatch COMMAND...
 # The folder that the job starts in must be shared between its nodes. CHECK_OPTIONS may add --baseline or --limits.
 set -euo pipefail
-results=check-$SLURM_JOB_ID
+# A requeued job keeps its id, and must not be judged by the nodes that it had before.
+results=check-$SLURM_JOB_ID${SLURM_RESTART_COUNT:+.$SLURM_RESTART_COUNT}
 mkdir -p "$results"
 scontrol show hostnames "$SLURM_JOB_NODELIST" >"$results/nodes.txt"
 
