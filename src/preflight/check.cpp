@@ -9,6 +9,7 @@
 #include "platform/clock.hpp"
 #include "platform/placement.hpp"
 #include "platform/system.hpp"
+#include "preflight/standing.hpp"
 #include "preflight/verdict.hpp"
 
 namespace dispatchprobe::preflight {
@@ -54,10 +55,7 @@ class Checker {
                                *options_.device, counted(devices.size(), "GPU")));
   }
 
-  Subject subject_for(int device) const {
-    const auto place = static_cast<std::size_t>(device);
-    return {result_.survey, result_.survey.machine.gpus.at(place), result_.survey.setups.at(place)};
-  }
+  Subject subject_for(int device) const { return subject_in(result_.survey, device); }
 
   void note_error(const Failure& failure) {
     if (!result_.error.empty()) return;
@@ -76,7 +74,7 @@ class Checker {
 
   // A GPU that goes wrong does not keep the others from being checked.
   void check_all(int device, bool of_host) {
-    busy_ = false;
+    busy_ = failed_ = false;
     constexpr std::string_view after_error = "an error came first";
     std::string_view why_stopped = of_host && !result_.error.empty() ? after_error : "";
     for (const Probe& probe : all_probes()) {
@@ -86,6 +84,7 @@ class Checker {
       if (!why_stopped.empty() || options_.expectations.limit_of(probe.name).skip) continue;
       try {
         result = best_attempt(probe, device);
+        failed_ = failed_ || result.status == CheckStatus::fail;
         if (probe.role == Role::finds_users && !may_go_on(result, probe, device)) why_stopped = "the GPU is busy";
       } catch (const Failure& failure) {
         note_error(failure);
@@ -108,8 +107,17 @@ class Checker {
       result.remedy = std::move(judgement.remedy);
     }
     options_.expectations.hold_to(result, probe, subject, busy_);
-    if (measured.value && result.status >= CheckStatus::warn && result.remedy.empty()) result.remedy = probe.remedy;
+    if (measured.value && result.status >= CheckStatus::warn && result.remedy.empty()) {
+      const bool may_be_the_others = busy_ && probe.role == Role::behaviour && result.status == CheckStatus::warn;
+      result.remedy = may_be_the_others ? "Check again once the GPU's other users have gone." : probe.remedy;
+    }
     return result;
+  }
+
+  // Once a GPU has failed, a warning can no longer change the outcome.
+  bool worth_another_attempt(const ProbeResult& best) const {
+    if (!best.measured.value) return false;
+    return best.status == CheckStatus::fail || (best.status == CheckStatus::warn && !failed_);
   }
 
   // A fault lasts, and a hiccup of the host does not. Nor does a process that is just letting go of the GPU.
@@ -117,8 +125,7 @@ class Checker {
     const Nanos pause = probe.role == Role::finds_users ? 100 * millisecond : 20 * millisecond;
     int retries = busy_ || probe.role == Role::setting ? 0 : 2;
     ProbeResult best = attempt(probe, device);
-    for (; retries > 0 && best.measured.value && best.status >= CheckStatus::warn && instruments_.pause(pause);
-         --retries) {
+    for (; retries > 0 && worth_another_attempt(best) && instruments_.pause(pause); --retries) {
       if (ProbeResult again = attempt(probe, device); again.measured.value && again.status < best.status)
         best = std::move(again);
     }
@@ -127,16 +134,13 @@ class Checker {
 
   // Carries out --if-busy.
   bool may_go_on(ProbeResult& users, const Probe& probe, int device) {
-    const auto found_some = [&] {
-      return users.measured.value && probe.judge(users.measured, subject_for(device)).status == CheckStatus::warn;
-    };
-    while (options_.if_busy == IfBusy::wait && found_some()) {
+    while (options_.if_busy == IfBusy::wait && found_users(result_, users)) {
       if (!instruments_.pause(250 * millisecond))
         throw RunFailed(fmt::format(
             "GPU {} was still busy when time ran out. Raise --timeout, or choose another --if-busy.", device));
       users = attempt(probe, device);
     }
-    if (!found_some()) return true;
+    if (!found_users(result_, users)) return true;
     busy_ = found_a_busy_gpu_ = true;
     if (options_.if_busy == IfBusy::run) return true;
     users.status = options_.if_busy == IfBusy::fail ? CheckStatus::fail : CheckStatus::skipped;
@@ -168,7 +172,8 @@ class Checker {
   const CheckOptions& options_;
   CheckResult result_;
   ExitCode exit_code_ = ExitCode::done;
-  bool busy_ = false;  // the GPU in hand
+  bool busy_ = false;  // these two are of the GPU in hand
+  bool failed_ = false;
   bool found_a_busy_gpu_ = false;
 };
 

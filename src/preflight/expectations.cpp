@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+
+#include "model/check_wording.hpp"
 
 namespace dispatchprobe::preflight {
 namespace {
@@ -13,12 +16,16 @@ void add_complaint(ProbeResult& result, CheckStatus status, const std::string& s
   result.summary += " " + sentence;
 }
 
-// The position of the baseline's GPU that stands for this one. A job may be given any GPU of its node.
-std::size_t counterpart_in(const CheckResult& baseline, const Gpu& gpu) {
+// The position of the baseline's GPU that stands for this one. A job may be given any GPU of its node, and
+// then numbers it 0.
+std::size_t counterpart_in(const CheckResult& baseline, const Subject& subject) {
+  const Gpu& gpu = subject.gpu;
   const auto& gpus = baseline.survey.machine.gpus;
   const std::vector<int> checked = baseline.checked_gpus();
   const auto likeness = [&](const Gpu& other) {
-    return std::tuple(std::ranges::count(checked, other.id), other.name == gpu.name, other.id == gpu.id);
+    const std::string& uuid = subject_in(baseline.survey, other.id).setup.uuid;
+    return std::tuple(std::ranges::count(checked, other.id), other.name == gpu.name,
+                      !uuid.empty() && uuid == subject.setup.uuid, other.id == gpu.id);
   };
   return static_cast<std::size_t>(std::ranges::max_element(gpus, {}, likeness) - gpus.begin());
 }
@@ -52,6 +59,36 @@ void hold_to_limit(ProbeResult& result, const Limit& limit) {
   passes(limit.warn_below, false, CheckStatus::warn);
 }
 
+// GPUs that differ in the same way share a sentence.
+class Differences {
+ public:
+  void compare(std::string_view what, const std::string& was, const std::string& is, bool only_warns,
+               std::optional<int> gpu = {}) {
+    if (was == is) return;
+    const std::string words =
+        fmt::format("{} is {}, and the baseline's is {}{}.", what, is.empty() ? "unknown" : is,
+                    was.empty() ? "unknown" : was, only_warns ? ", so the probes that depend on it only warn" : "");
+    auto entry = std::ranges::find(entries_, words, &Entry::words);
+    if (entry == entries_.end()) entry = entries_.insert(entry, {words});
+    if (gpu) entry->gpus.push_back(*gpu);
+  }
+
+  std::vector<std::string> sentences() const {
+    std::vector<std::string> all;
+    all.reserve(entries_.size());
+    for (const auto& [words, gpus] : entries_)
+      all.push_back(gpus.empty() ? words : fmt::format("On {}, {}", describe_gpus(gpus), words));
+    return all;
+  }
+
+ private:
+  struct Entry {
+    std::string words;
+    std::vector<int> gpus;
+  };
+  std::vector<Entry> entries_;
+};
+
 }  // namespace
 
 double times_worse(double value, double usual, Better better) {
@@ -75,7 +112,7 @@ void Expectations::hold_to(ProbeResult& result, const Probe& probe, const Subjec
   hold_to_limit(result, limit);
   if (!baseline || probe.better == Better::neither) return;
 
-  const std::size_t counterpart = counterpart_in(*baseline, subject.gpu);
+  const std::size_t counterpart = counterpart_in(*baseline, subject);
   const ProbeResult* before = baseline->find(
       probe.name, result.gpu ? std::optional(baseline->survey.machine.gpus.at(counterpart).id) : std::nullopt);
   if (before == nullptr || !before->measured.value) return;
@@ -85,43 +122,36 @@ void Expectations::hold_to(ProbeResult& result, const Probe& probe, const Subjec
   const double tolerance = limit.tolerance.value_or(tolerance_of(probe, before->measured));
   if (times_worse(*result.measured.value, *result.baseline, probe.better) <= 1 + tolerance) return;
   const bool fair = !busy && comparable_with(baseline->survey, counterpart, probe, subject);
-  const double bound =
+  double bound =
       probe.better == Better::lower ? *result.baseline * (1 + tolerance) : *result.baseline / (1 + tolerance);
+  if (probe.unit == ProbeUnit::count) bound = probe.better == Better::lower ? std::floor(bound) : std::ceil(bound);
   add_complaint(result, fair ? CheckStatus::fail : CheckStatus::warn,
                 fmt::format("The baseline has {}, which allows {}.", format_value(*result.baseline, probe.unit),
                             format_value(bound, probe.unit)));
 }
 
 std::vector<std::string> Expectations::differences(const Survey& survey, const std::vector<int>& devices) const {
-  std::vector<std::string> notes;
-  if (!baseline) return notes;
-  const auto compare = [&](std::string_view what, const std::string& was, const std::string& is,
-                           std::string_view effect) {
-    const auto shown = [](const std::string& text) { return text.empty() ? "none" : text; };
-    if (was != is)
-      notes.push_back(fmt::format("{} is {}, and the baseline's is {}{}.", what, shown(is), shown(was), effect));
-  };
-  const auto quota = [](const Survey& of) { return of.cpu_quota ? format_value(*of.cpu_quota, ProbeUnit::cores) : ""; };
-  constexpr std::string_view only_warns = ", so the probes that follow it only warn";
+  if (!baseline) return {};
   const Survey& before = baseline->survey;
-  compare("The CPU", before.machine.cpu, survey.machine.cpu, only_warns);
-  compare("The CPU quota", quota(before), quota(survey), only_warns);
-  compare("The driver", before.machine.driver_version, survey.machine.driver_version, "");
+  const auto quota = [](const Survey& of) {
+    return of.cpu_quota ? format_value(*of.cpu_quota, ProbeUnit::cores) : "none";
+  };
+  const auto profile = [](const Subject& of) { return of.setup.mig_profile.empty() ? "none" : of.setup.mig_profile; };
+  Differences found;
+  found.compare("The CPU", before.machine.cpu, survey.machine.cpu, true);
+  found.compare("The CPU quota", quota(before), quota(survey), true);
+  found.compare("The driver", before.machine.driver_version, survey.machine.driver_version, false);
+  found.compare("The number of visible GPUs", std::to_string(before.machine.gpus.size()),
+                std::to_string(survey.machine.gpus.size()), false);
   for (const int device : devices) {
-    const auto place = static_cast<std::size_t>(device);
-    const Gpu& gpu = survey.machine.gpus.at(place);
-    const GpuSetup& setup = survey.setups.at(place);
-    const std::size_t counterpart = counterpart_in(*baseline, gpu);
-    const GpuSetup& setup_before = before.setups.at(counterpart);
-    if (setup.mig_profile != setup_before.mig_profile) {
-      compare(fmt::format("GPU {}'s MIG profile", device), setup_before.mig_profile, setup.mig_profile, only_warns);
-    } else {
-      compare(fmt::format("GPU {}", device), before.machine.gpus.at(counterpart).name, gpu.name, only_warns);
-    }
-    compare(fmt::format("GPU {}'s driver model", device), describe_driver_model(setup_before),
-            describe_driver_model(setup), "");
+    const Subject is = subject_in(survey, device);
+    const Subject was = subject_in(before, static_cast<int>(counterpart_in(*baseline, is)));
+    if (profile(was) == profile(is)) found.compare("the card", was.gpu.name, is.gpu.name, true, device);
+    found.compare("the MIG profile", profile(was), profile(is), true, device);
+    found.compare("MPS", was.setup.mps ? "on" : "off", is.setup.mps ? "on" : "off", false, device);
+    found.compare("the driver model", describe_driver_model(was.setup), describe_driver_model(is.setup), false, device);
   }
-  return notes;
+  return found.sentences();
 }
 
 }  // namespace dispatchprobe::preflight

@@ -1,14 +1,18 @@
 #include "preflight/fleet.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>
 
+#include "model/check_wording.hpp"
 #include "model/text.hpp"
 #include "preflight/expectations.hpp"
+#include "preflight/latest.hpp"
+#include "preflight/standing.hpp"
 #include "preflight/statistics.hpp"
 
 namespace dispatchprobe::preflight {
@@ -26,35 +30,16 @@ struct Peers {
   std::map<const Probe*, std::vector<FleetSample>> samples;  // so in the table's order
 };
 
-// A result stands until later ones of its node have covered all its GPUs: jobs may check one GPU each.
-void keep_latest(std::vector<FiledResult>& results) {
-  std::ranges::sort(results, [](const FiledResult& one, const FiledResult& other) {
-    return std::tie(one.result.node, other.result.time, other.result.status, one.file) <
-           std::tie(other.result.node, one.result.time, one.result.status, other.file);
-  });
-  std::vector<FiledResult> latest;
-  std::set<std::string> covered;
-  for (FiledResult& filed : results) {
-    const CheckResult& result = filed.result;
-    bool stands = latest.empty() || latest.back().result.node != result.node;
-    if (stands) covered.clear();
-    for (const int gpu : result.checked_gpus()) {
-      const std::string& uuid = result.survey.setups.at(static_cast<std::size_t>(gpu)).uuid;
-      stands |= covered.insert(uuid.empty() ? std::to_string(gpu) : uuid).second;
-    }
-    if (stands) latest.push_back(std::move(filed));
-  }
-  results = std::move(latest);
-}
-
 void add_samples(std::map<std::string, Peers>& groups, const FiledResult& filed) {
   const CheckResult& result = filed.result;
   const std::vector<int> gpus = result.checked_gpus();
   for (const int gpu : gpus) {
     Peers& peers = groups[describe_hardware(result.survey, gpu)];
     peers.nodes.insert(result.node);
+    const bool shared = was_time_sliced(result, gpu);
     for (const ProbeResult& probe : result.probes) {
       if (probe.gpu.value_or(gpus.front()) != gpu || !probe.measured.value) continue;
+      if (probe.status == CheckStatus::skipped || (shared && probe.gpu)) continue;
       const Probe* known = find_probe(probe.name);
       if (known != nullptr && known->better != Better::neither) peers.samples[known].push_back({&filed, &probe});
     }
@@ -87,14 +72,20 @@ void add_group(Fleet& fleet, const std::string& hardware, const Peers& peers) {
 
 std::string reason_for_status(const CheckResult& result) {
   if (!result.error.empty()) return result.error.substr(0, result.error.find('\n'));
-  if (result.status == CheckStatus::skipped) return "A GPU went unchecked.";
-  std::string reason;
-  for (const ProbeResult& probe : result.probes) {
-    if (probe.status >= CheckStatus::warn)
-      reason += fmt::format("{}{}: {}", reason.empty() ? "" : ", ", probe_label(probe.name, probe.gpu),
-                            name_of(probe.status));
+  std::vector<int> busy;
+  std::vector<int> unchecked;
+  for (const int gpu : result.checked_gpus()) {
+    const auto found_there = [&](const ProbeResult& probe) { return probe.gpu == gpu && found_users(result, probe); };
+    if (went_unchecked(result, gpu))
+      (std::ranges::any_of(result.probes, found_there) ? busy : unchecked).push_back(gpu);
   }
-  return reason.empty() ? "No probe is at fault: see the file's notes." : reason;
+  std::vector<std::string> parts{probes_that(result, CheckStatus::fail), probes_that(result, CheckStatus::warn),
+                                 busy.empty() ? "" : describe_gpus(busy) + " went unchecked, being busy",
+                                 unchecked.empty() ? "" : describe_gpus(unchecked) + " went unchecked"};
+  const bool strict = result.status == CheckStatus::fail && parts.front().empty();
+  std::erase(parts, "");
+  if (strict && !parts.empty()) parts.back() += ", which fails under --strict or --save";
+  return parts.empty() ? "No probe is at fault: see the file's notes." : fmt::format("{}.", fmt::join(parts, "; "));
 }
 
 // Schedulers and hosts disagree on whether a name has its domain, so gpu7 and gpu7.example.org match.

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
+#include <cmath>
+
 #include "model/error.hpp"
 #include "model/text.hpp"
 
@@ -48,9 +50,10 @@ CheckStatus status_field(const JsonValue& object) {
 }
 
 std::optional<int> device_field(const JsonValue& object, std::string_view key) {
-  const auto number = optional_field<std::int64_t>(object, key);
-  if (number && (*number < 0 || *number > 0xffff)) refuse_field(key);
-  return number;
+  const auto number = optional_field<double>(object, key);  // a tool that rewrote the file may have made 0 into 0.0
+  if (!number) return std::nullopt;
+  if (*number < 0 || *number > 0xffff || *number != std::floor(*number)) refuse_field(key);
+  return static_cast<int>(*number);
 }
 
 template <typename Read>
@@ -86,6 +89,12 @@ Survey survey_from(const JsonValue& document) {
                   .driver_model = choice_field<DriverModel>(machine, "driver_model").value_or(DriverModel::unknown),
                   .driver_version = text_field(machine, "driver_version")},
       .cpu_quota = optional_field<double>(document, "cpu_quota")};
+  if (const auto settings = optional_field<simdjson::dom::object>(machine, "settings")) {
+    survey.machine.settings.emplace();
+    for (const auto [name, value] : *settings) {
+      if (value.is_string()) survey.machine.settings->emplace(name, value.get_string().value_unsafe());
+    }
+  }
   for_each_item(machine, "gpus", [&](const JsonValue& gpu) {
     survey.machine.gpus.push_back(
         {.id = static_cast<int>(survey.machine.gpus.size()), .name = text_field(gpu, "name")});
@@ -117,6 +126,7 @@ CheckResult parse_check_result(const std::string& text) {
                      .error = text_field(document, "error")};
   result.probes.reserve(required_field<simdjson::dom::array>(document, "probes").size());
   for_each_item(document, "probes", [&](const JsonValue& probe) { result.probes.push_back(probe_from(probe)); });
+  if (result.probes.empty() && result.status != CheckStatus::fail) refuse_field("probes");
   for (const ProbeResult& probe : result.probes) {
     if (probe.gpu && *probe.gpu >= std::ssize(result.survey.machine.gpus)) refuse_field("gpu");
     if (probe.measured.value.value_or(0) < 0) refuse_field("value");

@@ -98,6 +98,26 @@ TEST(Check, DoesWithABusyGpuWhatItIsTold) {
   }
 }
 
+TEST(Check, DoesNotBlameTheHostForABusyGpu) {
+  ScriptedMachine machine;
+  machine.usual["time-slicing"] = {0.53};
+  machine.usual["launch-latency"] = {2.38e6};
+  machine.usual["async-launch"] = {0};
+  const CheckResult result = machine.check();
+  EXPECT_THAT(result.find("launch-latency", 0)->remedy, HasSubstr("other users"));
+  EXPECT_THAT(result.find("async-launch", 0)->remedy, HasSubstr("CUDA_LAUNCH_BLOCKING"));
+}
+
+TEST(Check, SpendsNoMoreAttemptsOnWarningsOnceAGpuHasFailed) {
+  ScriptedMachine machine;
+  machine.usual["async-launch"] = {0};
+  machine.usual["concurrent-streams"] = {1};
+  machine.usual["pipeline"] = pipeline_seen(1, 1, 1);
+  machine.check();
+  EXPECT_EQ(machine.times_measured["concurrent-streams"], 3);
+  EXPECT_EQ(machine.times_measured["pipeline"], 1);
+}
+
 TEST(Check, WaitsUntilTheGpuIsFree) {
   ScriptedMachine machine;
   machine.at_first["other-users"].assign(10, {1});
@@ -134,11 +154,36 @@ TEST(Baseline, OnlyWarnsForTheProbesThatADifferenceAffects) {
   };
   EXPECT_EQ(statuses([](auto& machine) { machine.described.machine.cpu = "Other"; }, "CPU is Other"), "warn fail");
   EXPECT_EQ(statuses([](auto& machine) { machine.described.cpu_quota = 2; }, "quota is 2 cores"), "warn fail");
-  EXPECT_EQ(statuses([](auto& machine) { machine.described.machine.gpus[0].name = "B"; }, "GPU 0 is B"), "warn warn");
+  EXPECT_EQ(statuses([](auto& machine) { machine.described.machine.gpus[0].name = "B"; }, "card is B"), "warn warn");
   EXPECT_EQ(statuses([](auto& machine) { machine.described.setups[0].mig_profile = "1g.5gb"; }, "MIG"), "warn warn");
   EXPECT_EQ(statuses([](auto& machine) { machine.described.machine.driver_version = "9"; }, "driver is 9"),
             "fail fail");
   EXPECT_EQ(statuses([](auto& machine) { machine.usual["time-slicing"] = {0.5}; }, ""), "warn warn");
+}
+
+void add_second_gpu(ScriptedMachine& machine) {
+  machine.described.machine.gpus.emplace_back(Gpu(machine.described.machine.gpus[0])).id = 1;
+  machine.described.setups.emplace_back(GpuSetup(machine.described.setups[0])).uuid = "GPU-2";
+}
+
+TEST(Baseline, HoldsAGpuToItsOwnFiguresWhateverAJobNumbersIt) {
+  ScriptedMachine node;
+  add_second_gpu(node);
+  node.at_first["upload-bandwidth"] = {{50e9}};
+  const CheckOptions options{.expectations = {node.check()}};
+  ScriptedMachine job;
+  EXPECT_EQ(job.check(options).status, CheckStatus::fail);
+  job.described.setups[0].uuid = "GPU-2";
+  EXPECT_EQ(job.check(options).status, CheckStatus::pass);
+}
+
+TEST(Baseline, NotesEachDifferenceOnce) {
+  ScriptedMachine machine;
+  machine.described.setups[0].mps = true;
+  add_second_gpu(machine);
+  EXPECT_THAT(machine.check(against_a_healthy_baseline()).notes,
+              testing::ElementsAre("The number of visible GPUs is 2, and the baseline's is 1.",
+                                   "On GPUs 0-1, MPS is on, and the baseline's is off."));
 }
 
 TEST(Limits, BoundSkipAndNeverPassUnchecked) {

@@ -53,6 +53,7 @@ TEST_F(CheckFiles, ADamagedResultIsRefused) {
   EXPECT_THAT(with("\"gpu\": null", "\"gpu\": 7"), refused_with("'gpu'"));
   EXPECT_THAT(with("\"value\": 0.0", "\"value\": \"0\""), refused_with("'value'"));
   EXPECT_THAT(with("Z\"", "\""), refused_with("'time'"));
+  EXPECT_THAT(with("\"probes\": [", "\"probes\": [], \"was\": ["), refused_with("'probes'"));
 }
 
 TEST(UtcTime, IsReadFromAnyZone) {

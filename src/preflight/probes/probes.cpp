@@ -51,6 +51,11 @@ const Probe* find_probe(std::string_view name) {
   return found == probes.end() ? nullptr : &*found;
 }
 
+Subject subject_in(const Survey& survey, int gpu) {
+  const auto place = static_cast<std::size_t>(gpu);
+  return {survey, survey.machine.gpus.at(place), survey.setups.at(place)};
+}
+
 Judgement judge_time(const Measurement& measured, std::string_view what, Nanos ceiling) {
   if (*measured.value <= static_cast<double>(ceiling)) return {CheckStatus::pass, fmt::format("{}.", what)};
   return {CheckStatus::warn, fmt::format("{}. Over {} is slow on any machine.", what, format_duration(ceiling))};

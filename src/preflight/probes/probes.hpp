@@ -17,6 +17,8 @@ struct Subject {
   const GpuSetup& setup;
 };
 
+Subject subject_in(const Survey& survey, int gpu);
+
 // A measurement on its own merits, with no baseline: only what is wrong on any hardware fails.
 struct Judgement {
   CheckStatus status = CheckStatus::pass;

@@ -13,7 +13,7 @@ std::string render_json(const CheckResult& result);
 std::string render_junit(const CheckResult& result, bool warnings_fail);
 std::string render_prometheus(const CheckResult& result);
 
-// "FAIL on gpu-17: launch-cost (GPU 0) fails; variables warns." One line, for a log.
+// "FAIL on gpu-17: launch-cost (GPUs 0-3) fails; variables warns." One line, for a log.
 std::string check_headline(const CheckResult& result);
 
 Piece status_piece(CheckStatus status);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/check_wording.hpp"
 #include "model/text.hpp"
 #include "report/check/check_report.hpp"
 #include "report/figures.hpp"
@@ -9,22 +10,6 @@
 
 namespace dispatchprobe::report {
 namespace {
-
-// "launch-cost (GPU 0) and 2 more fail"
-std::string probes_that(const CheckResult& result, CheckStatus status) {
-  constexpr std::size_t most_named = 4;
-  std::vector<std::string> names;
-  for (const ProbeResult& probe : result.probes) {
-    if (probe.status == status)
-      names.push_back(probe_label(probe.name, result.survey.machine.gpus.size() > 1 ? probe.gpu : std::nullopt));
-  }
-  const std::size_t count = names.size();
-  if (count == 0) return {};
-  names.resize(std::min(count, most_named));
-  return fmt::format("{}{} {}{}", joined(names, ", "),
-                     count > most_named ? fmt::format(" and {} more", count - most_named) : "", name_of(status),
-                     count == 1 ? "s" : "");
-}
 
 void write_probes(Page& page, const CheckResult& result, std::optional<int> gpu, const std::string& heading) {
   // With many GPUs, what passed would bury what did not.
@@ -88,6 +73,7 @@ std::string check_headline(const CheckResult& result) {
   };
   return fmt::format("{} on {}: {}.", status_in_capitals(result.status), result.node,
                      joined({result.error.empty() ? "" : "the check could not finish",
+                             result.status == CheckStatus::skipped ? "a GPU went unchecked" : "",
                              probes_that(result, CheckStatus::fail), probes_that(result, CheckStatus::warn),
                              tally(CheckStatus::pass, "passed"), tally(CheckStatus::skipped, "skipped")},
                             "; "));

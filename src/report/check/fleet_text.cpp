@@ -1,7 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
+#include <map>
+#include <set>
 
+#include "model/check_wording.hpp"
 #include "model/text.hpp"
 #include "report/check/check_report.hpp"
 #include "report/check/fleet_report.hpp"
@@ -11,14 +15,88 @@
 namespace dispatchprobe::report {
 namespace {
 
-void write_fleet_table(Page& page, Table table) {
-  constexpr std::size_t most_rows = 20;
-  const std::size_t hidden = page.style().details ? 0 : table.rows.size() - std::min(table.rows.size(), most_rows);
-  table.rows.resize(table.rows.size() - hidden);
+std::size_t most_fleet_rows(const Page& page, std::size_t in_brief) {
+  return page.style().details ? std::numeric_limits<std::size_t>::max() : in_brief;
+}
+
+std::string more_rows(std::size_t hidden) {
+  return fmt::format("{} more; --details lists them.", format_count(hidden));
+}
+
+// A node's name alone does not lead to the file where nodes have several.
+std::string mention_of_file(const Fleet& fleet, const std::string& file) {
+  return fleet.results == fleet.nodes || file.empty() ? "" : "See " + file;
+}
+
+// The outliers of one result, the worst first. With --details, each is a row by itself.
+std::vector<std::vector<const FleetOutlier*>> outlier_rows(const Fleet& fleet, const Style& style) {
+  std::vector<std::vector<const FleetOutlier*>> rows;
+  std::map<std::string_view, std::size_t> row_of_file;
+  for (const FleetOutlier& one : fleet.outliers) {
+    const auto [entry, first] = row_of_file.try_emplace(one.file, rows.size());
+    (first || style.details ? rows.emplace_back() : rows[entry->second]).push_back(&one);
+  }
+  return rows;
+}
+
+std::vector<Piece> outlier_cells(const Fleet& fleet, const std::vector<const FleetOutlier*>& row) {
+  const FleetOutlier& worst = *row.front();
+  std::vector<int> gpus;
+  std::vector<std::string> others;
+  for (const FleetOutlier* one : row) {
+    if (one->norm.probe == worst.norm.probe) {
+      if (one->gpu) gpus.push_back(*one->gpu);
+    } else if (std::ranges::count(others, one->norm.probe) == 0) {
+      others.push_back(one->norm.probe);
+    }
+  }
+  return {
+      worst.node,
+      worst.norm.probe + (gpus.empty() ? "" : " (" + describe_gpus(gpus) + ")"),
+      {format_value(worst.value, worst.norm.unit), Tone::bad},
+      format_value(worst.norm.median, worst.norm.unit),
+      std::to_string(worst.group + 1),
+      joined({others.empty() ? "" : "Also " + joined(others, ", ") + ".", mention_of_file(fleet, worst.file)}, " ")};
+}
+
+void write_outliers(Page& page, const Fleet& fleet) {
+  Table table{{{"Outlier"},
+               {"probe"},
+               {"value", Align::right},
+               {"median", Align::right},
+               {"group", Align::right},
+               {"", Align::prose}}};
+  const auto rows = outlier_rows(fleet, page.style());
+  const std::size_t shown = std::min(rows.size(), most_fleet_rows(page, 20));
+  for (std::size_t place = 0; place < shown; ++place) table.rows.push_back(outlier_cells(fleet, rows[place]));
   page.gap();
   write_table(page, table);
-  if (hidden > 0)
-    page.paragraph({fmt::format("{} more; --details lists them.", format_count(hidden)), Tone::faint}, "  ");
+  if (shown < rows.size()) page.paragraph({more_rows(rows.size() - shown), Tone::faint}, "  ");
+}
+
+// Each kind is cut short by itself, so that a rack of missing nodes does not hide the one that failed.
+void write_troubles(Page& page, const Fleet& fleet) {
+  Table table{{{}, {}, {"", Align::prose}}};
+  for (auto first = fleet.troubles.begin(); first != fleet.troubles.end();) {
+    const auto end = std::ranges::upper_bound(first, fleet.troubles.end(), first->kind, {}, &FleetTrouble::kind);
+    const Piece kind{name_of(first->kind), first->kind <= Trouble::failed ? Tone::bad : Tone::caution};
+    for (std::size_t shown = 0; first != end && shown < most_fleet_rows(page, 10); ++first, ++shown) {
+      const std::string file = first->kind == Trouble::unreadable ? "" : mention_of_file(fleet, first->file);
+      table.rows.push_back({kind, first->node, joined({first->reason, file}, " ")});
+    }
+    if (first != end) table.rows.push_back({kind, "", {more_rows(static_cast<std::size_t>(end - first)), Tone::faint}});
+    first = end;
+  }
+  page.gap();
+  write_table(page, table);
+}
+
+std::string outlier_tally(const Fleet& fleet) {
+  if (std::ranges::none_of(fleet.groups, &FleetGroup::compared)) return "too few alike to compare";
+  if (fleet.outliers.empty()) return "no outlier";
+  std::set<std::string_view> nodes;
+  for (const FleetOutlier& one : fleet.outliers) nodes.insert(one.node);
+  return fmt::format("{} on {}", counted(fleet.outliers.size(), "outlier"), counted(nodes.size(), "node"));
 }
 
 void write_fleet_group(Page& page, const FleetGroup& group, std::size_t place) {
@@ -38,38 +116,21 @@ void write_fleet_group(Page& page, const FleetGroup& group, std::size_t place) {
 }  // namespace
 
 std::string fleet_headline(const Fleet& fleet) {
-  std::vector<std::string> parts{fleet.outliers.empty() ? "no outlier" : counted(fleet.outliers.size(), "outlier")};
+  std::vector<std::string> parts{outlier_tally(fleet)};
   for (const std::string_view kind : enum_names(Trouble{})) {
     const auto count = std::ranges::count(fleet.troubles, enum_named<Trouble>(kind), &FleetTrouble::kind);
     if (count > 0) parts.push_back(fmt::format("{} {}", format_count(static_cast<std::uint64_t>(count)), kind));
   }
-  return fmt::format("{} on {}: {}.", status_in_capitals(fleet.status), counted(fleet.nodes, "node"),
+  return fmt::format("{} for {}{}: {}.", status_in_capitals(fleet.status), counted(fleet.nodes, "node"),
+                     fleet.results == fleet.nodes ? "" : ", from " + counted(fleet.results, "result"),
                      joined(parts, ", "));
 }
 
 std::string render_text(const Fleet& fleet, const Style& style) {
   Page page(style);
   page.paragraph({fleet_headline(fleet), status_piece(fleet.status).tone});
-
-  Table outliers{
-      {{"Outlier"}, {"probe"}, {"value", Align::right}, {"its group's", Align::right}, {"group", Align::right}}};
-  for (const FleetOutlier& one : fleet.outliers) {
-    outliers.rows.push_back({one.node,
-                             probe_label(one.norm.probe, one.gpu),
-                             {format_value(one.value, one.norm.unit), Tone::bad},
-                             format_value(one.norm.median, one.norm.unit),
-                             std::to_string(one.group + 1)});
-  }
-  write_fleet_table(page, std::move(outliers));
-
-  Table troubles{{{}, {}, {"", Align::prose}}};
-  for (const FleetTrouble& trouble : fleet.troubles) {
-    troubles.rows.push_back({{name_of(trouble.kind), trouble.kind <= Trouble::failed ? Tone::bad : Tone::caution},
-                             trouble.node,
-                             trouble.reason});
-  }
-  write_fleet_table(page, std::move(troubles));
-
+  write_outliers(page, fleet);
+  write_troubles(page, fleet);
   for (std::size_t place = 0; place < fleet.groups.size(); ++place) write_fleet_group(page, fleet.groups[place], place);
   return page.text();
 }
