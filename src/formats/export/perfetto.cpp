@@ -10,7 +10,7 @@
 #include "formats/export/words.hpp"
 #include "model/version.hpp"
 
-// From the top: the findings; then, for each process, its threads and each GPU's streams.
+// Groups of tracks: the findings, each process's threads, each of its GPUs' streams, and the system's counters.
 namespace dispatchprobe::formats {
 namespace {
 

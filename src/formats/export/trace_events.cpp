@@ -16,9 +16,12 @@ std::string json_string(std::string_view text) {
   return json + '"';
 }
 
-// From integers, so that no nanosecond is rounded away.
+// Perfetto 47 multiplies by 1000 and truncates, so it reads 16.156 as 16155 ns. A tenth of a nanosecond more mends
+// that.
 std::string in_microseconds(Nanos time) {
-  return fmt::format("{}{}.{:03}", time < 0 ? "-" : "", std::abs(time / microsecond), std::abs(time % microsecond));
+  const bool reads_short = static_cast<Nanos>(static_cast<double>(time) / 1e3 * 1e3) != time;
+  return fmt::format("{}{}.{:03}{}", time < 0 ? "-" : "", std::abs(time / microsecond), std::abs(time % microsecond),
+                     reads_short ? "1" : "");
 }
 
 }  // namespace
@@ -74,7 +77,8 @@ void TraceEventWriter::add_event(std::string_view members) {
 
 void TraceEventWriter::describe(std::string_view kind, Track track, std::string_view name, int place) {
   const std::string start = fmt::format(R"("ph":"M","pid":{},"tid":{},"name":"{})", track.group, track.number, kind);
-  add_event(fmt::format(R"({}_name","args":{{"name":{}}})", start, json_string(name)));
+  // Perfetto shows the number after the name, and "stream 7 11" would read as one id.
+  add_event(fmt::format(R"({}_name","args":{{"name":{}}})", start, json_string(fmt::format("{} ·", name))));
   add_event(fmt::format(R"({}_sort_index","args":{{"sort_index":{}}})", start, place));
 }
 

@@ -38,7 +38,7 @@ class Members {
   std::string json_;
 };
 
-// The format knows only processes and threads. Ours are numbered from 1 in the order shown, and named for what they
+// The format knows only processes and threads. Ours are numbered from 1, and named for what they
 // are.
 struct Track {
   int group = 0;

@@ -16,6 +16,8 @@
 namespace dispatchprobe::formats {
 namespace {
 
+constexpr std::string_view mark_of_our_export = R"({"exporter":"dispatchprobe )";
+
 class KinetoImport final : public TracePieces {
  public:
   explicit KinetoImport(InputFile& file) : file_(file), parser_([this](const KinetoEvent* event) { receive(event); }) {}
@@ -49,7 +51,7 @@ class KinetoImport final : public TracePieces {
       if (version > 0 && std::in_range<int>(version)) trace.machine.cuda_version = static_cast<int>(version);
     } else if (key.starts_with("roctracer") || key.starts_with("rocprofiler") || key.starts_with("hip_")) {
       trace.machine.vendor = Vendor::amd;
-    } else if (key == "metadata" && json.starts_with(R"({"exporter":"dispatchprobe )")) {
+    } else if (key == "metadata" && json.starts_with(mark_of_our_export)) {
       throw file_.refusal("is an export for Perfetto, not a trace. Give the file it was made from.");
     } else if (key == "schema") {
       is_our_report_ = json.starts_with("\"dispatchprobe.");
@@ -142,6 +144,7 @@ bool looks_like_kineto(InputFile& file) {
   std::string start;
   TextReader(file).append_to(start, 64 * kibibyte);
   const auto has = [&](std::string_view text) { return start.find(text) != std::string::npos; };
+  if (has(mark_of_our_export)) return false;
   const bool has_kineto_events = has("\"cpu_op\"") || has("\"External id\"") || has("\"cuda_runtime\"");
   return has("\"deviceProperties\"") || (has("\"ph\"") && (has("\"schemaVersion\"") || has_kineto_events));
 }
