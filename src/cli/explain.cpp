@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cli/common_options.hpp"
+#include "jobs/names.hpp"
 #include "model/error.hpp"
 
 namespace dispatchprobe::cli {
@@ -20,7 +21,7 @@ Command explain_command() {
   dispatchprobe explain copy-queue-blocking  a finding
   dispatchprobe explain graph                a strategy)",
           .options = {{"NAME", "CODE|STRATEGY", "What to explain (default: how to choose)",
-                       [request](const std::string& name) { request->name = name; }},
+                       [request](const std::string& name) { request->name = name; }, false, false, jobs::guide_names()},
                       {"--all", "", "Show every guide", [request](const std::string&) { request->all = true; }},
                       format_option(request->output, {jobs::Format::text, jobs::Format::json, jobs::Format::markdown})},
           .run = [request] {
