@@ -55,7 +55,7 @@ Finding first_finding_with(Trace trace, Metric metric, double value) {
 
 std::string folded(const Trace& trace, formats::Weight weight) {
   std::ostringstream out;
-  formats::find_exporter("folded").write(trace, {weight}, out);
+  formats::write_folded(trace, weight, out);
   return out.str();
 }
 
@@ -132,7 +132,6 @@ TEST(Folded, WeighsStacksByGpuTimeIdleTimeOrSamples) {
 TEST(Folded, RefusesWhatTheTraceLacks) {
   EXPECT_THROW(folded({}, formats::Weight::samples), BadInput);
   EXPECT_THROW(folded({}, formats::Weight::gpu), BadInput);
-  EXPECT_THROW(formats::find_exporter("flame"), BadInput);
 }
 
 }  // namespace
