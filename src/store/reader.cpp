@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <limits>
 #include <sstream>
 
 #include "model/text.hpp"
@@ -11,6 +12,15 @@
 
 namespace dispatchprobe::store {
 namespace {
+
+// Analysis peaks at about 190 bytes an event. The rest is room for growing arrays, and for other programs.
+constexpr std::uint64_t memory_for_an_event = 256;
+
+// The records that come with every launch.
+bool is_event(RecordType type) {
+  return type == RecordType::operation || type == RecordType::call || type == RecordType::call_detail ||
+         type == RecordType::range || type == RecordType::overhead;
+}
 
 // Calls take(type, decoder) for each record of a known type. False where the chunk ends inside a record.
 template <typename Take>
@@ -30,12 +40,17 @@ bool for_each_record(std::string_view chunk, Take take) {
   return true;
 }
 
-Trace read_stream(std::istream& file, std::string_view name) {
+Trace read_stream(std::istream& file, std::string_view name, std::optional<std::uint64_t> memory) {
   ChunkReader chunks(file, name);
   Assembler assembler;
   std::uint64_t damaged = 0;
+  std::uint64_t events = 0;
+  const std::uint64_t most_events = memory.value_or(std::numeric_limits<std::uint64_t>::max()) / memory_for_an_event;
+  const auto take = [&](RecordType type, Decoder& record) {
+    if (!is_event(type) || ++events <= most_events) assembler.take(type, record);
+  };
   while (const auto chunk = chunks.next()) {
-    if (!for_each_record(*chunk, [&](RecordType type, Decoder& record) { assembler.take(type, record); })) ++damaged;
+    if (!for_each_record(*chunk, take)) ++damaged;
   }
   damaged += chunks.damaged_chunks();
 
@@ -45,12 +60,20 @@ Trace read_stream(std::istream& file, std::string_view name) {
   } else if (chunks.ended_inside_chunk() || !assembler.saw_file_end()) {
     loss = "The file is cut short.";
   } else if (!assembler.every_part_ended()) {
-    loss = "A traced process did not finish its recording, so its last records are missing.";
+    loss = "A process was not recorded to its end, so records are missing.";
   }
   Trace trace = std::move(assembler).finish();
   if (!loss.empty()) {
     trace.complete = false;
     trace.warnings.push_back(loss + " The report covers what is whole.");
+  }
+  if (events > most_events) {
+    trace.complete = false;
+    trace.warnings.push_back(
+        fmt::format("Only the first {} of {} events were read: all would need {} of memory, and {} is free. Capture "
+                    "less with --duration, or read the file on a larger machine.",
+                    format_count(most_events), format_count(events), format_size(events * memory_for_an_event),
+                    format_size(*memory)));
   }
   return trace;
 }
@@ -63,14 +86,14 @@ bool is_recording(const std::filesystem::path& path) {
   return start == signature;
 }
 
-Trace read_recording(const std::filesystem::path& path) {
+Trace read_recording(const std::filesystem::path& path, std::optional<std::uint64_t> memory) {
   std::ifstream file = open_for_reading(path);
-  return read_stream(file, path.string());
+  return read_stream(file, path.string(), memory);
 }
 
 Trace read_recording_bytes(std::string_view bytes, std::string_view name) {
   std::istringstream file{std::string(bytes)};
-  return read_stream(file, name);
+  return read_stream(file, name, std::nullopt);
 }
 
 std::vector<StackRecord> read_stacks(const std::filesystem::path& path) {
