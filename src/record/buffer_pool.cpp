@@ -5,6 +5,11 @@
 #include <cstdlib>
 
 namespace dispatchprobe::record {
+namespace {
+
+constexpr std::size_t most_spares = 12;
+
+}  // namespace
 
 std::size_t next_buffer_size(std::size_t last_size, Nanos since_last_request) {
   std::size_t size = last_size;
@@ -16,6 +21,9 @@ std::size_t next_buffer_size(std::size_t last_size, Nanos since_last_request) {
   for (Nanos fill_time = since_last_request; fill_time > 400 * millisecond; fill_time /= 2) size /= 2;
   return std::clamp(size, smallest_buffer, largest_buffer);
 }
+
+// Buffers are given back inside CUPTI's callbacks, which must not throw.
+BufferPool::BufferPool() { spare_.reserve(most_spares); }
 
 BufferPool::~BufferPool() {
   for (const Buffer buffer : spare_) std::free(buffer.data());
@@ -41,7 +49,6 @@ void BufferPool::stock_up() {
 }
 
 void BufferPool::give_back(Buffer buffer) {
-  constexpr std::size_t most_spares = 12;
   const std::lock_guard lock(mutex_);
   if (spare_.size() == most_spares) {
     std::free(spare_.front().data());

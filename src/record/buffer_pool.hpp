@@ -23,7 +23,7 @@ class BufferPool {
  public:
   using Buffer = std::span<std::uint8_t>;
 
-  BufferPool() = default;
+  BufferPool();
   ~BufferPool();
   BufferPool(const BufferPool&) = delete;
   BufferPool& operator=(const BufferPool&) = delete;

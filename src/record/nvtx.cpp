@@ -15,10 +15,11 @@
 namespace dispatchprobe::record {
 namespace {
 
-// Programs that open ranges and never close them must not fill memory.
+// Programs that never close their ranges, or register a new name for each, must not fill memory.
 constexpr std::size_t deepest_nesting = 256;
 constexpr std::size_t most_started_ranges = 4096;
 constexpr std::size_t longest_range_name = 1024;
+constexpr std::size_t most_registered_texts = 16384;
 
 struct PushedRanges {
   std::vector<NvtxRange> kept;
@@ -81,17 +82,20 @@ void close_range(std::optional<NvtxRange> range) {
   if (range && listener != nullptr) listener->range_closed(std::move(*range));
 }
 
+// These are called by the program, so running out of memory in one costs the range and no more.
 template <typename Message>
-int push_in_domain(nvtxDomainHandle_t domain, const Message* message) noexcept {
+int push_in_domain(nvtxDomainHandle_t domain, const Message* message) noexcept try {
   NvtxRange range = open_range(text_of(message));
   NvtxState& state = *nvtx_state();
   const std::lock_guard lock(state.mutex);
   PushedRanges& stack = state.pushed[{range.thread, domain}];
   if (stack.depth < deepest_nesting) stack.kept.push_back(std::move(range));
   return static_cast<int>(stack.depth++);
+} catch (...) {
+  return -1;
 }
 
-int pop_in_domain(nvtxDomainHandle_t domain) noexcept {
+int pop_in_domain(nvtxDomainHandle_t domain) noexcept try {
   NvtxState& state = *nvtx_state();
   std::unique_lock lock(state.mutex);
   const auto entry = state.pushed.find({platform::thread_id(), domain});
@@ -107,10 +111,12 @@ int pop_in_domain(nvtxDomainHandle_t domain) noexcept {
   lock.unlock();
   close_range(std::move(range));
   return static_cast<int>(level);
+} catch (...) {
+  return -1;
 }
 
 template <typename Message>
-nvtxRangeId_t start_range(const Message* message) noexcept {
+nvtxRangeId_t start_range(const Message* message) noexcept try {
   NvtxRange range = open_range(text_of(message));
   const std::uint64_t serial = range.serial;
   NvtxState& state = *nvtx_state();
@@ -118,22 +124,30 @@ nvtxRangeId_t start_range(const Message* message) noexcept {
   if (state.started.size() == most_started_ranges) state.started.erase(state.started.begin());
   state.started.emplace(serial, std::move(range));
   return serial;
+} catch (...) {
+  return 0;
 }
 
-void end_range(nvtxRangeId_t serial) noexcept {
+void end_range(nvtxRangeId_t serial) noexcept try {
   NvtxState& state = *nvtx_state();
   std::unique_lock lock(state.mutex);
   auto entry = state.started.extract(serial);
   lock.unlock();
   if (entry) close_range(std::move(entry.mapped()));
+} catch (...) {
+  return;
 }
 
 // The handle of a domain or a registered string is its text.
 template <typename Handle, typename Character>
-Handle register_text(const Character* text) noexcept {
+Handle register_text(const Character* text) noexcept try {
   NvtxState& state = *nvtx_state();
   const std::lock_guard lock(state.mutex);
-  return reinterpret_cast<Handle>(const_cast<char*>(state.registered.insert(text_of(text)).first->c_str()));
+  std::string name = text_of(text);
+  if (state.registered.size() >= most_registered_texts && !state.registered.contains(name)) name = "(too many names)";
+  return reinterpret_cast<Handle>(const_cast<char*>(state.registered.insert(std::move(name)).first->c_str()));
+} catch (...) {
+  return nullptr;
 }
 
 // One module of a library's NVTX functions. Those that we leave alone do nothing.

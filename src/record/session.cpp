@@ -264,15 +264,23 @@ bool Session::post_buffer(BufferPool::Buffer buffer, std::size_t filled) {
 
 void Session::dispatch(void* session, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept {
   Session& self = *static_cast<Session*>(session);
-  if (domain == CUPTI_CB_DOMAIN_STATE) return self.note_fatal_error(*static_cast<const CUpti_StateData*>(data));
+  try {
+    self.note_callback(domain, id, data);
+  } catch (...) {
+    ++self.lost_records_;  // memory has run out, and the caller is CUPTI
+  }
+}
+
+void Session::note_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  if (domain == CUPTI_CB_DOMAIN_STATE) return note_fatal_error(*static_cast<const CUpti_StateData*>(data));
   const auto key = [](const ApiFunction& function) { return std::pair(function.domain, function.id); };
-  const auto function = std::ranges::lower_bound(self.functions_, std::pair(domain, id), {}, key);
-  if (function == self.functions_.end() || key(*function) != std::pair(domain, id)) return;
+  const auto function = std::ranges::lower_bound(functions_, std::pair(domain, id), {}, key);
+  if (function == functions_.end() || key(*function) != std::pair(domain, id)) return;
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
   if (function->kind == CallKind::host_function && call.callbackSite == CUPTI_API_EXIT) {
-    self.note_host_function(*function, call);
+    note_host_function(*function, call);
   }
-  if (self.options_.on_call) self.options_.on_call(*function, call);
+  if (options_.on_call) options_.on_call(*function, call);
 }
 
 // No activity record says which stream a host function holds up. It is the first argument of every such call.

@@ -77,6 +77,7 @@ class Session : public NvtxListener {
   void release_cupti();
   std::vector<CUpti_ActivityKind> captured_kinds() const;
   void leave_out_trivial_calls();
+  void note_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   void note_host_function(const ApiFunction& function, const CUpti_CallbackData& call);
   void note_fatal_error(const CUpti_StateData& state);
   void close_open_ranges();

@@ -1,0 +1,48 @@
+#include <gtest/gtest.h>
+#include <nvtx3/nvToolsExt.h>
+
+#include "platform/files.hpp"
+#include "record/recorder.hpp"
+#include "record/session.hpp"
+#include "record/stand_in/cupti_control.hpp"
+#include "record/stand_ins.hpp"
+#include "store/reader.hpp"
+
+// The recorder runs inside another's process, which it must neither end nor fill.
+namespace dispatchprobe::record {
+namespace {
+
+class Guest : public testing::Test {
+ protected:
+  Guest() {
+    platform::set_environment_variable(cupti_variable, test::stand_in_cupti_file().string());
+    load_cupti(13000);
+    test::CuptiControl::loaded()->restart(130001);
+  }
+
+  platform::TemporaryFolder folder;
+  std::filesystem::path path = folder.path() / "a.dprobe";
+};
+
+TEST_F(Guest, CountsWhatFailsInACallbackAsLost) {
+  Session session(load_cupti(13000), path, {.on_call = [](const auto&, const auto&) { throw std::bad_alloc(); }});
+  session.watch([](const ApiFunction& function) { return function.kind == CallKind::launch; });
+  test::CuptiControl::loaded()->call("cudaLaunchKernel", nullptr, [](std::uint32_t) {});
+  session.finish();
+  EXPECT_EQ(store::read_recording(path).skipped_records, 2);  // on entry, and on exit
+}
+
+// In a process of its own, since names are never released.
+TEST_F(Guest, KeepsOnlySoManyRegisteredNames) {
+  const auto register_many = [&] {
+    const Recorder recorder(path, 13000);
+    const auto handle_of = [](int step) { return nvtxDomainRegisterStringA(nullptr, std::to_string(step).c_str()); };
+    const nvtxStringHandle_t first = handle_of(0);
+    for (int step = 1; step < 20'000; ++step) handle_of(step);
+    std::_Exit(handle_of(0) == first && handle_of(1) != first && handle_of(20'000) == handle_of(20'001) ? 0 : 1);
+  };
+  EXPECT_EXIT(register_many(), testing::ExitedWithCode(0), "");
+}
+
+}  // namespace
+}  // namespace dispatchprobe::record
