@@ -15,7 +15,10 @@ constexpr std::size_t bytes_to_hold_a_job = 128;
 }  // namespace
 
 Spool::Spool(const std::filesystem::path& file, FailureHandler on_failure)
-    : writer_(file), on_failure_(std::move(on_failure)), thread_(platform::start_guest_thread([this] { work(); })) {}
+    : writer_(file), on_failure_(std::move(on_failure)) {
+  writer_.flush();  // a part whose start never reached the disk would not be missed
+  thread_ = platform::start_guest_thread([this] { work(); });
+}
 
 Spool::~Spool() { stop(); }
 

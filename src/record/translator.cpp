@@ -196,7 +196,7 @@ void Translator::add_call(const CUpti_ActivityAPI& call, CUpti_CallbackDomain do
     const CallKind kind = call_kind(plain_call_name(text));
     known = {.name = writer_.intern(text),
              .submits = kind == CallKind::launch || kind == CallKind::graph_launch || kind == CallKind::copy_async ||
-                        kind == CallKind::copy_blocking,
+                        kind == CallKind::copy_blocking || kind == CallKind::memset,
              .launches = kind == CallKind::launch};
   }
   if (known.launches && call.returnValue == 0) {

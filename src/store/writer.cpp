@@ -117,6 +117,7 @@ void end_recording(const std::filesystem::path& path, const ClosingFacts& facts)
   writer.add(facts.machine);
   for (const Trial& trial : facts.trials) writer.add(trial);
   for (const std::string& warning : facts.warnings) writer.warn(warning);
+  if (facts.misses_a_process) writer.leave_part_incomplete();
   writer.end_file();
 }
 

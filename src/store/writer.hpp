@@ -58,6 +58,7 @@ struct ClosingFacts {
   Machine machine;
   std::vector<Trial> trials;
   std::vector<std::string> warnings;
+  bool misses_a_process = false;  // one that could not be traced at all
 };
 
 // Appends the facts and ends the file, whether or not a traced process has written to it.

@@ -36,10 +36,14 @@ struct RankRecording {
   std::filesystem::path file;  // the first process's part, which the rest join
   std::vector<std::filesystem::path> others;
   std::string framework;
+  bool misses_a_process = false;
 
   void add(const TracedProcess& process) {
-    if (process.part.empty()) return;
-    if (!process.framework.empty()) framework = process.framework;
+    if (process.part.empty()) {
+      misses_a_process = true;
+      return;
+    }
+    if (process.submitted && !process.framework.empty()) framework = process.framework;
     for (const auto& part :
          {process.part, process.side_file(readings_extension), process.side_file(samples_extension)}) {
       if (!store::is_recording(part)) continue;
@@ -58,9 +62,30 @@ struct RankRecording {
     }
     if (has_stacks && store::is_recording(file)) name_stacks(store::read_stacks(file), file, symbols);
     facts.provenance.framework = framework;
+    facts.misses_a_process = misses_a_process;
     store::end_recording(file, facts);
   }
 };
+
+// A launcher such as torchrun starts CUDA only to count the GPUs. Its rank is ours or none, and a file of that number
+// would replace the one that the real rank writes from another host, so it joins the first rank that it started.
+std::map<int, RankRecording> group_by_rank(const std::vector<TracedProcess>& processes, bool by_rank, int own_rank) {
+  const auto place = record::rank_from_environment();
+  const auto inherited = place ? std::optional(place->rank) : std::nullopt;
+  const auto is_launcher = [&](const TracedProcess& process) {
+    return !process.submitted && process.rank == inherited;
+  };
+  std::map<int, RankRecording> ranks;
+  for (const TracedProcess& process : processes) {
+    if (!is_launcher(process)) ranks[by_rank ? process.rank.value_or(own_rank) : own_rank].add(process);
+  }
+  RankRecording& first =
+      ranks.empty() ? ranks[by_rank ? inherited.value_or(own_rank) : own_rank] : ranks.begin()->second;
+  for (const TracedProcess& process : processes) {
+    if (is_launcher(process)) first.add(process);
+  }
+  return ranks;
+}
 
 // The file stays where it is too, so nothing is lost if this fails.
 void publish_recording(const std::filesystem::path& file, const std::filesystem::path& destination) {
@@ -88,12 +113,7 @@ SavedRecordings save_recordings(const std::vector<TracedProcess>& processes, con
                                 const record::InjectionSettings& settings,
                                 const std::optional<RankedPath>& destination) {
   const bool by_rank = !destination || destination->names_rank();
-  const std::optional<int> own_rank = facts.provenance.rank;
-  std::map<int, RankRecording> ranks;
-  for (const TracedProcess& process : processes) {
-    ranks[(by_rank && process.rank ? process.rank : own_rank).value_or(0)].add(process);
-  }
-  if (ranks.empty()) ranks[own_rank.value_or(0)];
+  std::map<int, RankRecording> ranks = group_by_rank(processes, by_rank, facts.provenance.rank.value_or(0));
 
   SavedRecordings saved;
   platform::Symbols symbols;

@@ -30,14 +30,18 @@ void Roster::take(const record::Notice& notice) {
     case NoticeKind::framework: process->framework = notice.text; break;
     case NoticeKind::capturing: process->clock_offset = notice.number; break;
     case NoticeKind::gpu: process->gpu_uuids[static_cast<int>(notice.number)] = notice.text; break;
-    case NoticeKind::thread: process->threads.insert(notice.number); break;
+    case NoticeKind::thread:
+      process->threads.insert(notice.number);
+      process->submitted = true;
+      break;
     case NoticeKind::launches: process->driver_launch_percent = notice.number; break;
     case NoticeKind::trouble:
       if (std::ranges::find(troubles_, notice.text) == troubles_.end()) troubles_.push_back(notice.text);
       break;
     case NoticeKind::finished:
       process->finished = true;
-      if (notice.number != 0) last_set_end_ = platform::steady_time();
+      process->came_to_set_end = notice.number != 0;
+      if (process->came_to_set_end) last_set_end_ = platform::steady_time();
       break;
   }
 }

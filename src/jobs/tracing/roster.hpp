@@ -25,13 +25,16 @@ struct TracedProcess {
   std::map<int, std::string> gpu_uuids;
   std::set<std::int64_t> threads;  // its first, and those that submit work
   std::int64_t driver_launch_percent = 0;
+  bool submitted = false;  // any work, during the capture
   bool finished = false;
+  bool came_to_set_end = false;  // by --duration or a trigger
 
   bool is_capturing() const { return clock_offset && !finished; }
 
-  // A file of ours about this process, which joins its part in the recording.
+  // A file of ours about this process, which joins its part in the recording. It is hidden, or `analyze` would take
+  // it for another process in the folder that a killed `trace` leaves.
   std::filesystem::path side_file(const char* extension) const {
-    return std::filesystem::path(part).replace_extension(extension);
+    return part.parent_path() / ("." + part.stem().string() + extension);
   }
 };
 
