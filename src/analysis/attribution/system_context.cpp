@@ -83,9 +83,14 @@ std::vector<std::string> host_context(const Subject& subject, const Blames& blam
   Coverage blamed;
   for (const Blame& blame : blames) blamed.add(blame.span);
   const auto meanwhile = [&](Metric metric) {
-    return combined(readings_of(subject, metric),
-                    [&](const Reading& reading) { return blamed.within(span_of(reading)); });
+    return combined(readings_of(subject, metric), [&](const Reading& reading) {
+      // One that lies mostly before a short window tells of start-up.
+      const Span span = span_of(reading);
+      return span.within(subject.graph.window.span).length() * 2 < span.length() ? 0 : blamed.within(span);
+    });
   };
+  // Another process's reading cannot slow a launch.
+  const bool blames_host_work = std::ranges::count(blames, no_index, &Blame::call) > 0;
   std::vector<std::string> context;
   if (const auto waiting = meanwhile(Metric::process_cpu_wait); waiting >= starved_share) {
     const auto busy = meanwhile(Metric::machine_cpu);
@@ -97,7 +102,8 @@ std::vector<std::string> host_context(const Subject& subject, const Blames& blam
   }
   if (const auto rate = meanwhile(Metric::process_disk_read); rate >= notable_process_disk_rate) {
     context.push_back(fmt::format("The process was reading from disk, at {}.", format_rate(*rate)));
-  } else if (const auto all = meanwhile(Metric::machine_disk_read); all >= notable_machine_disk_rate) {
+  } else if (const auto all = meanwhile(Metric::machine_disk_read);
+             blames_host_work && all >= notable_machine_disk_rate) {
     context.push_back(
         fmt::format("Other processes, perhaps its data loaders, were reading from disk at {}.", format_rate(*all)));
   }
