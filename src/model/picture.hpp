@@ -25,13 +25,15 @@ struct Picture {
     NameId name = no_name;  // into Picture::names
     Ink ink = Ink::call;
     bool critical = false;
+    bool kept_apart = false;  // from its neighbours, however close
   };
   using Row = std::vector<Mark>;  // in order, and never overlapping
 
-  enum class LaneKind : std::uint8_t { iterations, path, idle, ranges, thread, stream, channel, replayed };
+  enum class LaneKind : std::uint8_t { iterations, path, idle, ranges, thread, stream, channel };
   struct Lane {
     LaneKind kind = LaneKind::stream;
     std::string label;
+    bool after = false;     // of the window as it would be after the strategy, and not as it was recorded
     std::vector<Row> rows;  // several where things overlap or nest
     Row waits;              // a stream's work was ready, but blocked
   };
@@ -48,12 +50,6 @@ struct Picture {
     Nanos end = 0;
     std::optional<Place> blocker;  // only with `subject`, which it then held up
     std::optional<Place> subject;
-  };
-
-  // The replay behind the lanes of kind `replayed`. Each of its iterations is moved to begin with the recorded one.
-  struct After {
-    std::string strategy;
-    Nanos length_ns = 0;  // of the window, with the tracer's cost left in as it is in the recording
   };
 
   struct OccupancyCurve {
@@ -77,16 +73,16 @@ struct Picture {
   std::vector<Lane> lanes;
   Nanos focus_start = 0;  // a typical iteration, or as much of it as can be drawn unmerged
   Nanos focus_end = 0;
-  Nanos grain = 0;                     // outside the focus and the exhibits, things this close are merged; 0 for none
+  Nanos grain = 0;  // outside the focus and the exhibits, what fits in this time is merged; 0 where nothing is
   std::vector<std::string> omissions;  // sentences on what is left out
   std::vector<Exhibit> exhibits;
-  std::optional<After> after;
+  std::string strategy;  // that of the lanes marked `after`
   std::vector<OccupancyCurve> occupancy;
   std::vector<Flame> flames;  // empty where the recording has neither ranges nor stacks
 };
 
 constexpr auto enum_names(Picture::LaneKind /*tag*/) {
-  return spelt("iterations", "path", "idle", "ranges", "thread", "stream", "channel", "replayed");
+  return spelt("iterations", "path", "idle", "ranges", "thread", "stream", "channel");
 }
 
 }  // namespace dispatchprobe
