@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "jobs/names.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 
@@ -49,10 +50,18 @@ Option file_option(std::string names, std::string help, std::filesystem::path& p
           }};
 }
 
+Option html_option(jobs::Output& output) {
+  return file_option("--html", "Also write the report as one page for a browser, which works offline", output.html);
+}
+
 Option fail_on_option(jobs::FailOn& fail_on) {
-  return {"--fail-on", "LIST",
-          "Exit with 1 on such a finding: problem, hint, or codes such as sync-stall,pageable-copy",
-          [&fail_on](const std::string& list) { fail_on = jobs::parse_fail_on(list); }};
+  std::vector<std::string> choices = jobs::finding_codes();
+  choices.insert(choices.begin(), {"problem", "hint"});
+  return {.names = "--fail-on",
+          .value_name = "LIST",
+          .help = "Exit with 1 on such a finding: problem, hint, or codes such as sync-stall,pageable-copy",
+          .take = [&fail_on](const std::string& list) { fail_on = jobs::parse_fail_on(list); },
+          .choices = choices};
 }
 
 void add_window_options(Command& command, analysis::Options& window) {

@@ -10,9 +10,10 @@
 // Options that several commands take. Each writes to its argument, which must outlive the Command.
 namespace dispatchprobe::cli {
 
-Option format_option(jobs::Output& output,
-                     const std::vector<jobs::Format>& offered = {jobs::Format::text, jobs::Format::json});
+Option format_option(jobs::Output& output, const std::vector<jobs::Format>& offered = {
+                                               jobs::Format::text, jobs::Format::json, jobs::Format::markdown});
 Option details_option(jobs::Output& output);
+Option html_option(jobs::Output& output);
 // Refuses an empty path, which is what a script's unset variable gives, so that a gate is never silently dropped.
 Option file_option(std::string names, std::string help, std::filesystem::path& path);
 Option fail_on_option(jobs::FailOn& fail_on);

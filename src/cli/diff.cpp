@@ -25,6 +25,7 @@ Command diff_command() {
                    .required = true},
                   format_option(request->output),
                   details_option(request->output),
+                  html_option(request->output),
                   {"--fail-slower", "PERCENT", "Exit with 1 if an iteration takes more than this much longer",
                    [request](const std::string& text) { request->fail_slower_percent = jobs::parse_percent(text); }},
                   fail_on_option(request->fail_on)},

@@ -24,7 +24,8 @@ Command fleet_command() {
                       {"--strict", "", "Fail on a node that warned or was skipped",
                        [request](const std::string&) { request->strict = true; }},
                       format_option(request->output),
-                      details_option(request->output)},
+                      details_option(request->output),
+                      html_option(request->output)},
           .run = [request] {
             jobs::review_fleet(*request);
             return 0;

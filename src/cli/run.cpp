@@ -3,6 +3,8 @@
 #include <memory>
 
 #include "cli/common_options.hpp"
+#include "jobs/names.hpp"
+#include "jobs/page_file.hpp"
 #include "jobs/run_sweep.hpp"
 #include "jobs/trial_figures.hpp"
 
@@ -22,7 +24,7 @@ int count_between(const std::string& text, std::uint64_t least, std::uint64_t mo
   return static_cast<int>(count);
 }
 
-int run_as_sweep(const RunArguments& arguments) {
+int run_as_sweep(const RunArguments& arguments, jobs::PageFile& page) {
   if (!arguments.request.recording.empty() || !arguments.fail_on.empty()) {
     throw BadInput(
         "a sweep or a CSV table is timed but not traced, so -o and --fail-on do not apply. Run one combination for "
@@ -30,6 +32,7 @@ int run_as_sweep(const RunArguments& arguments) {
   }
   const Sweep sweep = jobs::run_sweep(arguments.request);
   jobs::print_sweep(sweep, arguments.output);
+  page.write(sweep);
   for (const Sweep::Cell& cell : sweep.cells) jobs::require_verified(cell.trials);
   return 0;
 }
@@ -40,9 +43,12 @@ int run_with(const RunArguments& arguments) {
         "run takes either --pattern NAME or --workload FILE. Try 'dispatchprobe run --pattern h2d-k-d2h'; "
         "'dispatchprobe list' has the others.");
   }
-  if (jobs::is_sweep(arguments.request) || arguments.output.format == jobs::Format::csv) return run_as_sweep(arguments);
-  const Report report = jobs::run_workload(arguments.request);
+  jobs::PageFile page(arguments.output.html, {arguments.request.recording, arguments.request.workload_file});
+  if (jobs::is_sweep(arguments.request) || arguments.output.format == jobs::Format::csv)
+    return run_as_sweep(arguments, page);
+  const Report report = jobs::run_workload(arguments.request, {.picture = page.wanted()});
   jobs::print_report(report, arguments.output);
+  page.write(report);
   jobs::require_verified(report.trials);
   jobs::enforce_fail_on(arguments.fail_on, report);
   return 0;
@@ -50,13 +56,21 @@ int run_with(const RunArguments& arguments) {
 
 std::vector<Option> run_options(RunArguments& arguments) {
   jobs::RunRequest& request = arguments.request;
+  std::vector<std::string> strategies = jobs::strategy_names();
+  strategies.emplace_back("none");
   std::vector<Option> options{
-      {"--pattern", "NAME", "A built-in workload; 'list --details' gives each one's options",
-       [&](const std::string& name) { request.pattern = name; }},
+      {.names = "--pattern",
+       .value_name = "NAME",
+       .help = "A built-in workload; 'list --details' gives each one's options",
+       .take = [&](const std::string& name) { request.pattern = name; },
+       .choices = jobs::pattern_names()},
       {"--workload", "FILE", "A workload of your own, in TOML",
        [&](const std::string& path) { request.workload_file = path; }},
-      {"--strategy", "A,B|none", "Try only these; by default, all that apply",
-       [&](const std::string& list) { request.trials.strategies = jobs::parse_strategy_list(list); }},
+      {.names = "--strategy",
+       .value_name = "A,B|none",
+       .help = "Try only these; by default, all that apply",
+       .take = [&](const std::string& list) { request.trials.strategies = jobs::parse_strategy_list(list); },
+       .choices = strategies},
       {"-o,--output", "FILE", "Keep the recording, for 'analyze' and 'diff'",
        [&](const std::string& path) { request.recording = path; }},
       {"--device", "N", "Which GPU, as 'devices' numbers them",
@@ -68,8 +82,10 @@ std::vector<Option> run_options(RunArguments& arguments) {
          request.trials.timeout = parse_duration(text);
          if (request.trials.timeout == 0) throw BadInput("give a time above 0, as in 30s.");
        }},
-      format_option(arguments.output, {jobs::Format::text, jobs::Format::json, jobs::Format::csv}),
+      format_option(arguments.output,
+                    {jobs::Format::text, jobs::Format::json, jobs::Format::markdown, jobs::Format::csv}),
       details_option(arguments.output),
+      html_option(arguments.output),
       fail_on_option(arguments.fail_on)};
   for (const jobs::OptionHelp& option : jobs::pattern_option_help()) {
     options.push_back(

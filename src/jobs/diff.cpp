@@ -3,6 +3,7 @@
 #include "jobs/analyze_files.hpp"
 #include "jobs/check/check_files.hpp"
 #include "jobs/check/fleet.hpp"
+#include "jobs/page_file.hpp"
 #include "model/error.hpp"
 #include "report/diff_report.hpp"
 
@@ -14,12 +15,16 @@ void diff(const DiffRequest& request) {
       throw BadInput("--fail-slower and --fail-on are for recordings. To gate on a check, use 'check --baseline'.");
     return diff_checks(request.before, request.after, request.output);
   }
-  const Report before = analyze_files({request.before}, request.window);
-  const Report after = analyze_files({request.after}, request.window);
+  PageFile page(request.output.html, {request.before, request.after});
+  analysis::Options options = request.window;
+  options.picture = page.wanted();
+  const Report before = analyze_files({request.before}, options);
+  const Report after = analyze_files({request.after}, options);
   const report::Comparison comparison =
       report::compare({request.before.string(), request.after.string()}, before, after);
   print(request.output.format == Format::json ? report::render_json(comparison)
                                               : report::render_text(comparison, stdout_style(request.output)));
+  page.write(comparison, before, after);
   if (request.fail_slower_percent) {
     enforce_fail_slower(*request.fail_slower_percent, comparison.untraced_ns.before, comparison.untraced_ns.after);
   }

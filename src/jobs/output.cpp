@@ -22,11 +22,16 @@ void print(std::string_view text) {
 report::Style stdout_style(const Output& output) {
   report::Style style = report::style_for(stdout);
   style.details = output.details;
+  style.markdown = output.format == Format::markdown;
   return style;
 }
 
+report::Style file_style(const Output& output) {
+  return {.details = output.details, .markdown = output.format == Format::markdown};
+}
+
 std::string render_report(const Report& report, const Output& output) {
-  return render_in_style(report, output.format, {.details = output.details});
+  return render_in_style(report, output.format, file_style(output));
 }
 
 void print_report(const Report& report, const Output& output) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -16,12 +17,14 @@ constexpr auto enum_names(Format /*tag*/) { return spelt("text", "json", "csv", 
 struct Output {
   Format format = Format::text;
   bool details = false;
+  std::filesystem::path html;  // where to write a page as well; empty for none
 };
 
 void print(std::string_view text);  // to standard output; main reports a failed write
 report::Style stdout_style(const Output& output);
+report::Style file_style(const Output& output);
 
-// As text or JSON. The first is for a file, so it never has colour.
+// As text, Markdown or JSON. The first is for a file, so it never has colour.
 std::string render_report(const Report& report, const Output& output);
 void print_report(const Report& report, const Output& output);
 

@@ -42,7 +42,7 @@ workload::TitledPlan requested_plan(const RunRequest& request, const workload::O
 }
 
 // The report is made from the file, so `analyze` gives the same one later.
-Report run_workload(const RunRequest& request) {
+Report run_workload(const RunRequest& request, const analysis::Options& options) {
   workload::TitledPlan workload = requested_plan(request, request.options);
   if (std::error_code absent; std::filesystem::equivalent(request.workload_file, request.recording, absent)) {
     throw BadInput(
@@ -66,7 +66,7 @@ Report run_workload(const RunRequest& request) {
   store::end_recording(recording.path(), facts);
   const Trace trace = store::read_recording(recording.path());
   recording.commit();
-  return analysis::analyze(trace);
+  return analysis::analyze(trace, options);
 }
 
 std::vector<OptionHelp> pattern_option_help() {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/options.hpp"
 #include "jobs/trials.hpp"
 #include "model/report.hpp"
 #include "workload/files/workload_file.hpp"
@@ -23,7 +24,7 @@ struct RunRequest {
 workload::TitledPlan requested_plan(const RunRequest& request, const workload::OptionValues& options);
 
 // Times the workload and its rewrites, traces it, and diagnoses the recording.
-Report run_workload(const RunRequest& request);
+Report run_workload(const RunRequest& request, const analysis::Options& options = {});
 
 // A pattern's options, for the command line.
 struct OptionHelp {

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "jobs/check/check_files.hpp"
+#include "jobs/page_file.hpp"
 #include "jobs/workers/worker.hpp"
 #include "platform/clock.hpp"
 #include "report/check/check_report.hpp"
@@ -85,6 +86,7 @@ preflight::CheckOutcome check_through_worker(const CheckRequest& request) {
 
 void check(CheckRequest request) {
   request.options.expectations = read_expectations(request.baseline, request.limits);
+  PageFile page(request.output.html, {request.baseline, request.limits, request.save, request.output_file});
   std::optional<platform::PendingFile> saved;
   std::optional<platform::PendingFile> written;
   if (!request.save.empty()) saved.emplace(request.save);
@@ -103,9 +105,10 @@ void check(CheckRequest request) {
   }
 
   if (saved) saved->commit(report::render_json(result));
-  if (written) written->commit(render_check(result, request, {.details = request.output.details}));
-  const report::Style style = stdout_style(request.output);
-  print(written ? report::render_text(result, style) : render_check(result, request, style));
+  if (written) written->commit(render_check(result, request, file_style(request.output)));
+  print(written ? report::render_text(result, stdout_style({.details = request.output.details}))
+                : render_check(result, request, stdout_style(request.output)));
+  page.write(result);
   if (exit_code != ExitCode::done)
     throw Failure(exit_code, result.error.empty() ? report::check_headline(result) : result.error);
 }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "jobs/check/check_files.hpp"
+#include "jobs/page_file.hpp"
 #include "model/error.hpp"
 #include "preflight/fleet.hpp"
 #include "preflight/pairing.hpp"
@@ -36,6 +37,7 @@ void print_as_text_or_json(const Result& result, const Output& output) {
 }  // namespace
 
 void review_fleet(const FleetRequest& request) {
+  PageFile page(request.output.html, {request.expected_nodes});
   preflight::FleetRules rules{.max_age = request.max_age, .now = seconds_since_1970(), .strict = request.strict};
   if (!request.expected_nodes.empty()) rules.expected_nodes = read_node_list(request.expected_nodes);
   std::vector<preflight::FiledResult> results;
@@ -49,6 +51,7 @@ void review_fleet(const FleetRequest& request) {
   }
   const Fleet fleet = preflight::review_fleet(std::move(results), std::move(unreadable), rules);
   print_as_text_or_json(fleet, request.output);
+  page.write(fleet);
   if (fleet.status != CheckStatus::fail) return;
   throw Failure(ExitCode::gate_failed, fleet.nodes > 0 ? report::fleet_headline(fleet)
                                                        : "no result was read. Name the files that 'check --format "
@@ -56,9 +59,11 @@ void review_fleet(const FleetRequest& request) {
 }
 
 void diff_checks(const std::filesystem::path& before, const std::filesystem::path& after, const Output& output) {
+  PageFile page(output.html, {before, after});
   CheckComparison comparison{{before.string(), after.string()}, {read_check_result(before), read_check_result(after)}};
   comparison.probes = preflight::pair_probes(comparison.results[0], comparison.results[1]);
   print_as_text_or_json(comparison, output);
+  page.write(comparison);
 }
 
 }  // namespace dispatchprobe::jobs

@@ -1,0 +1,132 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/figures.hpp"
+#include "report/html/blocks.hpp"
+#include "report/text/sections.hpp"
+
+namespace dispatchprobe::report::html {
+namespace {
+
+// In the order of Picture::Ink.
+Json ink_table() {
+  Json inks = Json::array();
+  for (const std::string_view cause : enum_names(Cause{}))
+    inks.push_back({{"name", cause}, {"meaning", meaning_of(*enum_named<Cause>(cause))}});
+  for (const auto& [name, meaning] :
+       {std::pair("blocked", "it was ready, but had to wait"), std::pair("call", "a CUDA call on the host"),
+        std::pair("range", "a named range on the host"), std::pair("iteration", "how long it takes")})
+    inks.push_back({{"name", name}, {"meaning", meaning}});
+  return inks;
+}
+
+// Flat, and with each start counted from the last end, which keeps the numbers short. web/src/marks.js reads it.
+Json packed_row(const Picture::Row& row) {
+  constexpr int critical_bit = 32;
+  constexpr int merged_bit = 64;
+  std::vector<std::int64_t> numbers;
+  Nanos last_end = 0;
+  for (const Picture::Mark& mark : row) {
+    const Nanos length = mark.end - mark.start;
+    const int style =
+        static_cast<int>(mark.ink) + (mark.critical ? critical_bit : 0) + (mark.count > 1 ? merged_bit : 0);
+    numbers.insert(numbers.end(), {mark.start - last_end, length, style, mark.name});
+    if (mark.count > 1) numbers.insert(numbers.end(), {mark.count, std::llround(100 * share_of(mark.filled, length))});
+    last_end = mark.end;
+  }
+  return numbers;
+}
+
+std::string after_heading(const Picture& picture) {
+  const bool replayed = std::ranges::any_of(
+      picture.lanes, [](const Picture::Lane& lane) { return lane.after && lane.kind == Picture::LaneKind::stream; });
+  return fmt::format("After {}: {}", picture.strategy,
+                     replayed ? "the recording replayed with that change" : "timed, but neither traced nor replayed");
+}
+
+Json picture_json(const Shown& side, Nanos origin) {
+  const Picture& picture = *side.report.picture;
+  const Window& window = side.report.windows.front();
+  const std::string before = !side.name.empty()         ? side.name
+                             : picture.strategy.empty() ? "As recorded"
+                                                        : "Before: as recorded";
+  const std::string after = after_heading(picture);
+  Json lanes = Json::array();
+  for (const Picture::Lane& lane : picture.lanes) {
+    if (lane.after && !side.name.empty()) break;  // they come last, and the other side is the true after
+    lanes.push_back({{"group", lane.after ? after : before},
+                     {"kind", name_of(lane.kind)},
+                     {"label", lane.label},
+                     {"rows", array_of(lane.rows, packed_row)},
+                     {"waits", packed_row(lane.waits)}});
+  }
+  return {{"origin", origin},
+          {"window", {window.start_ns, window.end_ns}},
+          {"focus", {picture.focus_start, picture.focus_end}},
+          {"names", picture.names},
+          {"lanes", std::move(lanes)}};
+}
+
+void note_what_is_merged(const Shown& side, Json& blocks) {
+  const Picture& picture = *side.report.picture;
+  std::uint64_t things = 0;
+  std::uint64_t marks = 0;
+  for (const Picture::Lane& lane : picture.lanes) {
+    if (lane.after && !side.name.empty()) break;
+    for (const Picture::Row& row : lane.rows) {
+      for (const Picture::Mark& mark : row) {
+        things += mark.count > 1 ? mark.count : 0;
+        marks += mark.count > 1 ? 1 : 0;
+      }
+    }
+  }
+  std::vector<std::string> notes = picture.omissions;
+  if (marks > 0 && picture.grain > 0) {
+    notes.push_back(fmt::format(
+        "To keep the page small, {} bars are merged into {}: neighbours that fit within {} are one bar, with the "
+        "colour "
+        "and name of the longest. The opening view and the findings' evidence keep their detail. For another part in "
+        "full, analyze it with --from and --to.",
+        format_count(things), format_count(marks), format_duration(picture.grain)));
+  } else if (marks > 0) {
+    notes.push_back(fmt::format("{} bars overlap too deeply for their lanes, and are merged into {}.",
+                                format_count(things), format_count(marks)));
+  }
+  for (const std::string& note : notes)
+    blocks.push_back(paragraph_block({joined({side.name, note}, ". "), Tone::faint}));
+}
+
+Json place_json(const std::optional<Picture::Place>& place) {
+  return place ? Json{{"lane", place->lane}, {"start", place->start}, {"end", place->end}} : Json();
+}
+
+}  // namespace
+
+Json timeline_blocks(const std::vector<Shown>& sides) {
+  if (std::ranges::any_of(sides, [](const Shown& side) { return !side.report.picture; })) return Json::array();
+  // Two recordings have different clocks, so each is counted from the start of a typical iteration.
+  const auto picture_of = [&](const Shown& side) {
+    return picture_json(side, sides.size() > 1 ? side.report.picture->focus_start : 0);
+  };
+  Json blocks = Json::array({{{"type", "timeline"}, {"inks", ink_table()}, {"pictures", array_of(sides, picture_of)}}});
+  if (sides.size() > 1)
+    blocks.push_back(paragraph_block({"Both count from the start of a typical iteration.", Tone::faint}));
+  for (const Shown& side : sides) note_what_is_merged(side, blocks);
+  return blocks;
+}
+
+Json exhibit_of(const Report& report, const Finding& finding, std::size_t side) {
+  const bool of_another_rank = std::ranges::count(finding.evidence, "file", &Evidence::value_type::first) > 0;
+  if (!report.picture || of_another_rank) return nullptr;
+  const auto exhibit = std::ranges::find(report.picture->exhibits, finding.code, &Picture::Exhibit::code);
+  if (exhibit == report.picture->exhibits.end()) return nullptr;
+  return {{"picture", side},
+          {"code", finding.code},
+          {"start", exhibit->start},
+          {"end", exhibit->end},
+          {"blocker", place_json(exhibit->blocker)},
+          {"subject", place_json(exhibit->subject)}};
+}
+
+}  // namespace dispatchprobe::report::html

@@ -1,0 +1,77 @@
+/** @import { Gauge, Table } from "./document.js" */
+import { html, svg } from "#page/dom.js";
+import { logTicks, quantity } from "#page/format.js";
+import { toned } from "#page/prose.js";
+
+const gaugeWidth = 220;
+const gaugeMargin = 16;
+
+/**
+ * One logarithmic scale for a column of ratios. It always holds 1.
+ * @param {NonNullable<Table["gauges"]>} gauges
+ */
+function gaugeColumn({ heading, rows }) {
+  const ends = rows.flatMap((gauge) => (gauge ? [gauge.low, gauge.high] : []));
+  const ticks = logTicks(
+    ends.reduce((a, b) => Math.min(a, b), 1),
+    ends.reduce((a, b) => Math.max(a, b), 1),
+  );
+  const range = Math.log(ticks[ticks.length - 1] / ticks[0]);
+  /** @param {number} ratio */
+  const x = (ratio) => gaugeMargin + ((gaugeWidth - 2 * gaugeMargin) * Math.log(ratio / ticks[0])) / range;
+  const stride = Math.ceil(ticks.length / 5);
+  const labelled = ticks.filter((_, place) => (place - ticks.indexOf(1)) % stride === 0);
+  return {
+    heading: svg(
+      "svg",
+      { width: gaugeWidth, height: 16, role: "img", "aria-label": heading },
+      svg("title", {}, heading),
+      labelled.map((tick) => svg("text", { x: x(tick), y: 12, "text-anchor": "middle" }, quantity(tick, "factor"))),
+    ),
+    /** @param {Gauge | null} gauge */
+    cell: (gauge) =>
+      svg(
+        "svg",
+        { width: gaugeWidth, height: 28, class: gauge?.tone ?? "", "aria-hidden": "true" },
+        labelled.map((tick) => svg("path", { d: `M${x(tick)} 0v28`, class: tick === 1 ? "unity" : "rule" })),
+        gauge && [
+          svg("title", {}, `${heading}: ${quantity(gauge.ratio, "factor")}`),
+          svg("path", { d: `M${x(1)} 14H${x(gauge.ratio)}`, class: "reach" }),
+          svg("path", { d: `M${x(gauge.low)} 8v12m0 -6H${x(gauge.high)}m0 -6v12`, class: "interval" }),
+          svg("circle", { cx: x(gauge.ratio), cy: 14, r: 3.5 }),
+        ],
+      ),
+  };
+}
+
+/** @param {Table} table */
+export function drawTable({ columns, rows, gauges }) {
+  const shown = columns
+    .map((column, place) => ({ ...column, place }))
+    .filter(({ place }) => rows.some((row) => row[place]?.text));
+  const gauge = gauges && gaugeColumn(gauges);
+  const head = html(
+    "tr",
+    {},
+    shown.map(({ heading, align }) => html("th", { class: align, scope: "col" }, heading)),
+    gauge && html("th", { class: "gauge", scope: "col" }, gauge.heading),
+  );
+  const body = rows.map((row, index) =>
+    html(
+      "tr",
+      { class: row[0].text ? "" : "sequel" },
+      shown.map(({ align, place }) => {
+        const indent = row[place]?.text.search(/\S/) ?? 0; // a range's depth
+        const style = indent > 0 ? `padding-left: ${indent / 2}em` : "";
+        return html("td", { class: align, style }, row[place] && toned(row[place]));
+      }),
+      gauge && html("td", { class: "gauge" }, gauge.cell(gauges.rows[index])),
+    ),
+  );
+  const headed = shown.some(({ heading }) => heading);
+  return html(
+    "div",
+    { class: "table" },
+    html("table", { class: headed ? "" : "bare" }, headed && html("thead", {}, head), html("tbody", {}, body)),
+  );
+}
