@@ -48,11 +48,12 @@ function themeButton() {
 }
 
 /**
- * A verdict's first sentence has the figures, and the rest says why.
+ * A verdict opens with its figures, or with a status and a colon. The rest says why.
  * @param {PageDocument["verdict"]} verdict
  */
 function drawVerdict({ text, tone }) {
-  const end = text.includes(". ") ? text.indexOf(". ") + 2 : text.length;
+  const stop = text.indexOf(tone === "strong" ? ". " : ": ");
+  const end = stop < 0 ? text.length : stop + 2;
   return html("h1", { class: tone }, text.slice(0, end), html("span", {}, text.slice(end)));
 }
 

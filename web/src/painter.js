@@ -3,7 +3,7 @@
 import { duration, instant, roundStep } from "#page/format.js";
 import { textOn, textureTile } from "#page/inks.js";
 
-export const axisHeight = 30;
+const axisHeight = 30;
 const thinnestBar = 2;
 
 /** Draws a scene on two canvases: the axis, which stays in sight, and the lanes. Colours are read when it is made. */

@@ -58,7 +58,7 @@ export function drawFinding(finding, show) {
       html("span", { class: "faint" }, finding.area),
       exhibit && html("button", { type: "button" }, "Show on the timeline"),
     ),
-    html("p", {}, html("strong", {}, `${finding.headline} `), finding.summary),
+    html("p", {}, fate === "fixed" && "Before: ", html("strong", {}, `${finding.headline} `), finding.summary),
     finding.attribution.map(drawParagraph),
     fate !== "fixed" && finding.obstacles.map((text) => html("p", { class: "obstacle" }, text)),
     fate !== "fixed" && (finding.advice || finding.gain) && remedy,

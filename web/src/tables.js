@@ -12,13 +12,12 @@ const gaugeMargin = 16;
  */
 function gaugeColumn({ heading, rows }) {
   const ends = rows.flatMap((gauge) => (gauge ? [gauge.low, gauge.high] : []));
-  const ticks = logTicks(
-    ends.reduce((a, b) => Math.min(a, b), 1),
-    ends.reduce((a, b) => Math.max(a, b), 1),
-  );
-  const range = Math.log(ticks[ticks.length - 1] / ticks[0]);
+  const low = ends.reduce((a, b) => Math.min(a, b), 1);
+  const high = ends.reduce((a, b) => Math.max(a, b), 1.2);
+  const ticks = logTicks(low, high).filter((tick) => tick >= low);
+  const range = Math.log(ticks[ticks.length - 1] / low);
   /** @param {number} ratio */
-  const x = (ratio) => gaugeMargin + ((gaugeWidth - 2 * gaugeMargin) * Math.log(ratio / ticks[0])) / range;
+  const x = (ratio) => gaugeMargin + ((gaugeWidth - 2 * gaugeMargin) * Math.log(ratio / low)) / range;
   const stride = Math.ceil(ticks.length / 5);
   const labelled = ticks.filter((_, place) => (place - ticks.indexOf(1)) % stride === 0);
   return {
@@ -37,7 +36,8 @@ function gaugeColumn({ heading, rows }) {
         gauge && [
           svg("title", {}, `${heading}: ${quantity(gauge.ratio, "factor")}`),
           svg("path", { d: `M${x(1)} 14H${x(gauge.ratio)}`, class: "reach" }),
-          svg("path", { d: `M${x(gauge.low)} 8v12m0 -6H${x(gauge.high)}m0 -6v12`, class: "interval" }),
+          gauge.low < gauge.high &&
+            svg("path", { d: `M${x(gauge.low)} 8v12m0 -6H${x(gauge.high)}m0 -6v12`, class: "interval" }),
           svg("circle", { cx: x(gauge.ratio), cy: 14, r: 3.5 }),
         ],
       ),

@@ -34,7 +34,13 @@ export class TimelineView {
   /** @param {Timeline} timeline */
   constructor(timeline) {
     this.#scene = new Scene(timeline);
-    const frame = html("div", { class: "frame" }, this.#axis, this.#lanes, this.#status, this.#tooltip);
+    const frame = html(
+      "div",
+      { class: "frame" },
+      html("div", { class: "ruler" }, this.#status, this.#axis),
+      this.#lanes,
+      this.#tooltip,
+    );
     this.node = html(
       "div",
       { class: "timeline" },
@@ -98,13 +104,13 @@ export class TimelineView {
       const where = blocker ? `: ${blocker} holds up ${subject}` : subject ? `: ${subject}` : "";
       parts.splice(0, 2, exhibit.code + where, `the shaded time is ${duration(exhibit.end - exhibit.start)}`);
     }
-    const text = parts.join(" · ") || "Nothing is selected.";
+    const text = parts.join(" · ") || "Click a bar or a finding to have it described here.";
     if (this.#status.textContent !== text) this.#status.textContent = text; // or a screen reader would repeat it
   }
 
   /** @param {number} y among the lanes */
   #scrollTo(y) {
-    const margin = 90;
+    const margin = 110;
     const onScreen = this.#lanes.getBoundingClientRect().top + y;
     scrollBy(0, onScreen - Math.max(margin, Math.min(onScreen, innerHeight - margin)));
   }

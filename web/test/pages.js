@@ -57,25 +57,18 @@ export function writeLoop(file, name, steps) {
   return file;
 }
 
-/** The stand-in's own check result. It launches synchronously, so it fails. */
-function checkResult() {
-  const file = join(scratch, "check.json");
-  if (!existsSync(file)) pageOf(["check", "--format", "json", "-o", file], driver);
-  return JSON.parse(readFileSync(file, "utf8"));
-}
+/** @param {string} name */
+const checked = (name) => join(root, "tests/fixtures/checks", `${name}.json`);
 
 /**
- * That result as a healthy node's.
+ * A healthy node's result, with another launch cost.
  * @param {string} file
  * @param {string} node
- * @param {number} slowness a factor on its launch cost
+ * @param {number} slowness
  */
 function writeResult(file, node, slowness) {
-  const result = { ...checkResult(), node, status: "pass" };
-  for (const probe of result.probes) {
-    if (probe.status !== "skipped") probe.status = "pass";
-    if (probe.name === "launch-cost") Object.assign(probe, { value: 2000 * slowness, noise: 0.01 });
-  }
+  const result = { ...JSON.parse(readFileSync(checked("healthy"), "utf8")), node };
+  for (const probe of result.probes) if (probe.name === "launch-cost") probe.value *= slowness;
   writeFileSync(join(scratch, file), JSON.stringify(result));
   return file;
 }
@@ -88,7 +81,7 @@ function writeFleet() {
   return "fleet";
 }
 
-const chain = ["run", "--pattern", "kernel-chain", "--kernels", "20", "--strategy", "graph,fuse"];
+const chain = ["run", "--pattern", "kernel-chain", "--count", "20", "--strategy", "graph,fuse"];
 const traced = ["trace", "--calibration", "none", "--stacks", "--", join(build, "tracing_program")];
 
 /**
@@ -116,16 +109,7 @@ export const kinds = {
   trace: [() => pageOf([...traced, "init", "stalls=40"], tracer), /nothing to do/, "Timeline", "Flame graph", "System"],
   "trace-of-nothing": [() => pageOf(traced, tracer), /no GPU work/],
   diff: [() => pageOf(["diff", recording("blocked-queue"), recording("rotated")]), /as fast/, "Findings", "Timeline"],
-  check: [
-    () => pageOf(["check", "--baseline", writeResult("good.json", "a", 1)], driver),
-    /^FAIL/,
-    "Probes",
-    "Against the baseline",
-  ],
-  "check-diff": [
-    () => pageOf(["diff", writeResult("a.json", "a", 1), writeResult("b.json", "b", 3)]),
-    /1 got worse/,
-    "Probes",
-  ],
-  fleet: [() => pageOf(["fleet", writeFleet()]), /1 outlier, 1 unreadable/, "Outliers", "Troubles"],
+  check: [() => pageOf(["check", "--baseline", checked("healthy")], driver), /^FAIL/, "Probes", "Against the baseline"],
+  "check-diff": [() => pageOf(["diff", checked("healthy"), checked("blocking")]), /[1-9]\d* got worse/, "Probes"],
+  fleet: [() => pageOf(["fleet", writeFleet()]), /1 outlier .* 1 unreadable/, "Outliers", "Troubles"],
 };

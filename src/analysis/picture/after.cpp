@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "analysis/picture/stages.hpp"
 #include "analysis/replay/changes.hpp"
@@ -15,16 +16,17 @@ struct Cure {
   const Trial* trial = nullptr;  // null where it was not timed
 };
 
-// The fastest trial, or one about as fast that a replay can show.
+// Among the trials that are about as fast as the best, one that a replay can show, and the advised one before others.
 std::optional<Cure> measured_cure(const Report& report) {
   constexpr double about_as_fast = 0.9;
   const auto best = std::ranges::find_if(report.trials, is_faster);
   if (best == report.trials.end() || best->latency_ns) return std::nullopt;
-  for (const Trial& trial : report.trials) {
-    if (is_faster(trial) && trial.predicted_speedup && trial.speedup >= about_as_fast * best->speedup)
-      return Cure{trial.strategy, fixes_of_strategy(trial.strategy).value_or(Fixes{}), &trial};
-  }
-  return Cure{.strategy = best->strategy, .trial = &*best};
+  const Trial& trial = *std::ranges::max_element(report.trials, {}, [&](const Trial& each) {
+    return std::tuple(is_faster(each) && each.speedup >= about_as_fast * best->speedup,
+                      each.predicted_speedup.has_value(),
+                      !report.findings.empty() && each.strategy == report.findings.front().strategy);
+  });
+  return Cure{trial.strategy, trial.predicted_speedup ? fixes_of_strategy(trial.strategy).value() : Fixes{}, &trial};
 }
 
 std::optional<Cure> predicted_cure(const Subject& subject, const Report& report) {

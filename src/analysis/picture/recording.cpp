@@ -80,7 +80,8 @@ class RecordingPainter {
     if (segment.step == no_index) return no_name;
     const Step& step = graph_.steps[segment.step];
     if (step.call == no_index || segment.span.start < step.start) return no_name;
-    critical_calls_[step.call] = true;
+    // Of a wait only the waking up is on the path, which runs through the work that it waited for.
+    critical_calls_[step.call] = step.released_by == no_index;
     return canvas_.recorded_name(trace_.calls[step.call].name);
   }
 
@@ -122,7 +123,8 @@ class RecordingPainter {
       if (is_ours(call.thread, span_of(call))) times[call.thread] += span_of(call).within(graph_.window.span).length();
     }
     for (const Range& range : trace_.ranges) {
-      if (!is_ours(range.thread, span_of(range)) || range_is_a_pass(range)) continue;
+      // The ranges of a `run` are its passes, which have a lane already.
+      if (trace_.provenance.synthetic || !is_ours(range.thread, span_of(range))) continue;
       has_ranges[range.thread] = true;
       times.try_emplace(range.thread, 0);
     }
@@ -135,7 +137,7 @@ class RecordingPainter {
       lanes_.of_thread[thread] = canvas_.add_lane(Picture::LaneKind::thread, label);
     }
     for (const Range& range : trace_.ranges) {
-      if (range_lanes[range.thread] == no_index || range_is_a_pass(range)) continue;
+      if (range_lanes[range.thread] == no_index) continue;
       canvas_.draw(range_lanes[range.thread], span_of(range), Picture::Ink::range, canvas_.recorded_name(range.name));
     }
     for (Index index = 0; index < trace_.calls.size(); ++index) {
@@ -144,11 +146,6 @@ class RecordingPainter {
       canvas_.draw(lanes_.of_thread[call.thread], span_of(call), Picture::Ink::call, canvas_.recorded_name(call.name),
                    critical_calls_[index]);
     }
-  }
-
-  // The lane of iterations shows those already.
-  bool range_is_a_pass(const Range& range) const {
-    return graph_.window.of_passes && trace_.names[range.name] == trace_.provenance.iteration_range;
   }
 
   void paint_task(Index lane, Index index) {

@@ -118,6 +118,8 @@ Json system_blocks(const Report& report) {
                      {"band", {report.windows.front().start_ns, report.windows.front().end_ns}}});
   }
   Json blocks = plots_block(std::move(plots));
+  if (!blocks.empty())
+    blocks.push_back(paragraph_block({"These cover the whole recording. The window is shaded.", Tone::faint}));
   append(blocks, notes);
   return blocks;
 }

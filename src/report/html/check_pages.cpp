@@ -53,8 +53,7 @@ std::string render_html(const Fleet& fleet) {
   auto [document, outline] = open_document(fleet, "Fleet review");
   if (const auto table = take_table(outline, "Outlier")) {
     const auto gauge_of = [](const FleetOutlier& one) { return ratio_gauge(one.value, one.norm.median, Tone::bad); };
-    document.add("Outliers",
-                 Json::array({table_block(*table, "over its group's", array_of(fleet.outliers, gauge_of))}));
+    document.add("Outliers", Json::array({table_block(*table, "over the median", array_of(fleet.outliers, gauge_of))}));
   }
   if (const auto table = take_table(outline, "")) document.add("Troubles", Json::array({table_block(*table)}));
   document.add("Groups of like hardware", blocks_of(outline));

@@ -22,13 +22,17 @@ Json written(const Report& report, std::initializer_list<Section> sections) {
 }
 
 Json finding_card(const Report& report, const Finding& finding, std::size_t side) {
+  // In brief, so that a page that is passed around names source files without their folders.
+  Outline attribution;
+  Page brief({.outline = &attribution});
+  write_attribution(brief, finding);
   return {{"type", "finding"},
           {"code", finding.code},
           {"level", name_of(finding.level)},
           {"area", area_name(finding.area)},
           {"headline", finding.headline},
           {"summary", finding.summary},
-          {"attribution", blocks_of(outline_of_page([&](Page& page) { write_attribution(page, finding); }))},
+          {"attribution", blocks_of(attribution)},
           {"obstacles", finding.obstacles},
           {"strategy", finding.strategy},
           {"advice", finding.advice},
@@ -53,20 +57,18 @@ Json finding_blocks(const Report& report) {
 }
 
 Json trial_blocks(const Report& report) {
-  Outline outline = outline_of_page([&](Page& page) { write_trials(page, report); });
-  Json blocks = Json::array();
-  if (const auto table = take_table(outline, "Tried")) {
-    const auto gauge_of = [&](const std::vector<Piece>& row) {
-      const auto trial = std::ranges::find(report.trials, row.front().text, trial_name);
-      if (trial == report.trials.end() || !trial->verified) return Json();
-      return gauge(trial->speedup, trial->low, trial->high,
-                   is_faster(*trial)   ? Tone::good
-                   : is_slower(*trial) ? Tone::caution
-                                       : Tone::faint);
-    };
-    blocks.push_back(table_block(*table, "speed-up", array_of(table->rows, gauge_of)));
+  const auto gauge_of = [&](const std::vector<Piece>& row) {
+    const auto trial = std::ranges::find(report.trials, row.front().text, trial_name);
+    if (trial == report.trials.end() || !trial->verified) return Json();
+    const Tone tone = is_faster(*trial) ? Tone::good : is_slower(*trial) ? Tone::caution : Tone::faint;
+    return gauge(trial->speedup, trial->low, trial->high, tone);
+  };
+  const Outline outline = outline_of_page([&](Page& page) { write_trials(page, report); });
+  Json blocks = blocks_of(outline);
+  for (std::size_t place = 0; place < blocks.size(); ++place) {
+    if (const auto* table = std::get_if<Table>(&outline.blocks[place]))
+      blocks[place] = table_block(*table, "speed-up", array_of(table->rows, gauge_of));
   }
-  append(blocks, blocks_of(outline));
   return blocks;
 }
 
