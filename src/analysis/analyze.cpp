@@ -90,12 +90,16 @@ void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& bu
 
 }  // namespace
 
-Report analyze(const Trace& trace, const Options& options) {
+Report analyze(const Trace& trace, const Options& options) { return analyze(trace, options, std::nullopt); }
+
+Report analyze(const Trace& trace, const Options& options, const std::optional<Tried>& tried) {
   Report report{.provenance = trace.provenance,
                 .machine = trace.machine,
                 .totals = totals_of(trace),
                 .trials = trace.trials,
                 .warnings = trace.warnings};
+  if (tried) report.twin = tried->outcome;
+  if (tried && !tried->trials.empty()) report.trials = tried->trials;
   if (trace.skipped_records > 0) {
     report.warnings.push_back(fmt::format("{} damaged or dropped by the tracer, and left out.",
                                           counted(trace.skipped_records, "record was", "records were")));

@@ -9,4 +9,13 @@ namespace dispatchprobe::analysis {
 // Diagnoses a recording and merges its trials. Throws BadInput where the options select no GPU work.
 Report analyze(const Trace& trace, const Options& options = {});
 
+// What running a twin gave. With no trials, the findings keep to predictions.
+struct Tried {
+  TwinOutcome outcome;
+  std::vector<Trial> trials;
+};
+
+// The same, with a twin's trials in place of any that the recording holds.
+Report analyze(const Trace& trace, const Options& options, const std::optional<Tried>& tried);
+
 }  // namespace dispatchprobe::analysis

@@ -16,6 +16,7 @@ struct Candidate {
   Finding finding;
   Fixes fixes;
   double weight = 0;  // the share of the window at stake, known even where no figure is given
+  bool provable = true;
 };
 
 void set_figures(Finding& finding, Nanos untraced, Nanos after, Basis basis) {
@@ -27,8 +28,10 @@ void set_figures(Finding& finding, Nanos untraced, Nanos after, Basis basis) {
 
 Candidate candidate_of(const Subject& subject, const Rule& rule, Diagnosis found) {
   const Predictor& predictor = subject.predictor;
-  Candidate candidate{
-      .rule = &rule, .fixes = found.fixes, .weight = found.fixes.empty() ? found.weight : predictor.gain(found.fixes)};
+  Candidate candidate{.rule = &rule,
+                      .fixes = found.fixes,
+                      .weight = found.fixes.empty() ? found.weight : predictor.gain(found.fixes),
+                      .provable = found.provable};
   Finding& finding = candidate.finding;
   finding = {.code = std::string(rule.code),
              .area = rule.area,
@@ -96,13 +99,31 @@ bool owes_gain_elsewhere(const Candidate& candidate, const Candidate& first, con
   return lesser && !trial.latency_ns && gain_of(trial) > far_more * candidate.weight;
 }
 
+void adopt_strategy(const Subject& subject, const Trial& trial, Finding& finding) {
+  finding.predicted_speedup = trial.predicted_speedup;
+  if (trial.strategy == finding.strategy) return;
+  finding.strategy = trial.strategy;
+  finding.advice = advice_for(trial.strategy, subject.trace);
+}
+
+// Both times are the twin's, so that its own error is not taken for a gain. It has overcome no obstacle: it has no
+// data.
+void measure_on_twin(const Subject& subject, const Report& report, const Trial& trial, Candidate& candidate) {
+  Finding& finding = candidate.finding;
+  const std::optional<double> predicted = trial.strategy == finding.strategy ? finding.speedup : std::nullopt;
+  adopt_strategy(subject, trial, finding);
+  if (predicted) finding.predicted_speedup = predicted;
+  const auto iterations = std::max<Nanos>(1, static_cast<Nanos>(subject.graph.window.iterations()));
+  set_figures(finding, report.trials.front().pass_ns * iterations, trial.pass_ns * iterations, Basis::twin);
+  finding.level = candidate.provable && solves_a_problem(trial) ? Level::problem : Level::hint;
+  for (const auto& [strategy, condition] : report.twin->conditions) {
+    if (strategy == trial.strategy) finding.obstacles.push_back(fmt::format("The twin assumes that {}.", condition));
+  }
+}
+
 void measure(const Subject& subject, const Trial& trial, Finding& finding) {
   const Nanos untraced = subject.predictor.untraced();
-  finding.predicted_speedup = trial.predicted_speedup;
-  if (trial.strategy != finding.strategy) {
-    finding.strategy = trial.strategy;
-    finding.advice = advice_for(trial.strategy, subject.trace);
-  }
+  adopt_strategy(subject, trial, finding);
   finding.obstacles.clear();  // the trial has overcome them
   if (trial.occupancy && trial.strategy == "resize")
     finding.summary += fmt::format(" The trial ran at {} occupancy.", percent(*trial.occupancy));
@@ -120,12 +141,14 @@ void measure(const Subject& subject, const Trial& trial, Finding& finding) {
 }
 
 // A strategy's gain goes to the first finding that it answers, so that no two claim one measurement.
-void merge_trials(const Subject& subject, std::span<const Trial> trials, std::vector<Candidate>& candidates) {
+void merge_trials(const Subject& subject, const Report& report, std::vector<Candidate>& candidates) {
   std::set<std::string_view> taken;
   for (Candidate& candidate : candidates) {
-    const Trial* trial = best_trial(candidate, trials, taken);
-    if (trial != nullptr && !owes_gain_elsewhere(candidate, candidates.front(), *trial))
-      measure(subject, *trial, candidate.finding);
+    const Trial* trial = best_trial(candidate, report.trials, taken);
+    if (trial != nullptr && !owes_gain_elsewhere(candidate, candidates.front(), *trial)) {
+      has_twin_trials(report) ? measure_on_twin(subject, report, *trial, candidate)
+                              : measure(subject, *trial, candidate.finding);
+    }
     taken.insert(candidate.rule->strategies.begin(), candidate.rule->strategies.end());
   }
 }
@@ -145,19 +168,19 @@ void add_findings(const Subject& subject, Report& report) {
       candidates.push_back(candidate_of(subject, rule, std::move(*found)));
   }
   rank_candidates(candidates);
-  if (baseline_of(subject.graph) != nullptr) {
+  if (has_twin_trials(report) || baseline_of(subject.graph) != nullptr) {
     predict_trials(subject.predictor, candidates, report.trials);
-    merge_trials(subject, report.trials, candidates);
+    merge_trials(subject, report, candidates);
     rank_candidates(candidates);
   }
   // Streams that take turns keep the GPU in kernels all the time, and yet dispatch is the limit.
   const bool trial_shows_it = std::ranges::any_of(report.trials, solves_a_problem);
-  const bool dispatch_limits = trial_shows_it || std::ranges::any_of(candidates, [](const Candidate& candidate) {
-                                 const Finding& finding = candidate.finding;
-                                 const bool large = finding.basis != Basis::measured && !candidate.fixes.empty() &&
-                                                    candidate.weight >= problem_gain;
-                                 return finding.area != Area::occupancy && (finding.level == Level::problem || large);
-                               });
+  const bool dispatch_limits =
+      trial_shows_it || std::ranges::any_of(candidates, [](const Candidate& candidate) {
+        const Finding& finding = candidate.finding;
+        const bool large = finding.basis < Basis::twin && !candidate.fixes.empty() && candidate.weight >= problem_gain;
+        return finding.area != Area::occupancy && (finding.level == Level::problem || large);
+      });
   Fixes all;
   for (Candidate& candidate : candidates) {
     if (dispatch_limits && candidate.finding.area == Area::kernels) continue;

@@ -10,6 +10,7 @@ Command analyze_command() {
     analysis::Options window;
     jobs::Output output;
     jobs::FailOn fail_on;
+    jobs::Trying trying = jobs::Trying::no;
   };
   const auto request = std::make_shared<Request>();
   Command command{.name = "analyze",
@@ -17,6 +18,7 @@ Command analyze_command() {
                   .examples = R"(  dispatchprobe analyze run.dprobe                  a file saved by 'run -o' or 'trace'
   dispatchprobe analyze trace.json.gz --details     a PyTorch trace, with every figure
   dispatchprobe analyze report.sqlite --range step  each NVTX range 'step' is an iteration
+  dispatchprobe analyze trace.json.gz --try         measure the fixes on a twin, on this GPU
   dispatchprobe analyze traces/                     the ranks of one job
   dispatchprobe analyze run.dprobe --fail-on problem --format json)",
                   .options = {{.names = "FILE",
@@ -27,9 +29,11 @@ Command analyze_command() {
                                .many = true},
                               format_option(request->output),
                               details_option(request->output),
-                              fail_on_option(request->fail_on)},
+                              fail_on_option(request->fail_on),
+                              {"--try", "", "Measure the fixes on a twin of the recorded program. Needs a free GPU",
+                               [request](const std::string&) { request->trying = jobs::Trying::on_a_twin; }}},
                   .run = [request] {
-                    const Report report = jobs::analyze_files(request->paths, request->window);
+                    const Report report = jobs::analyze_files(request->paths, request->window, request->trying);
                     jobs::print_report(report, request->output);
                     jobs::enforce_fail_on(request->fail_on, report);
                     return 0;

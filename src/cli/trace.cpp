@@ -10,6 +10,7 @@ namespace dispatchprobe::cli {
 namespace {
 
 constexpr const char* trace_examples = R"(  dispatchprobe trace -- python train.py
+  dispatchprobe trace --try -- python train.py              and measure the fixes on a twin
   dispatchprobe trace --stacks -o app.dprobe -- ./app       with the lines that made the GPU wait
   dispatchprobe trace --delay 60 --duration 5 -- ./server   five seconds of it, once it is warm
   srun dispatchprobe trace -o run.%r.dprobe -- ./solver     a file for each rank
@@ -66,6 +67,8 @@ Command trace_command() {
        [request](const std::string& value) { request->recording.emplace(value); }},
       {"--report", "FILE", "Write the report here; %r stands for the rank",
        [request](const std::string& value) { request->report.emplace(value); }},
+      {"--try", "", "Once the program has ended, measure the fixes on a twin of it",
+       [request](const std::string&) { request->tries = true; }},
       format_option(request->output),
       details_option(request->output),
   };

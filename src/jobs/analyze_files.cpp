@@ -7,6 +7,7 @@
 #include "analysis/analyze.hpp"
 #include "jobs/load_trace.hpp"
 #include "jobs/ranks.hpp"
+#include "jobs/trying/try_twin.hpp"
 #include "model/error.hpp"
 #include "report/progress.hpp"
 
@@ -19,8 +20,7 @@ std::string label_among(const std::filesystem::path& file, const std::vector<std
   return (unique ? file.filename() : file).string();
 }
 
-Report analyze_one_file(const std::filesystem::path& file, const analysis::Options& options) {
-  const Trace trace = load_trace(file);
+Report analyze_one_file(const std::filesystem::path& file, const Trace& trace, const analysis::Options& options) {
   try {
     return analysis::analyze(trace, options);
   } catch (const BadInput& error) {
@@ -30,14 +30,22 @@ Report analyze_one_file(const std::filesystem::path& file, const analysis::Optio
 
 }  // namespace
 
-Report analyze_files(const std::vector<std::filesystem::path>& paths, const analysis::Options& options) {
+Report analyze_files(const std::vector<std::filesystem::path>& paths, const analysis::Options& options, Trying trying) {
   const std::vector<std::filesystem::path> files = list_traces(paths);
   std::vector<FileReport> reports;
+  std::optional<Trace> trace;
   report::ProgressBar progress;
   for (const std::filesystem::path& file : files) {
     const std::string label = label_among(file, files);
     progress.show(static_cast<double>(reports.size()) / static_cast<double>(files.size()), "reading " + label);
-    reports.push_back({label, analyze_one_file(file, options)});
+    trace.reset();  // one at a time is in memory
+    reports.push_back({label, analyze_one_file(file, trace.emplace(load_trace(file)), options)});
+  }
+  progress.clear();
+  if (trying == Trying::on_a_twin) {
+    const std::size_t described = busiest_of(reports);
+    if (described + 1 != files.size()) trace = load_trace(files[described]);
+    reports[described].report = analysis::analyze(trace.value(), options, try_twin(trace.value(), options));
   }
   return merge_ranks(std::move(reports));
 }

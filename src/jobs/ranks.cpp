@@ -71,10 +71,16 @@ std::vector<std::string> warnings_of_ranks(const std::vector<FileReport>& files)
 
 }  // namespace
 
+std::size_t busiest_of(const std::vector<FileReport>& files) {
+  const auto busiest = std::ranges::max_element(
+      files, {}, [](const FileReport& one) { return std::pair(busiest_window_time(one), -place_of_rank(one)); });
+  return static_cast<std::size_t>(busiest - files.begin());
+}
+
 Report merge_ranks(std::vector<FileReport> files) {
   if (files.size() == 1) return std::move(files.front().report);
   std::ranges::stable_sort(files, {}, place_of_rank);
-  const FileReport& busiest = *std::ranges::max_element(files, {}, busiest_window_time);
+  const FileReport& busiest = files[busiest_of(files)];
   Report merged = busiest.report;
   merged.provenance.title = counted(files.size(), "file");
   merged.warnings = warnings_of_ranks(files);

@@ -1,8 +1,10 @@
 #include "jobs/trial_figures.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
+#include <numeric>
 #include <tuple>
 
 #include "model/quantile.hpp"
@@ -32,6 +34,17 @@ std::size_t values_outside_interval(std::size_t count) {
   }
 }
 
+// The sign test cannot reach 95% with so few values, so this takes their noise to be normal.
+double student_margin(const std::vector<double>& values) {
+  constexpr std::array factors{12.71, 4.30, 3.18, 2.78};  // for 2 to 5 values
+  if (values.size() < 2 || values.size() - 2 >= factors.size()) return 0;
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  return factors.at(values.size() - 2) * std::sqrt(squares / (count - 1) / count);
+}
+
 }  // namespace
 
 void work_out_figures(Trial& trial, const std::vector<PassTimes>& passes, const Trial& baseline,
@@ -53,8 +66,9 @@ void work_out_figures(Trial& trial, const std::vector<PassTimes>& passes, const 
   }
   std::ranges::sort(ratios);
   const std::size_t outside = values_outside_interval(ratios.size());
-  trial.low = std::min(trial.speedup, ratios[outside]);
-  trial.high = std::max(trial.speedup, ratios[ratios.size() - 1 - outside]);
+  const double margin = student_margin(ratios);
+  trial.low = std::min(std::max(0.0, trial.speedup - margin), ratios[outside]);
+  trial.high = std::max(trial.speedup + margin, ratios[ratios.size() - 1 - outside]);
 
   if (!is_faster(trial)) return;
   const Nanos extra_setup = std::max<Nanos>(0, trial.setup_ns - baseline.setup_ns);

@@ -6,7 +6,7 @@
 
 namespace dispatchprobe::jobs {
 
-// With fewer, no interval reaches 95%.
+// With fewer, no interval reaches 95% without assuming how the noise is spread.
 inline constexpr int fewest_samples = 7;
 
 // Fills in a trial's medians and its speed-up. The passes of the two lists pair up: each pair ran in the same round.

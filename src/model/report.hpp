@@ -241,4 +241,6 @@ struct Report {
   std::vector<Rank> ranks;  // empty for one file
 };
 
+inline bool has_twin_trials(const Report& report) { return report.twin && report.twin->why_unused.empty(); }
+
 }  // namespace dispatchprobe

@@ -101,6 +101,21 @@ Json system_json(const SystemFigure& figure) {
       {"series", array_of(figure.series, [](const auto& point) { return Json::array({point.first, point.second}); })}};
 }
 
+Json twin_json(const TwinOutcome& twin) {
+  Json conditions = Json::object();
+  for (const auto& [strategy, condition] : twin.conditions) conditions[strategy] = condition;
+  return {{"used", twin.why_unused.empty()},
+          {"why_unused", text_or_null(twin.why_unused)},
+          {"command", text_or_null(twin.command)},
+          {"gpu", text_or_null(twin.gpu)},
+          {"same_gpu", or_null(twin.same_gpu)},
+          {"recorded_ns", or_null(twin.recorded_ns)},
+          {"reproduced_ns", or_null(twin.reproduced_ns)},
+          {"error", or_null(twin.error())},
+          {"notes", twin.notes},
+          {"conditions", conditions}};
+}
+
 }  // namespace
 
 Json json_document(std::string_view schema) { return {{"schema", schema}, {"version", product_version}}; }
@@ -210,6 +225,7 @@ std::string render_json(const Report& report) {
   json["all_fixes_ns"] = or_null(report.all_fixes_ns);
   json["warnings"] = report.warnings;
   json["trials"] = objects_of(report.trials);
+  json["twin"] = report.twin ? twin_json(*report.twin) : Json();
   json["start_up"] = text_or_null(report.start_up);
   json["gaps"] = window ? gaps_json(report.gaps) : Json();
   json["overlap"] = window ? overlap_json(report.overlap) : Json();

@@ -35,6 +35,7 @@ double kernel_ns(const Kernel& kernel, const Gpu& gpu) {
   constexpr double round_ns = 2.5;
   const double resident = resident_blocks(kernel, gpu);
   const double grid = kernel.grid == fill_the_gpu ? resident : kernel.grid;
+  if (kernel.whole_launch) return static_cast<double>(kernel.duration);
   if (kernel.body == Body::timed) return std::ceil(grid / resident) * static_cast<double>(kernel.duration);
 
   const double threads = std::min(grid, resident) * kernel.block;
@@ -67,6 +68,7 @@ class CostCounter {
       cost_.turns += times;
     }
     cost_.steps += times;
+    cost_.serial_ns += times * static_cast<double>(step.pace);
     if (const auto* kernel = step.as<Kernel>()) add_launch(step, kernel_ns(*kernel, gpu_), times);
     if (const auto* chain = step.as<KernelChain>()) add_chain(step, *chain, times);
     if (const auto* work = step.as<HostWork>()) cost_.serial_ns += times * static_cast<double>(work->duration);

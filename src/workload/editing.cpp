@@ -14,13 +14,6 @@
 namespace dispatchprobe::workload {
 namespace {
 
-// Whether the legacy default stream takes part in ordering the plan's other streams.
-bool legacy_orders_others(const Plan& plan) {
-  const std::set<Index> used = streams_used(plan);
-  return std::ranges::any_of(used, [&](Index stream) { return plan.streams[stream].kind == StreamKind::legacy; }) &&
-         std::ranges::any_of(used, [&](Index stream) { return yields_to_legacy(plan, stream); });
-}
-
 bool in_legacy(const Plan& plan, const Step& step) {
   return step.stream != no_index && plan.streams[step.stream].kind == StreamKind::legacy;
 }
@@ -101,6 +94,12 @@ class RunCollector {
 
 }  // namespace
 
+bool legacy_orders_others(const Plan& plan) {
+  const std::set<Index> used = streams_used(plan);
+  return std::ranges::any_of(used, [&](Index stream) { return plan.streams[stream].kind == StreamKind::legacy; }) &&
+         std::ranges::any_of(used, [&](Index stream) { return yields_to_legacy(plan, stream); });
+}
+
 Index add_buffer(Plan& plan, Buffer buffer) {
   while (std::ranges::find(plan.buffers, buffer.name, &Buffer::name) != plan.buffers.end()) {
     buffer.name += fmt::format("-{}", plan.buffers.size());
@@ -117,6 +116,12 @@ Index add_event(Plan& plan, std::string name) {
 Index add_stream(Plan& plan, PlanStream stream) {
   plan.streams.push_back(stream);
   return static_cast<Index>(plan.streams.size() - 1);
+}
+
+void order_streams(Plan& plan, Steps& steps, Index first, Index then) {
+  const Index event = add_event(plan, "edge");
+  steps.push_back({first, RecordEvent{event}});
+  steps.push_back({then, WaitEvent{event}});
 }
 
 void tag_work(Plan& plan) {

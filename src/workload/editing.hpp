@@ -15,6 +15,9 @@ Index add_buffer(Plan& plan, Buffer buffer);
 Index add_event(Plan& plan, std::string name);
 Index add_stream(Plan& plan, PlanStream stream = {});
 
+// Adds the steps that make one stream's further work wait for another's so far.
+void order_streams(Plan& plan, Steps& steps, Index first, Index then);
+
 // Gives every kernel and piece of host work a tag of its own.
 void tag_work(Plan& plan);
 
@@ -24,6 +27,9 @@ Slice part_of(Index buffer, std::uint64_t part, std::uint64_t part_bytes);
 // The real streams that these steps issue to.
 std::set<Index> streams_used(const Plan& plan, const Steps& steps);
 std::set<Index> streams_used(const Plan& plan);
+
+// Whether the legacy default stream takes part in ordering the plan's other streams.
+bool legacy_orders_others(const Plan& plan);
 
 // Work that is only queued: a kernel, copy, memset or callback.
 bool is_stream_work(const Step& step);

@@ -107,6 +107,7 @@ class StepChecker {
     const Kernel& first = chain.kernels.front();
     for (const Kernel& kernel : chain.kernels) {
       need(kernel.body == Body::timed && !kernel.argument_changes, "a chain holds timed kernels with fixed arguments.");
+      need(!kernel.whole_launch, "a chain's kernels share a launch, so give each a 'time', not how long it 'lasts'.");
       need(chain.joining == Joining::tail_launch ||
                (kernel.grid == first.grid && kernel.block == first.block && kernel.shared_bytes == first.shared_bytes),
            "kernels that share one launch need the same grid, block and shared memory.");

@@ -13,6 +13,7 @@
 #include "jobs/tracing/host_sampler.hpp"
 #include "jobs/tracing/system_monitor.hpp"
 #include "model/error.hpp"
+#include "model/shell.hpp"
 #include "model/text.hpp"
 #include "platform/append_file.hpp"
 #include "platform/clock.hpp"
@@ -27,6 +28,7 @@ namespace {
 
 constexpr Nanos watching_period = 10 * millisecond;
 constexpr Nanos longest_wait_for_parts = 3 * second;
+constexpr Nanos longest_wait_for_exit = 3 * second;  // a framework takes a second or two to shut down
 constexpr const char* cuda_injection_variable = "CUDA_INJECTION64_PATH";
 
 void tell_user(std::string_view line) {
@@ -97,7 +99,8 @@ std::string why_nothing_was_captured(const record::CaptureOptions& capture) {
 
 class TraceJob {
  public:
-  explicit TraceJob(const TraceRequest& request) : request_(request), place_(record::rank_from_environment()) {}
+  explicit TraceJob(const TraceRequest& request)
+      : request_(request), recording_(request.recording), place_(record::rank_from_environment()) {}
 
   ~TraceJob() {
     std::error_code ignored;
@@ -108,6 +111,7 @@ class TraceJob {
     start();
     try {
       watch();
+      if (request_.tries) decide_on_twin();
       save();
       // While the program lives, signals are still its own.
       if (status_ = program_->status(); status_) {
@@ -204,12 +208,50 @@ class TraceJob {
     for (const TracedProcess& process : roster_->processes()) {
       if (!process.gpu_uuids.empty()) gpu::add_driver_model(facts_.machine, process.gpu_uuids.begin()->second);
     }
-    saved_ = save_recordings(roster_->processes(), facts_, settings_, request_.recording);
+    saved_ = save_recordings(roster_->processes(), facts_, settings_, recording_);
+  }
+
+  // A twin never runs beside other work. Where it has to wait, the recording is kept even if that was not asked for.
+  void decide_on_twin() {
+    const Nanos give_up = platform::steady_time() + longest_wait_for_exit;
+    while (!program_->status() && platform::steady_time() < give_up) pause_for(watching_period);
+    if (!program_->status()) {
+      twin_must_wait_ = "the program is still running";
+    } else if (place_ && place_->size > 1) {
+      twin_must_wait_ = "the job's other ranks may still be running";
+    }
+    if (twin_must_wait_.empty() || recording_) return;
+    recording_.emplace(fmt::format("dispatchprobe-{}{}.dprobe", platform::process_id(), place_ ? ".%r" : ""));
+  }
+
+  TwinOutcome postponed_twin() const {
+    TwinOutcome outcome{fmt::format("{}, and a twin never runs beside other work.", twin_must_wait_)};
+    if (saved_.files.empty() || saved_.files.front().parent_path() == settings_.parts_folder) return outcome;
+    outcome.why_unused += " The recording is saved. Once the GPU is free, run:";
+    outcome.command = "dispatchprobe analyze --try";
+    for (const auto& file : saved_.files) outcome.command += ' ' + shell_word(std::filesystem::absolute(file).string());
+    return outcome;
+  }
+
+  // The recording is worth a report whatever becomes of its twin.
+  Report analyze_and_try() const {
+    const auto untried = [&](std::optional<TwinOutcome> outcome) {
+      Report report =
+          saved_.files.empty() ? analysis::analyze(Trace{.complete = false}) : analyze_files(saved_.files, {});
+      report.twin = std::move(outcome);
+      return report;
+    };
+    if (!request_.tries || saved_.files.empty()) return untried(std::nullopt);
+    if (!twin_must_wait_.empty()) return untried(postponed_twin());
+    try {
+      return analyze_files(saved_.files, {}, Trying::on_a_twin);
+    } catch (const Failure& failure) {
+      return untried(TwinOutcome{failure.what()});
+    }
   }
 
   Report analyze() const {
-    Report report =
-        saved_.files.empty() ? analysis::analyze(Trace{.complete = false}) : analyze_files(saved_.files, {});
+    Report report = analyze_and_try();
     if (saved_.failures.empty()) return report;
     report.provenance.title = facts_.provenance.title;
     for (const auto* warnings : {&facts_.warnings, &saved_.failures}) {
@@ -236,6 +278,7 @@ class TraceJob {
   }
 
   const TraceRequest& request_;
+  std::optional<RankedPath> recording_;
   std::optional<record::JobRank> place_;
   platform::TemporaryFolder scratch_;
   record::InjectionSettings settings_;
@@ -245,6 +288,7 @@ class TraceJob {
   std::optional<TracerCost> cost_;
   store::ClosingFacts facts_;
   SavedRecordings saved_;
+  std::string twin_must_wait_;  // why, if it must
 };
 
 }  // namespace

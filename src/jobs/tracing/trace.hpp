@@ -18,6 +18,7 @@ struct TraceRequest {
   std::optional<RankedPath> recording;
   std::optional<RankedPath> report;  // else it goes to standard error, which leaves the program's output as it is
   Output output;
+  bool tries = false;
 };
 
 // Runs the program, reports when the capture ends, and returns the program's status once it has ended.

@@ -70,11 +70,13 @@ void serialize(Archive& /*archive*/, Done& /*empty*/) {}
 DISPATCHPROBE_SENT_AS(Start, device, may_take_exclusive_gpu, recording)
 DISPATCHPROBE_SENT_AS(Load, plan, name, expected_checksum)
 DISPATCHPROBE_SENT_AS(Time, plans)
+DISPATCHPROBE_SENT_AS(Loop, plan, turns)
 DISPATCHPROBE_SENT_AS(Record, plan, passes)
 DISPATCHPROBE_SENT_AS(Measure, probe, device, same_direction)
 DISPATCHPROBE_SENT_AS(Started, machine, free_device_bytes)
 DISPATCHPROBE_SENT_AS(Loaded, verified, setup_ns, occupancy)
 DISPATCHPROBE_SENT_AS(Timed, passes)
+DISPATCHPROBE_SENT_AS(Looped, turns, setup_ns)
 DISPATCHPROBE_SENT_AS(Declined, reason, gpu_is_exclusive)
 DISPATCHPROBE_SENT_AS(Failed, code, message)
 #undef DISPATCHPROBE_SENT_AS

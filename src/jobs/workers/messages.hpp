@@ -36,6 +36,12 @@ struct Time {
   std::vector<std::uint32_t> plans;
 };
 
+// Times a plan as the body of a loop, with no verification. Answered by Looped, or by Declined.
+struct Loop {
+  Plan plan;
+  std::uint32_t turns = 0;
+};
+
 // Frees every plan and buffer. Answered by Done.
 struct Unload {};
 
@@ -52,7 +58,7 @@ struct Measure {
   bool same_direction = false;
 };
 
-using Request = std::variant<Describe, Measure, Start, Load, Time, Unload, Record>;
+using Request = std::variant<Describe, Measure, Start, Load, Time, Loop, Unload, Record>;
 
 struct Started {
   Machine machine;
@@ -69,6 +75,11 @@ struct Timed {
   std::vector<PassTimes> passes;
 };
 
+struct Looped {
+  std::vector<PassTimes> turns;
+  Nanos setup_ns = 0;
+};
+
 struct Done {};
 
 // It cannot be done here, but nothing is wrong.
@@ -82,7 +93,7 @@ struct Failed {
   std::string message;
 };
 
-using Reply = std::variant<Started, Loaded, Timed, Done, Declined, Failed, Survey, Measurement>;
+using Reply = std::variant<Started, Loaded, Timed, Looped, Done, Declined, Failed, Survey, Measurement>;
 
 std::string encode(const Request& request);
 std::string encode(const Reply& reply);

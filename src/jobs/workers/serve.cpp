@@ -24,7 +24,8 @@ class Server {
       return message::Declined{lack.what()};
     } catch (const gpu::OutOfMemory& failure) {
       // One trial's extra buffers, or a second process's, are no reason to lose the other trials.
-      if (std::holds_alternative<message::Load>(request) || std::holds_alternative<message::Record>(request)) {
+      if (std::holds_alternative<message::Load>(request) || std::holds_alternative<message::Loop>(request) ||
+          std::holds_alternative<message::Record>(request)) {
         return message::Declined{"there is not enough free memory for it"};
       }
       return message::Failed{failure.code(), failure.what()};
@@ -94,6 +95,11 @@ class Server {
       plan.last_pass_ns = timed.passes.emplace_back(named_pass(plan.executor)).pass_ns;
     }
     return timed;
+  }
+
+  message::Reply serve(message::Loop& request) {
+    gpu::Executor executor(*context_, std::move(request.plan));
+    return message::Looped{executor.run_loop(request.turns), executor.setup_ns()};
   }
 
   message::Reply serve(const message::Unload& /*request*/) {

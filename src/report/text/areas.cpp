@@ -145,7 +145,7 @@ std::string describe_gain(const Report& report, const Finding& finding) {
   if (finding.basis == Basis::measured) return joined({speedup + " measured", predicted}, ", ");
   const char* basis = finding.basis == Basis::twin ? "measured on a twin" : "predicted";
   if (window.untraced_basis == UntracedBasis::upper_bound) {
-    return fmt::format("{}: at most {}", joined({after, basis}, ", "), speedup);
+    return joined({fmt::format("{}: at most {}", joined({after, basis}, ", "), speedup), predicted}, ", ");
   }
   return joined({fmt::format("{} {}", speedup, basis), finding.basis == Basis::twin ? predicted : "", after}, ", ");
 }

@@ -12,8 +12,10 @@ inline constexpr double large_share = 0.15;  // of the time: as much as makes a 
 
 void write_verdict(Page& page, const Report& report);
 void write_timeline(Page& page, const Timeline& timeline);
-void write_areas(Page& page, const Report& report);  // needs a window
-void write_trials(Page& page, const Report& report);
+void write_areas(Page& page, const Report& report);   // needs a window
+void write_trials(Page& page, const Report& report);  // with the next two around its table
+void write_twin(Page& page, const Report& report);
+void write_twin_conditions(Page& page, const Report& report);
 void write_driver_model(Page& page, const Report& report);
 void write_ledger(Page& page, const Report& report);      // needs a window
 void write_top_tables(Page& page, const Report& report);  // needs a window

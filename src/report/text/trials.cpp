@@ -57,12 +57,15 @@ void write_skipped(Page& page, const std::vector<Trial>& trials) {
 }  // namespace
 
 void write_trials(Page& page, const Report& report) {
+  const bool of_twin = has_twin_trials(report);
+  const bool bounded = of_twin && report.windows.front().untraced_basis == UntracedBasis::upper_bound;
+  write_twin(page, report);
   Table table{{{"Tried", Align::name},
-               {"a pass", Align::right},
+               {of_twin ? iteration_unit(report) : "a pass", Align::right},
                {"urgent part", Align::right},
                {"host", Align::right},
                {"occupancy", Align::right},
-               {"speed-up (95%)"},
+               {bounded ? "speed-up, at most" : "speed-up (95%)"},
                {"predicted", Align::right},
                {"set-up", Align::right},
                {"pays after", Align::right}}};
@@ -72,6 +75,7 @@ void write_trials(Page& page, const Report& report) {
   page.gap();
   write_table(page, table);
   write_skipped(page, report.trials);
+  write_twin_conditions(page, report);
 }
 
 }  // namespace dispatchprobe::report

@@ -54,11 +54,12 @@ std::string predicted_verdict(const Report& report) {
                        problem ? problem->headline : without_a_problem(report));
   }
   const std::string after = format_duration(per_iteration(*problem->after_ns, window));
+  const char* reach = problem->basis == Basis::twin ? "was reached by a twin" : "is within reach";
   if (includes_profiler) {
-    return fmt::format("{} is within reach, from {} under the profiler. {}",
-                       window.iterations ? after + " " + unit : after, now, problem->headline);
+    return fmt::format("{} {}, from {} under the profiler. {}", window.iterations ? after + " " + unit : after, reach,
+                       now, problem->headline);
   }
-  return fmt::format("{} {}; {} is within reach. {}", now, unit, after, problem->headline);
+  return fmt::format("{} {}; {} {}. {}", now, unit, after, reach, problem->headline);
 }
 
 void write_no_work(Page& page, const Report& report) {
@@ -92,7 +93,7 @@ void write_wrong_results(Page& page, const Report& report) {
 void write_verdict(Page& page, const Report& report) {
   page.gap();
   write_wrong_results(page, report);
-  if (!report.trials.empty() && (report.provenance.synthetic || report.windows.empty())) {
+  if (!report.trials.empty() && !has_twin_trials(report) && (report.provenance.synthetic || report.windows.empty())) {
     page.paragraph({measured_verdict(report), Tone::strong});
   } else if (!report.windows.empty()) {
     page.paragraph({predicted_verdict(report), Tone::strong});

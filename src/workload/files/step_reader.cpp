@@ -47,7 +47,9 @@ class StepReader {
     if (++steps_ > most_steps)
       refuse(node, fmt::format("the workload has more than the limit of {} steps.", format_count(most_steps)));
     Step step{stream != nullptr || verb.stream == StreamUse::inherited ? around.stream : no_index,
-              verb.read(*this, fields, around), node.source().begin.line};
+              verb.read(*this, fields, around), node.source().begin.line, fields.time("pace")};
+    if (step.pace > longest_pass)
+      refuse(fields.get("pace"), fmt::format("a pace is at most {}.", format_duration(longest_pass)));
     if (const auto* batch = step.as<CopyBatch>(); batch != nullptr && batch->mover == Mover::host)
       step.stream = no_index;
     if (stream != nullptr && awaited_event(step) != no_index && step.as<Sync>() != nullptr) {
@@ -86,15 +88,16 @@ class StepReader {
     std::vector<Verb> table{
         {"kernel",
          inherited,
-         {"time", "grid", "block", "shared-memory", "reads", "writes", "early-start", "argument-changes", "only-if",
-          "mask", "counts-down", "body", "rounds", "roots", "schedule", "many-registers", "divergent"},
+         {"time", "lasts", "registers", "grid", "block", "shared-memory", "reads", "writes", "early-start",
+          "argument-changes", "only-if", "mask", "counts-down", "body", "rounds", "roots", "schedule", "many-registers",
+          "divergent"},
          call<&StepReader::read_kernel>},
         {"copy", inherited, {"from", "to", "tile"}, call<&StepReader::read_copy>},
         {"memset", inherited, {"to", "value"}, call<&StepReader::read_memset>},
         {"record", inherited, {"event"}, call<&StepReader::read_event<RecordEvent>>},
         {"signal", none, {"event"}, call<&StepReader::read_event<RecordEvent>>},
         {"wait", inherited, {"event"}, call<&StepReader::read_event<WaitEvent>>},
-        {"sync", optional, {"event"}, call<&StepReader::read_sync>},
+        {"sync", optional, {"event", "implied"}, call<&StepReader::read_sync>},
         {"flush", inherited, {}, always<Flush{}>},
         {"host", none, {"time", "reads", "writes"}, call<&StepReader::read_host_work>},
         {"callback", inherited, {"time", "reads", "writes"}, call<&StepReader::read_host_work>},
@@ -111,6 +114,7 @@ class StepReader {
     };
     for (Verb& verb : table) {
       verb.keys.insert(verb.keys.end(), {"do", "thread"});
+      if (verb.read != nullptr) verb.keys.emplace_back("pace");
       if (verb.stream != none) verb.keys.emplace_back("stream");
     }
     return table;
@@ -185,13 +189,16 @@ class StepReader {
 
   Kernel read_kernel(const Fields& fields) {
     const bool fills = fields.find("grid") != nullptr && fields.get("grid").value<std::string>() == "fill";
+    const bool whole_launch = fields.find("lasts") != nullptr;
     Kernel kernel{.body = fields.choice<Body>("body"),
                   .grid = fills ? fill_the_gpu : fields.count("grid", most_grid_blocks, 1),
                   .block = fields.count("block", most_block_threads, 32),
                   .shared_bytes = static_cast<std::uint32_t>(fields.size("shared-memory", gibibyte, 0)),
                   .reads = slices(fields, "reads"),
                   .writes = slices(fields, "writes"),
-                  .duration = fields.time("time"),
+                  .duration = fields.time(whole_launch ? "lasts" : "time"),
+                  .whole_launch = whole_launch,
+                  .registers = static_cast<std::uint32_t>(fields.integer("registers", 0, 255, 0)),
                   .early_start = fields.flag("early-start"),
                   .argument_changes = fields.flag("argument-changes"),
                   .rounds = fields.count("rounds", most_arithmetic_rounds, 1),
@@ -205,7 +212,12 @@ class StepReader {
       if (!applies && fields.find(key) != nullptr)
         refuse(fields.get(key), fmt::format("'{}' means nothing to this {} kernel.", key, name_of(kernel.body)));
     };
+    if (whole_launch && fields.find("time") != nullptr)
+      refuse(fields.get("time"), "give a kernel each block's 'time' or how long it 'lasts' in all, not both.");
+    if (!whole_launch && fields.find("registers") != nullptr)
+      refuse(fields.get("registers"), "'registers' goes with 'lasts', not with 'time'.");
     only_for("time", kernel.body == Body::timed);
+    only_for("lasts", kernel.body == Body::timed);
     only_for("mask", kernel.guard.has_value());
     only_for("rounds", kernel.body != Body::timed);
     only_for("roots", kernel.body == Body::tree_seed || kernel.body == Body::tree_level);
@@ -252,7 +264,11 @@ class StepReader {
     return {references_.event(fields.get("event"))};
   }
 
-  Sync read_sync(const Fields& fields) { return fields.find("event") != nullptr ? read_event<Sync>(fields) : Sync{}; }
+  Sync read_sync(const Fields& fields) {
+    Sync sync = fields.find("event") != nullptr ? read_event<Sync>(fields) : Sync{};
+    sync.implied = fields.flag("implied");
+    return sync;
+  }
 
   HostWork read_host_work(const Fields& fields) {
     return {0, fields.time("time"), slices(fields, "reads"), slices(fields, "writes")};

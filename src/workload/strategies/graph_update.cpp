@@ -7,11 +7,15 @@ Rewrites rewrite_graph_update(const Plan& plan) {
   for (const GraphRefresh refresh : {GraphRefresh::update_nodes, GraphRefresh::update_graph}) {
     Plan rewritten = plan;
     bool changed = false;
-    for_each_action<Graph>(rewritten, [&](Graph& graph) {
-      if (graph.refresh == GraphRefresh::never || graph.refresh == refresh) return;
-      graph.refresh = refresh;
-      changed = true;
-    });
+    for (Steps& steps : rewritten.threads) {
+      for (Step& step : steps) {
+        auto* graph = step.as<Graph>();
+        if (graph == nullptr || graph->refresh == GraphRefresh::never || graph->refresh == refresh) continue;
+        graph->refresh = refresh;
+        step.pace = 0;  // it stood for the rebuilding
+        changed = true;
+      }
+    }
     if (changed)
       rewrites.forms.push_back(
           {std::move(rewritten), refresh == GraphRefresh::update_nodes ? "by node" : "whole graph"});

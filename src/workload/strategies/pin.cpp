@@ -10,6 +10,7 @@ Rewrites rewrite_pin(const Plan& plan) {
     buffer.memory = Memory::pinned;
     changed = true;
   }
+  drop_implied_syncs(rewritten, Implier::pageable_copy);
   return if_changed(changed, std::move(rewritten), "no buffer is pageable");
 }
 

@@ -8,14 +8,9 @@ namespace {
 void add_unwrapped(Plan& plan, Steps& steps, Index home, const Steps& body) {
   std::set<Index> sides = streams_used(plan, body);
   sides.erase(real_stream(plan, home));
-  const auto order = [&](Index first, Index then) {
-    const Index event = add_event(plan, "edge");
-    steps.push_back({first, RecordEvent{event}});
-    steps.push_back({then, WaitEvent{event}});
-  };
-  for (const Index side : sides) order(home, side);
+  for (const Index side : sides) order_streams(plan, steps, home, side);
   steps.insert(steps.end(), body.begin(), body.end());
-  for (const Index side : sides) order(side, home);
+  for (const Index side : sides) order_streams(plan, steps, side, home);
 }
 
 }  // namespace

@@ -5,12 +5,18 @@ namespace dispatchprobe::workload {
 Rewrites rewrite_pool(const Plan& plan) {
   Plan rewritten = plan;
   bool changed = false;
-  const auto use_pool = [&](auto& action) {
-    changed |= !action.pooled;
-    action.pooled = true;
+  drop_implied_syncs(rewritten, Implier::release);
+  const auto use_pool = [&](Step& step, auto* action) {
+    if (action == nullptr || action->pooled) return;
+    action->pooled = changed = true;
+    step.pace = 0;  // it stood for the call that is gone
   };
-  for_each_action<Allocate>(rewritten, use_pool);
-  for_each_action<Release>(rewritten, use_pool);
+  for (Steps& steps : rewritten.threads) {
+    for (Step& step : steps) {
+      use_pool(step, step.as<Allocate>());
+      use_pool(step, step.as<Release>());
+    }
+  }
   return if_changed(changed, std::move(rewritten), "nothing is allocated during a pass");
 }
 

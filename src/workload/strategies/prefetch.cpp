@@ -8,8 +8,6 @@ namespace dispatchprobe::workload {
 
 // Host work that needs nothing from earlier steps moves to loader threads, as in a data loader with workers.
 Rewrites rewrite_prefetch(const Plan& plan) {
-  constexpr std::size_t loader_threads = 4;
-  constexpr Nanos shortest_worth_moving = 100 * microsecond;
   if (plan.threads.size() > 1) return does_not_apply("the workload has several threads already");
   Plan rewritten = plan;
   std::vector<Steps> loaders(loader_threads);
@@ -19,7 +17,7 @@ Rewrites rewrite_prefetch(const Plan& plan) {
     const bool depends = hazards.add(plan, step);
     const auto* work = step.as<HostWork>();
     if (depends || work == nullptr || step.stream != no_index || work->writes.empty() ||
-        work->duration < shortest_worth_moving) {
+        work->duration < shortest_worth_prefetching) {
       continue;
     }
     const Index ready = add_event(rewritten, "input");

@@ -1,6 +1,7 @@
 #include "workload/strategies/shared.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "workload/limits.hpp"
 #include "workload/ordering.hpp"
@@ -8,9 +9,6 @@
 
 namespace dispatchprobe::workload {
 namespace {
-
-// Below this, launching a graph costs about as much as the calls that it replaces.
-constexpr std::size_t smallest_useful_graph = 5;
 
 // From about here on, a copy's time is mostly its bytes.
 constexpr std::uint64_t largest_small_copy = 256 * kibibyte;
@@ -29,14 +27,6 @@ bool shares_events(const Plan& plan, std::size_t thread) {
     if (other != thread && std::ranges::any_of(plan.threads[other], uses)) return true;
   }
   return false;
-}
-
-Steps as_graph(Steps body, GraphBuild build) {
-  const bool arguments_change = std::ranges::any_of(
-      body, [](const Step& step) { return step.as<Kernel>() != nullptr && step.as<Kernel>()->argument_changes; });
-  const GraphRefresh update = build == GraphBuild::manual ? GraphRefresh::update_nodes : GraphRefresh::update_graph;
-  const Index stream = body.front().stream;
-  return {{stream, Graph{build, arguments_change ? update : GraphRefresh::never, std::move(body)}}};
 }
 
 bool start_early_in(const Plan& plan, Steps& steps) {
@@ -71,6 +61,20 @@ bool add_guarded(Steps& into, const Step& step, const Condition& condition) {
 
 }  // namespace
 
+Step as_graph(Steps body, GraphBuild build) {
+  const bool arguments_change = std::ranges::any_of(
+      body, [](const Step& step) { return step.as<Kernel>() != nullptr && step.as<Kernel>()->argument_changes; });
+  const GraphRefresh update = build == GraphBuild::manual ? GraphRefresh::update_nodes : GraphRefresh::update_graph;
+  const Index stream = body.front().stream;
+  // The time before the first call is spent on issuing as far as it resembles that between the others.
+  Nanos longest_pace = 0;
+  for (Step& step : std::span(body).subspan(1)) longest_pace = std::max(longest_pace, std::exchange(step.pace, 0));
+  const Nanos pace = std::max<Nanos>(0, std::exchange(body.front().pace, 0) - longest_pace);
+  return {.stream = stream,
+          .action = Graph{build, arguments_change ? update : GraphRefresh::never, std::move(body)},
+          .pace = pace};
+}
+
 Rewrites does_not_apply(std::string why_not) { return {.why_not = std::move(why_not)}; }
 
 Rewrites if_changed(bool changed, Plan plan, std::string why_not) {
@@ -87,13 +91,17 @@ bool wrap_in_graphs(Plan& plan, GraphBuild build) {
     Steps& steps = plan.threads[thread];
     if (steps.size() < smallest_useful_graph || !std::ranges::all_of(steps, fits) || shares_events(plan, thread))
       continue;
-    steps = as_graph(std::move(steps), build);
+    steps = Steps{as_graph(std::move(steps), build)};
     changed = true;
   }
-  const RunRule stretches{.shortest = smallest_useful_graph,
-                          .admits = [&](const Step& step) { return is_stream_work(step) && fits(step); },
-                          .replace = [&](Steps run) { return as_graph(std::move(run), build); }};
-  return replace_runs(plan, stretches) > 0 || changed;
+  return wrap_runs_in_graphs(plan, build) || changed;
+}
+
+bool wrap_runs_in_graphs(Plan& plan, GraphBuild build) {
+  const RunRule runs{.shortest = smallest_useful_graph,
+                     .admits = [&](const Step& step) { return is_stream_work(step) && fits_in_graph(plan, step); },
+                     .replace = [&](Steps run) { return Steps{as_graph(std::move(run), build)}; }};
+  return replace_runs(plan, runs) > 0;
 }
 
 bool start_kernels_early(Plan& plan) {
@@ -106,7 +114,7 @@ bool join_kernels(Plan& plan, Joining joining) {
   RunRule rule;
   rule.admits = [&](const Step& step) {
     const auto* kernel = step.as<Kernel>();
-    return kernel != nullptr && kernel->body == Body::timed && !kernel->argument_changes &&
+    return kernel != nullptr && kernel->body == Body::timed && !kernel->argument_changes && !kernel->whole_launch &&
            !touches_transient(plan, step);
   };
   rule.continues = [&](const Step& first, const Step& next) {
@@ -170,6 +178,22 @@ bool replace_small_copies(Plan& plan, const std::function<bool(const Copy&)>& ad
     return replace(run.front().stream, std::move(copies));
   };
   return replace_runs(plan, rule) > 0;
+}
+
+void drop_implied_syncs(Plan& plan, Implier implier) {
+  for (Steps& steps : plan.threads) {
+    Steps kept;
+    for (std::size_t place = 0; place < steps.size(); ++place) {
+      const auto* sync = steps[place].as<Sync>();
+      const bool of_release = place + 1 < steps.size() && steps[place + 1].as<Release>() != nullptr;
+      if (sync == nullptr || !sync->implied || of_release != (implier == Implier::release)) {
+        kept.push_back(std::move(steps[place]));
+      } else if (place + 1 < steps.size()) {
+        steps[place + 1].pace += steps[place].pace;
+      }
+    }
+    steps = std::move(kept);
+  }
 }
 
 bool is_pageable(const Plan& plan, const Copy& copy) {

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "analysis/graph/graph.hpp"
+#include "model/plan.hpp"
+
+namespace dispatchprobe::twin {
+
+// One thread's use of one of the plan's streams.
+struct Lane {
+  std::size_t thread = 0;
+  Index stream = 0;
+
+  auto operator<=>(const Lane&) const = default;
+};
+
+enum class Pace { untraced, recorded };
+
+// Turns recorded operations into kernels, copies and memsets, and gives the plan the buffers that they need.
+// A recording names no addresses. So each lane has buffers of its own, and all its work is taken to depend on them.
+class WorkMaker {
+ public:
+  WorkMaker(const analysis::Graph& graph, Pace pace, Plan& plan);
+
+  Action make(Index task, Lane lane);
+  HostWork host_work(Nanos duration);
+  Index new_scratch_buffer(std::size_t number);
+
+  const std::vector<std::string>& names() const { return names_; }
+  std::uint64_t stand_ins() const { return stand_ins_; }  // copies and memsets that became timed kernels
+
+ private:
+  enum class Role { data, spare, upload, download };
+  struct Run {  // of small copies that go the same way
+    CopyDirection direction = CopyDirection::unknown;
+    std::uint64_t next_offset = 0;
+  };
+
+  Slice slice(Lane lane, Role role, Memory memory, std::uint64_t offset, std::uint64_t bytes);
+  Kernel make_kernel(Index task, Lane lane);
+  Copy make_copy(const Operation& operation, std::uint64_t bytes, Lane lane);
+  bool ran_beside_a_kernel(Index task) const;
+
+  const analysis::Graph& graph_;
+  Pace pace_;
+  Plan& plan_;
+  std::map<Lane, std::size_t> lane_numbers_;
+  std::map<std::tuple<Lane, Role, Memory>, Index> buffers_;
+  std::map<Lane, Run> runs_;
+  std::vector<std::string> names_{""};  // by tag
+  std::uint64_t stand_ins_ = 0;
+};
+
+}  // namespace dispatchprobe::twin
