@@ -23,6 +23,7 @@ missing_packages() {
     [[ " $* " == *" $purpose "* ]] || continue
     case $kind in
       program) has "$name" ;;
+      file) [[ -e $name ]] ;;
       header) printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$name" | "${CXX:-c++}" -x c++ -E - &>/dev/null ;;
     esac || echo "$package"
   done <"$root/scripts/packages.txt"
@@ -46,7 +47,18 @@ install_with_apt() {
   fi
   say "Installing with apt: $*"
   "${as_root[@]}" apt-get update -qq >&2 || say "Could not refresh every package list; trying with what is there."
-  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$@" >&2
+  "${as_root[@]}" apt-get -o DPkg::Lock::Timeout=600 install -y -qq --no-install-recommends "$@" >&2
+}
+
+# install_missing PURPOSE...: for what only apt has. Fails if something is missing and cannot be installed.
+install_missing() {
+  local missing
+  [[ ${DISPATCHPROBE_SETUP:-} != none ]] || return 0
+  mapfile -t missing < <(missing_packages "$@")
+  ((${#missing[@]} == 0)) || install_with_apt "${missing[@]}" || {
+    say "${0##*/}: could not install these packages, as Debian 12 names them: ${missing[*]}"
+    return 1
+  }
 }
 
 conda_tool() {
@@ -57,8 +69,10 @@ conda_tool() {
   return 1
 }
 
-# Puts the environment of scripts/conda/NAME.yml on PATH, making it first if it is absent or its manifest has changed.
-use_conda_environment() {
+die_without_conda() { die "no conda tool was found. Install micromamba, mamba or conda."; }
+
+# Makes .deps/NAME from scripts/conda/NAME.yml, if it is absent or its manifest has changed.
+make_conda_environment() {
   local manifest=$root/scripts/conda/$1.yml prefix=$root/.deps/$1 tool
   if ! cmp -s "$manifest" "$prefix/manifest.yml"; then
     tool=$(conda_tool) || return 1
@@ -68,8 +82,14 @@ use_conda_environment() {
       die "$tool could not install scripts/conda/$1.yml. Check the network, then run this again."
     cp "$manifest" "$prefix/manifest.yml"
   fi
+}
+
+# Puts that environment on PATH. If it has a compiler, builds take their libraries from it too.
+use_conda_environment() {
+  local prefix=$root/.deps/$1
+  make_conda_environment "$1" || return 1
   export PATH=$prefix/bin:$PATH
-  [[ $1 == build ]] || return 0
+  [[ -x $prefix/bin/g++ ]] || return 0
   conda_prefix=$prefix
   export CXX=$prefix/bin/g++ CUDA_HOME=$prefix CMAKE_PREFIX_PATH=$prefix
 }
@@ -79,7 +99,7 @@ provide() {
   local manifest=$1 missing wanted=""
   shift
   if [[ ${DISPATCHPROBE_SETUP:-} == conda || -e $root/.deps/$manifest/manifest.yml ]]; then
-    use_conda_environment "$manifest" || die "no conda tool was found. Install micromamba, mamba or conda."
+    use_conda_environment "$manifest" || die_without_conda
     return
   fi
   mapfile -t missing < <(missing_packages "$@")
@@ -96,7 +116,7 @@ provide() {
   exit 2
 }
 
-# set_up build|test|lint|python
+# set_up build|test|lint|python|windows
 set_up() {
   case ${DISPATCHPROBE_SETUP:-} in
     none) return ;;
@@ -106,19 +126,25 @@ set_up() {
   case $1 in
     build) provide build build ;;
     test) provide build build test ;;
+    windows) provide build build && { install_missing windows || exit 2; } ;;
     *) provide "$1" "$1" ;;
   esac
 }
 
+# With ccache installed, build folders and other clones share their objects.
+if has ccache; then
+  export CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER-ccache} CCACHE_BASEDIR=$root
+fi
+
 # configure FOLDER [CMAKE_OPTION...]
 # Each source folder is one translation unit, which makes a build from cold several times faster.
 configure() {
-  local folder=$1 stamp=$1/toolchain.txt
+  local folder=$1 stamp=$1/toolchain.txt toolchain="$conda_prefix ${CXX:-} ${CUDA_HOME:-}"
   shift
   mkdir -p "$folder"
-  # CMake remembers where it found things, and a system build must not mix with a conda one.
-  [[ -e $stamp && $(<"$stamp") == "$conda_prefix" ]] || rm -rf "$folder/CMakeCache.txt" "$folder/CMakeFiles"
-  echo "$conda_prefix" >"$stamp"
+  # CMake remembers where it found things, and one toolchain's findings must not mix with another's.
+  [[ -e $stamp && $(<"$stamp") == "$toolchain" ]] || rm -rf "$folder/CMakeCache.txt" "$folder/CMakeFiles"
+  echo "$toolchain" >"$stamp"
   cmake -S "$root" -B "$folder" -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 "$@" \
     >"$folder/configure.log" 2>&1 && return
   cat "$folder/configure.log" >&2

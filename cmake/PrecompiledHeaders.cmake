@@ -1,0 +1,25 @@
+# Precompiled headers, for Clang only: it also keeps the templates that they instantiate, and g++ gains little.
+set(standard_headers <algorithm> <chrono> <filesystem> <fmt/core.h> <fstream> <functional> <map> <memory> <optional>
+    <set> <span> <thread> <unordered_map> <variant>)
+
+# dispatchprobe_precompile(TARGET GROUP [HEADERS headers...] [LINK libraries...])
+# The targets of a group share one precompiled copy of the standard headers and of HEADERS, which LINK provides.
+function(dispatchprobe_precompile target group)
+  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    return()
+  endif()
+  cmake_parse_arguments(ARG "" "" "HEADERS;LINK" ${ARGN})
+  set(provider dispatchprobe_${group}_headers)
+  if(NOT TARGET ${provider})
+    file(CONFIGURE OUTPUT ${provider}.cpp CONTENT "")
+    add_library(${provider} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${provider}.cpp)
+    target_link_libraries(${provider} PRIVATE dispatchprobe_settings ${ARG_LINK})
+    target_precompile_headers(${provider} PRIVATE ${standard_headers} ${ARG_HEADERS})
+  endif()
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "EXECUTABLE")
+    # Otherwise CMake gives the provider -fPIC and the program -fPIE, and Clang refuses the mixture.
+    set_target_properties(${provider} ${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  endif()
+  target_precompile_headers(${target} REUSE_FROM ${provider})
+endfunction()
