@@ -39,11 +39,11 @@ void pause_for(Nanos time) { std::this_thread::sleep_for(std::chrono::nanosecond
 
 std::filesystem::path find_injected_library() {
   const auto folder = platform::executable_path().parent_path();
-  for (const auto& place : {folder, folder.parent_path() / "lib"}) {
+  for (const auto& place : {folder, folder.parent_path() / "lib" / "dispatchprobe"}) {
     if (std::filesystem::exists(place / platform::injected_library_name()))
       return place / platform::injected_library_name();
   }
-  throw BadInput(fmt::format("{} is not beside {} or in ../lib. Build it with scripts/build, or copy it along.",
+  throw BadInput(fmt::format("{} is not beside {} or in ../lib/dispatchprobe. Install again, or copy it along.",
                              platform::injected_library_name(), platform::executable_path().string()));
 }
 

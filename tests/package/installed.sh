@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Usage: installed.sh BUILD_FOLDER
+# Installs a build outside the checkout, moves it, and uses it.
+set -euo pipefail
+build=$(realpath "$1")
+# shellcheck source=tests/package/checks.sh
+source "$(dirname "${BASH_SOURCE[0]}")/checks.sh"
+
+expect "" cmake --install "$build" --prefix "$scratch/first"
+mv first "moved here"
+check_installation "$scratch/moved here"
+
+exported=$(nm --dynamic --defined-only --demangle "moved here"/lib*/libdispatchprobe.so)
+if grep -vE 'dispatchprobe::v1::|__cxa_get_globals' <<<"$exported"; then fail "the API exports these too"; fi
