@@ -71,6 +71,7 @@ TEST(H100Results, OnlyAnIdleAndSoundOneIsABaseline) {
 
 TEST(H100Results, BusyGpusNeitherStandOutNorHideASlowOne) {
   std::vector<preflight::FiledResult> results;
+  results.reserve(11);
   for (int node = 0; node < 11; ++node)
     results.push_back(h100_node(std::to_string(node), {node < 5 ? "healthy" : "busy"}));
   std::ranges::find(results[2].result.probes, "launch-latency", &ProbeResult::name)->measured.value = 30'000;
