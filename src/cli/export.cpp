@@ -31,7 +31,11 @@ std::vector<Option> export_options(jobs::ExportRequest& request) {
        [&](const std::string& name) { request.rows = parse_choice<formats::CsvRows>(name); }},
       {"--weight", "gpu|idle|samples",
        "For folded: nanoseconds of GPU work (the default) or of GPU idleness, or host samples",
-       [&](const std::string& name) { request.weight = parse_choice<formats::Weight>(name); }}};
+       [&](const std::string& name) { request.weight = parse_choice<formats::Weight>(name); }},
+      {"--range", "NAME", "For workload: each range of this name is an iteration",
+       [&](const std::string& name) { request.range = name; }},
+      {"--anonymize", "", "For workload: leave out the names of the program, its kernels and its GPU",
+       [&](const std::string&) { request.anonymize = true; }}};
 }
 
 }  // namespace
@@ -42,6 +46,7 @@ Command export_command() {
           .summary = "Write a trace in another tool's format",
           .examples = R"(  dispatchprobe export app.dprobe --to perfetto -o timeline.json
   dispatchprobe export report.sqlite --to csv -o operations.csv
+  dispatchprobe export app.dprobe --to workload --anonymize -o twin.toml   a reproducer with none of your code
   dispatchprobe export app.dprobe --to folded | flamegraph.pl > gpu.svg
   dispatchprobe export app.dprobe --to folded --weight idle -o idle.txt   what the GPU was waiting for)",
           .options = export_options(*request),

@@ -8,6 +8,7 @@
 
 #include "analysis/analyze.hpp"
 #include "jobs/load_trace.hpp"
+#include "jobs/trying/try_twin.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "platform/files.hpp"
@@ -37,6 +38,10 @@ void export_folded(const Trace& trace, const ExportRequest& request, std::ostrea
   formats::write_folded(trace, request.weight.value_or(formats::Weight::gpu), out);
 }
 
+void export_workload(const Trace& trace, const ExportRequest& request, std::ostream& out) {
+  out << workload_text(trace, {.range = request.range}, request.anonymize);
+}
+
 void refuse_options_of_other_formats(const ExportRequest& request) {
   const auto only_for = [&](std::string_view format, std::string_view option, bool given) {
     if (given && request.exporter->name != format)
@@ -44,6 +49,8 @@ void refuse_options_of_other_formats(const ExportRequest& request) {
   };
   only_for("folded", "--weight", request.weight.has_value());
   only_for("csv", "--rows", request.rows.has_value());
+  only_for("workload", "--range", !request.range.empty());
+  only_for("workload", "--anonymize", request.anonymize);
 }
 
 }  // namespace
@@ -53,6 +60,7 @@ std::span<const Exporter> exporters() {
       {"perfetto", "a timeline with the findings, for ui.perfetto.dev", export_perfetto},
       {"csv", "a table for a spreadsheet or pandas", export_csv},
       {"folded", "stacks for flamegraph.pl, inferno or speedscope", export_folded},
+      {"workload", "the timing of one iteration, for 'run --workload'", export_workload},
   });
   return table;
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <ostream>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "formats/export/exporters.hpp"
@@ -19,6 +20,8 @@ struct ExportRequest {
   // Each of these is for one format.
   std::optional<formats::Weight> weight;
   std::optional<formats::CsvRows> rows;
+  std::string range;
+  bool anonymize = false;
 };
 
 struct Exporter {
