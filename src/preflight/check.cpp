@@ -42,7 +42,7 @@ class Checker {
     }
     result_.duration_ns = platform::steady_time() - start;
     conclude();
-    return {std::move(result_), exit_code_, found_a_busy_gpu_};
+    return {std::move(result_), exit_code_};
   }
 
  private:

@@ -30,7 +30,6 @@ class Instruments {
 struct CheckOutcome {
   CheckResult result;
   ExitCode exit_code = ExitCode::done;
-  bool found_a_busy_gpu = false;
 };
 
 // An error ends up in the result, which then fails. It throws only BadInput, for a device that does not exist.

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "preflight/scripted_machine.hpp"
+#include "preflight/standing.hpp"
 
 namespace dispatchprobe::test {
 namespace {
@@ -13,7 +14,7 @@ CheckOptions against_a_healthy_baseline() { return {.expectations = {ScriptedMac
 
 TEST(Check, PassesAHealthyMachineMeasuringEachProbeOnce) {
   ScriptedMachine machine;
-  const auto [result, exit_code, busy] = preflight::run_check(machine, {.strict = true});
+  const auto [result, exit_code] = preflight::run_check(machine, {.strict = true});
   EXPECT_EQ(exit_code, ExitCode::done);
   EXPECT_EQ(result.probes.size(), machine.usual.size());
   for (const ProbeResult& probe : result.probes) {
@@ -44,7 +45,7 @@ TEST(Check, JudgesEachFaultOnItsOwnMerits) {
   for (const auto& [name, measured, status] : faults) {
     ScriptedMachine machine;
     machine.usual.at(name) = measured;
-    const auto [result, exit_code, busy] = preflight::run_check(machine, {});
+    const auto [result, exit_code] = preflight::run_check(machine, {});
     const ProbeResult& probe = *std::ranges::find(result.probes, name, &ProbeResult::name);
     EXPECT_EQ(result.status, status) << name << ": " << probe.summary;
     EXPECT_EQ(probe.remedy.empty(), status == CheckStatus::pass) << name;
@@ -90,9 +91,9 @@ TEST(Check, DoesWithABusyGpuWhatItIsTold) {
       ScriptedMachine machine;
       machine.usual[finder] = {1};
       machine.usual["cpu-share"] = {0.5};  // a warning must not hide that the GPU was skipped
-      const auto [result, exit_code, busy] = preflight::run_check(machine, {.if_busy = policy});
+      const auto [result, exit_code] = preflight::run_check(machine, {.if_busy = policy});
       EXPECT_EQ(std::pair(result.status, exit_code), std::pair(status, code)) << finder << ' ' << name_of(policy);
-      EXPECT_EQ(busy, policy != IfBusy::wait);
+      EXPECT_NE(preflight::why_no_baseline(result), "");
       EXPECT_EQ(machine.times_measured.contains("launch-cost"), policy == IfBusy::run);
     }
   }

@@ -52,6 +52,13 @@ TEST(CheckCommand, WritesAFailingResultWhateverGoesWrongAndKeepsTheOldBaseline) 
   EXPECT_THAT(fleet.output, testing::HasSubstr("2 unreadable, 1 failed"));
 }
 
+TEST(CheckCommand, ATextFileSaysWhyNothingWasChecked) {
+  const platform::TemporaryFolder folder;
+  const Outcome outcome = run_product({"check", "-o", folder.path() / "a.txt"}, with_stand_in_driver("no-device"));
+  const std::string error = outcome.errors.substr(outcome.errors.find(": ") + 2, 20);
+  EXPECT_THAT(read_file(folder.path() / "a.txt"), testing::HasSubstr(error));
+}
+
 TEST(CheckCommand, LeavesAHeldGpuAlone) {
   auto environment = with_stand_in_nvml({{"STAND_IN_PROCESSES", "2"}});
   environment["STAND_IN_FAULT"] = "kernel-fault";  // which any use of the GPU would meet

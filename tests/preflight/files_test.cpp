@@ -69,6 +69,7 @@ TEST_F(CheckFiles, ACheckThatDidNotFinishIsNoBaseline) {
   result.error = "it hung";
   EXPECT_THAT([&] { jobs::read_expectations(write("a.json", report::render_json(result)), {}); },
               refused_with("no baseline"));
+  EXPECT_THAT([] { jobs::read_expectations(fixture("checks/busy.json"), {}); }, refused_with("found a GPU busy"));
 }
 
 TEST_F(CheckFiles, LimitsTakeUnitsAndNameTheirMistakes) {
@@ -82,6 +83,7 @@ TEST_F(CheckFiles, LimitsTakeUnitsAndNameTheirMistakes) {
                                     {"[launch-cost]\r\nfail_abve = '1us'", "l.toml:2"},
                                     {"[launch-cost]\nfail_above = 8", "8us"},
                                     {"[upload-bandwidth]\nfail_below = 20", "20GB/s"},
+                                    {"[upload-bandwidth]\nfail_below = '100Gb/s'", "capital B"},
                                     {"[pipeline]\nfail_below = nan", "without quotes"}}) {
     const auto path = write("l.toml", text);
     EXPECT_THAT([&] { jobs::read_expectations({}, path); }, refused_with(words));
@@ -91,6 +93,7 @@ TEST_F(CheckFiles, LimitsTakeUnitsAndNameTheirMistakes) {
 TEST_F(CheckFiles, ANodeListMayHaveCommentsAndAnyLineEnds) {
   EXPECT_THAT(jobs::read_node_list(write("n", "\xEF\xBB\xBF# rack 1\r\na\r\n\r\nb, c\t# new\rd")),
               testing::ElementsAre("a", "b", "c", "d"));
+  EXPECT_THAT(jobs::read_node_list(write("n", "a slots=8\n'b';c")), testing::ElementsAre("a", "b", "c"));
   EXPECT_THAT([&] { jobs::read_node_list(write("n", "gpu[1-4]")); }, refused_with("scontrol"));
   EXPECT_THAT([&] { jobs::read_node_list(write("n", "# none")); }, refused_with("names no node"));
 }

@@ -9,6 +9,7 @@
 #include "jobs/page_file.hpp"
 #include "jobs/workers/worker.hpp"
 #include "platform/clock.hpp"
+#include "preflight/standing.hpp"
 #include "report/check/check_report.hpp"
 
 namespace dispatchprobe::jobs {
@@ -92,9 +93,9 @@ void check(CheckRequest request) {
   if (!request.save.empty()) saved.emplace(request.save);
   if (!request.output_file.empty()) written.emplace(request.output_file);
 
-  auto [result, exit_code, found_a_busy_gpu] = check_through_worker(request);
+  auto [result, exit_code] = check_through_worker(request);
   if (!request.node.empty()) result.node = request.node;
-  if (saved && (result.status == CheckStatus::fail || result.status == CheckStatus::skipped || found_a_busy_gpu)) {
+  if (saved && !preflight::why_no_baseline(result).empty()) {
     saved.reset();
     result.notes.push_back(
         fmt::format("{} was not written: a baseline needs an idle machine that does not fail.", request.save.string()));
@@ -105,7 +106,12 @@ void check(CheckRequest request) {
   }
 
   if (saved) saved->commit(report::render_json(result));
-  if (written) written->commit(render_check(result, request, file_style(request.output)));
+  if (written) {
+    // A text report leaves an error that no probe met to standard error, which a file does not get.
+    const bool lacks_error = request.output.format == Format::text && result.probes.empty();
+    written->commit(render_check(result, request, file_style(request.output)) +
+                    (lacks_error ? result.error + "\n" : ""));
+  }
   print(written ? report::render_text(result, stdout_style({.details = request.output.details}))
                 : render_check(result, request, stdout_style(request.output)));
   page.write(result);

@@ -11,6 +11,7 @@
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "preflight/result_json.hpp"
+#include "preflight/standing.hpp"
 #include "workload/files/fields.hpp"
 #include "workload/step_checks.hpp"
 
@@ -39,6 +40,7 @@ double limit_value(const toml::node& node, std::string_view key, ProbeUnit unit)
     }
     if (unit == ProbeUnit::bytes_per_second) {
       refuse_unless(text.ends_with("/s"), R"("20GB/s")");
+      refuse_unless(!text.ends_with("b/s"), R"("20GB/s", in bytes with a capital B)");  // Gb/s would be bits
       return static_cast<double>(parse_size(text.substr(0, text.size() - 2)));
     }
     if (unit == ProbeUnit::share) {
@@ -102,15 +104,17 @@ CheckResult read_check_result(const std::filesystem::path& path) {
 std::vector<std::string> read_node_list(const std::filesystem::path& path) {
   std::string text = read_check_file(path);
   std::ranges::replace(text, '\r', '\n');
-  std::ranges::replace_if(text, [](char letter) { return letter == ',' || letter == '"' || letter == '\x1A'; }, ' ');
+  std::ranges::replace_if(
+      text, [](char letter) { return std::string_view(",;\"'\x1A").find(letter) != std::string_view::npos; }, ' ');
   for (std::size_t at = 0; (at = text.find("\xC2\xA0", at)) != std::string::npos;) text.replace(at, 2, "  ");
   std::vector<std::string> nodes;
   for (const std::string_view line : split_list(text, '\n')) {
     std::istringstream words(std::string(line.substr(0, line.find('#'))));
-    for (std::string node; words >> node; nodes.push_back(node)) {
+    for (std::string node; words >> node;) {
       if (node.find('[') != std::string::npos)
         throw BadInput(fmt::format("{} has a range of nodes, at '{}'. Expand it, as with 'scontrol show hostnames'.",
                                    path.string(), node));
+      if (node.find('=') == std::string::npos) nodes.push_back(node);  // an MPI host file adds slots=8
     }
   }
   if (nodes.empty()) throw BadInput(fmt::format("{} names no node. Write one a line.", path.string()));
@@ -122,11 +126,10 @@ preflight::Expectations read_expectations(const std::filesystem::path& baseline,
   if (!limits.empty()) read_limits(limits, expectations);
   if (baseline.empty()) return expectations;
   const CheckResult& saved = expectations.baseline.emplace(read_check_result(baseline));
-  if (!saved.error.empty() || saved.status == CheckStatus::skipped || saved.survey.machine.gpus.empty() ||
-      saved.probes.empty()) {
-    throw BadInput(fmt::format(
-        "{} is of a check that did not finish, so it is no baseline. Make one on a healthy, idle machine with --save.",
-        baseline.string()));
+  if (const std::string flaw = preflight::why_no_baseline(saved); !flaw.empty()) {
+    throw BadInput(
+        fmt::format("{} is of a check that {}, so it is no baseline. Make one on a healthy, idle machine with --save.",
+                    baseline.string(), flaw));
   }
   return expectations;
 }
