@@ -130,15 +130,18 @@ export class Painter {
     /** @param {number} place */
     const heightOf = (place) =>
       few || row.waits ? height : Math.min(height, 3 + Math.round((height - 3) * columns[place].cover));
-    let ink = -1;
     for (let first = 0, last = 0; first < columns.length; first = ++last) {
       const column = columns[first];
       const tall = heightOf(first);
       const continues = (next = columns[last + 1]) =>
         next?.x === columns[last].x + 1 && next.ink === column.ink && heightOf(last + 1) === tall;
       while (continues()) ++last;
-      if (ink !== column.ink) pen.fillStyle = this.inks[(ink = column.ink)].fill;
-      pen.fillRect(column.x, top + height - tall, Math.max(few ? thinnestBar : 1, last - first + 1), tall);
+      const { fill, texture } = this.inks[column.ink];
+      const width = Math.max(few ? thinnestBar : 1, last - first + 1);
+      for (const style of texture && width > 3 ? [fill, texture] : [fill]) {
+        pen.fillStyle = style;
+        pen.fillRect(column.x, top + height - tall, width, tall);
+      }
     }
     pen.fillStyle = this.colours.text;
     for (let first = 0, last = 0; first < columns.length; first = ++last) {

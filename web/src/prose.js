@@ -17,6 +17,7 @@ function withCommands(text) {
 export function drawParagraph({ lead, body }) {
   const labels = lead.filter((piece) => piece.text.trim());
   if (labels.length === 0 && body.tone === "strong") return html("h3", {}, body.text);
+  if (!body.text && labels.length === 1) return html("h3", {}, labels[0].text);
   const classes = ["paragraph", lead[0]?.text.trim() === "Warning" ? "warning" : ""];
   // The text report keeps a margin for the names of its sections, which hang there.
   if (lead[0]?.text.length > 8) classes.push("hanging");

@@ -23,7 +23,8 @@ std::vector<Picture::OccupancyCurve> occupancy_curves(const Subject& subject) {
     shape.max_active_clusters = 0;  // it was worked out for the block size as launched
     for (std::uint32_t threads = warp; threads <= largest_block; threads += warp) {
       shape.block = {threads, 1, 1};
-      curve.by_threads.emplace_back(threads, residency_of(shape, *subject.gpu).value_or(Residency{}).occupancy);
+      if (const auto residency = residency_of(shape, *subject.gpu))
+        curve.by_threads.emplace_back(threads, residency->occupancy);
     }
     curves.push_back(std::move(curve));
   }

@@ -10,8 +10,9 @@
 namespace dispatchprobe::report::html {
 namespace {
 
-Json plots_block(Json plots) {
-  return plots.empty() ? Json::array() : Json::array({{{"type", "plots"}, {"plots", std::move(plots)}}});
+Json plots_block(const std::string& caption, Json plots) {
+  if (plots.empty()) return plots;
+  return Json::array({{{"type", "plots"}, {"plots", std::move(plots)}}, paragraph_block({caption, Tone::faint})});
 }
 
 // As web/src/format.js knows them. Empty for a bit mask.
@@ -90,15 +91,19 @@ void plot_along(const Sweep& sweep, std::size_t axis, const std::vector<const Sw
 
 Json occupancy_blocks(const Report& report) {
   if (!report.picture) return Json::array();
-  return plots_block(array_of(report.picture->occupancy, [](const Picture::OccupancyCurve& curve) {
-    return Json{{"title", curve.kernel},
-                {"note", fmt::format("{} as launched, with {} threads a block; limited by {}",
-                                     format_percent(curve.occupancy), curve.threads, curve.limiter)},
-                {"x", {{"label", "threads a block"}, {"unit", "threads"}}},
-                {"y", {{"unit", "share"}}},
-                {"series", Json::array({{{"name", "occupancy"}, {"points", curve.by_threads}}})},
-                {"marker", {curve.threads, curve.occupancy}}};
-  }));
+  const char* caption =
+      "Theoretical occupancy, with registers a thread and shared memory a block unchanged. The ring is the kernel as "
+      "launched, and a line ends where a block no longer fits.";
+  return plots_block(caption, array_of(report.picture->occupancy, [](const Picture::OccupancyCurve& curve) {
+                       return Json{
+                           {"title", curve.kernel},
+                           {"note", fmt::format("{} with {} threads{}", format_percent(curve.occupancy), curve.threads,
+                                                curve.occupancy < 1 ? ", limited by " + curve.limiter : "")},
+                           {"x", {{"label", "threads a block"}, {"unit", "threads"}}},
+                           {"y", {{"unit", "share"}}},
+                           {"series", Json::array({{{"name", "occupancy"}, {"points", curve.by_threads}}})},
+                           {"marker", {curve.threads, curve.occupancy}}};
+                     }));
 }
 
 Json system_blocks(const Report& report) {
@@ -117,9 +122,7 @@ Json system_blocks(const Report& report) {
                      {"series", Json::array({{{"name", label}, {"points", figure.series}}})},
                      {"band", {report.windows.front().start_ns, report.windows.front().end_ns}}});
   }
-  Json blocks = plots_block(std::move(plots));
-  if (!blocks.empty())
-    blocks.push_back(paragraph_block({"These cover the whole recording. The window is shaded.", Tone::faint}));
+  Json blocks = plots_block("These cover the whole recording. The window is shaded.", std::move(plots));
   append(blocks, notes);
   return blocks;
 }
@@ -147,16 +150,11 @@ Json sweep_blocks(const Sweep& sweep) {
     }
     plot_along(sweep, along, cells, joined(others, ", "), plots);
   }
-  Json blocks = plots_block(std::move(plots));
-  blocks.push_back(
-      paragraph_block({joined({"The lines are those of the strategies that gain most.",
-                               panels.size() > most_panels
-                                   ? fmt::format("Of {} panels, the first {} are drawn.", panels.size(), most_panels)
-                                   : "",
-                               "The table has every figure."},
-                              " "),
-                       Tone::faint}));
-  return blocks;
+  const std::string cut = panels.size() > most_panels
+                              ? fmt::format(" Of {} panels, the first {} are drawn.", panels.size(), most_panels)
+                              : "";
+  return plots_block("The lines are those of the strategies that gain most. The table has every figure." + cut,
+                     std::move(plots));
 }
 
 Json flame_blocks(const Report& report) {

@@ -112,6 +112,12 @@ Json timeline_blocks(const std::vector<Shown>& sides) {
   Json blocks = Json::array({{{"type", "timeline"}, {"inks", ink_table()}, {"pictures", array_of(sides, picture_of)}}});
   if (sides.size() > 1)
     blocks.push_back(paragraph_block({"Both count from the start of a typical iteration.", Tone::faint}));
+  if (sides.size() == 1 && !sides.front().report.picture->strategy.empty()) {
+    blocks.push_back(
+        paragraph_block({"Each iteration of the after begins with the recorded one, so the empty space behind it is "
+                         "the gain. Traced and replayed times both include the tracer's cost.",
+                         Tone::faint}));
+  }
   for (const Shown& side : sides) note_what_is_merged(side, blocks);
   return blocks;
 }
