@@ -11,6 +11,7 @@
 #include "gpu/setup.hpp"
 #include "jobs/analyze_files.hpp"
 #include "jobs/tracing/host_sampler.hpp"
+#include "jobs/tracing/outcome.hpp"
 #include "jobs/tracing/system_monitor.hpp"
 #include "model/error.hpp"
 #include "model/shell.hpp"
@@ -47,14 +48,10 @@ std::filesystem::path find_injected_library() {
                              platform::injected_library_name(), platform::executable_path().string()));
 }
 
-std::string title_of(const std::vector<std::string>& command) {
-  constexpr std::size_t longest_title = 100;
-  std::string title = std::filesystem::path(command.front()).filename().string();
-  for (std::size_t index = 1; index < command.size(); ++index) {
-    if (title.size() + command[index].size() >= longest_title) return printable(title) + " …";
-    title += ' ' + command[index];
-  }
-  return printable(title);
+bool is_same_file(const std::filesystem::path& one, const std::filesystem::path& other) {
+  std::error_code absent;
+  const auto resolved = [&](const auto& path) { return weakly_canonical(absolute(path), absent); };
+  return !std::filesystem::is_other(one, absent) && resolved(one) == resolved(other);
 }
 
 // Found out now, so that a long run is not wasted.
@@ -67,10 +64,14 @@ void refuse_bad_destinations(const TraceRequest& request, const std::optional<re
   }
   const int rank = place ? place->rank : 0;
   for (const auto& path : {request.recording, request.report}) {
-    if (path) [[maybe_unused]]
-      const platform::PendingFile trial(path->of(rank));
+    if (!path) continue;
+    const platform::PendingFile trial(path->of(rank));
+    for (const std::string& word : request.command) {
+      if (std::error_code absent; std::filesystem::is_regular_file(word, absent) && is_same_file(path->of(rank), word))
+        throw BadInput(fmt::format("{} is part of the command, and would be overwritten. Choose another path.", word));
+    }
   }
-  if (request.recording && request.report && request.recording->of(rank) == request.report->of(rank)) {
+  if (request.recording && request.report && is_same_file(request.recording->of(rank), request.report->of(rank))) {
     throw BadInput("the recording and the report have the same name. Give each a file of its own.");
   }
 }
@@ -85,16 +86,6 @@ std::filesystem::path make_parts_folder(const std::optional<RankedPath>& recordi
   if (!std::filesystem::create_directory(folder, error)) return scratch;
   std::filesystem::permissions(folder, std::filesystem::perms::owner_all, error);
   return folder;
-}
-
-std::string why_nothing_was_captured(const record::CaptureOptions& capture) {
-  const std::string after =
-      capture.delay > 0 ? fmt::format(" after the delay of {}", format_duration(capture.delay)) : "";
-  switch (capture.trigger) {
-    case record::Trigger::profiler_api: return fmt::format("the program did not call cudaProfilerStart{}", after);
-    case record::Trigger::range: return fmt::format("the program opened no NVTX range '{}'{}", capture.range, after);
-    default: return fmt::format("the program ended within the delay of {}", format_duration(capture.delay));
-  }
 }
 
 class TraceJob {
@@ -180,28 +171,10 @@ class TraceJob {
     }
   }
 
-  void explain_absences() {
-    const auto& processes = roster_->processes();
-    std::vector<std::string>& warnings = facts_.warnings;
-    for (const std::string& trouble : roster_->troubles()) warnings.push_back(trouble);
-    if (processes.empty()) {
-      warnings.emplace_back(
-          "The program never used CUDA: no process of it started the driver. It may have failed first, found no GPU, "
-          "or handed its work to a container, a server or another host.");
-    } else if (roster_->troubles().empty() && std::ranges::none_of(processes, [](const TracedProcess& process) {
-                 return process.clock_offset.has_value();
-               })) {
-      warnings.push_back(fmt::format("The capture never began: {}.", why_nothing_was_captured(request_.capture)));
-    }
-    if (const auto status = program_->status(); status && *status != 0) {
-      warnings.push_back(fmt::format("The program ended with status {}.", *status));
-    }
-  }
-
   void save() {
-    explain_absences();
+    std::ranges::copy(explain_outcome(*roster_, settings_, program_->status()), std::back_inserter(facts_.warnings));
     book_tracer_cost();
-    facts_.provenance.title = title_of(request_.command);
+    facts_.provenance.title = title_of_command(request_.command);
     if (place_ && place_->size > 1) facts_.provenance.rank = place_->rank;
     facts_.machine = platform::describe_host();
     facts_.machine.settings.reset();  // the program may have changed them, and each process has stored its own
@@ -267,8 +240,13 @@ class TraceJob {
     // The ranks of a job share one terminal.
     const bool speaks_for_job = !facts_.provenance.rank || rank() == 0;
     if (request_.report && (speaks_for_job || request_.report->names_rank())) {
-      platform::PendingFile(request_.report->of(rank())).commit(render_report(report, request_.output));
-    } else if (speaks_for_job) {
+      try {
+        return platform::PendingFile(request_.report->of(rank())).commit(render_report(report, request_.output));
+      } catch (const BadInput& error) {
+        tell_user(error.what());  // without -o, the report is all that is left of the run
+      }
+    }
+    if (speaks_for_job) {
       report::Style style = report::style_for(stderr);
       style.details = request_.output.details;
       const bool as_text = request_.output.format == Format::text;
