@@ -10,6 +10,7 @@
 #include "analysis/figures/figures.hpp"
 #include "analysis/figures/tables.hpp"
 #include "analysis/findings.hpp"
+#include "analysis/picture/picture.hpp"
 #include "analysis/warnings.hpp"
 #include "analysis/window/iterations.hpp"
 #include "model/error.hpp"
@@ -43,7 +44,8 @@ Window summary_of(const Graph& graph, const Predictor& predictor, const Coverage
   return window;
 }
 
-void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& busy, Report& report) {
+void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& busy, const Options& options,
+              Report& report) {
   const Trace& trace = graph.trace;
   const std::vector<KernelGroup> kernels = group_kernels(graph);
   const Coverage unexplained = unexplained_time(graph);
@@ -60,6 +62,7 @@ void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& bu
   report.fusion_candidates = fusion_candidates(graph);
   report.timeline = timeline_of(graph);
   attribute(subject, report);
+  if (options.picture) report.picture = picture_of(subject, report);
 }
 
 [[noreturn]] void refuse_options(const Trace& trace, const Options& options) {
@@ -118,7 +121,7 @@ Report analyze(const Trace& trace, const Options& options, const std::optional<T
     const Predictor predictor(graph);
     const Coverage busy = busy_time(graph);
     report.windows.push_back(summary_of(graph, predictor, busy, basis));
-    if (report.windows.size() == 1) diagnose(graph, predictor, busy, report);
+    if (report.windows.size() == 1) diagnose(graph, predictor, busy, options, report);
   }
   if (report.windows.empty() && !scopes.empty()) refuse_options(trace, options);
   return report;

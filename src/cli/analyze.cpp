@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "cli/common_options.hpp"
+#include "jobs/page_file.hpp"
 
 namespace dispatchprobe::cli {
 
@@ -29,12 +30,16 @@ Command analyze_command() {
                                .many = true},
                               format_option(request->output),
                               details_option(request->output),
+                              html_option(request->output),
                               fail_on_option(request->fail_on),
                               {"--try", "", "Measure the fixes on a twin of the recorded program. Needs a free GPU",
                                [request](const std::string&) { request->trying = jobs::Trying::on_a_twin; }}},
                   .run = [request] {
+                    jobs::PageFile page(request->output.html, request->paths);
+                    request->window.picture = page.wanted();
                     const Report report = jobs::analyze_files(request->paths, request->window, request->trying);
                     jobs::print_report(report, request->output);
+                    page.write(report);
                     jobs::enforce_fail_on(request->fail_on, report);
                     return 0;
                   }};

@@ -71,6 +71,8 @@ Command trace_command() {
        [request](const std::string&) { request->tries = true; }},
       format_option(request->output),
       details_option(request->output),
+      file_option("--html", "Also write the report as one page for a browser; %r stands for the rank",
+                  request->output.html),
   };
   for (Option& option : capture_options(request->capture)) options.push_back(std::move(option));
   options.push_back(

@@ -10,6 +10,7 @@
 #include "analysis/analyze.hpp"
 #include "gpu/setup.hpp"
 #include "jobs/analyze_files.hpp"
+#include "jobs/page_file.hpp"
 #include "jobs/tracing/host_sampler.hpp"
 #include "jobs/tracing/outcome.hpp"
 #include "jobs/tracing/system_monitor.hpp"
@@ -71,6 +72,11 @@ void refuse_bad_destinations(const TraceRequest& request, const std::optional<re
         throw BadInput(fmt::format("{} is part of the command, and would be overwritten. Choose another path.", word));
     }
   }
+  const auto of_rank = [&](const std::optional<RankedPath>& path) {
+    return path ? path->of(rank) : std::filesystem::path();
+  };
+  [[maybe_unused]] const PageFile trial(RankedPath(request.output.html.string()).of(rank),
+                                        {of_rank(request.recording), of_rank(request.report)});
   if (request.recording && request.report && is_same_file(request.recording->of(rank), request.report->of(rank))) {
     throw BadInput("the recording and the report have the same name. Give each a file of its own.");
   }
@@ -208,16 +214,17 @@ class TraceJob {
 
   // The recording is worth a report whatever becomes of its twin.
   Report analyze_and_try() const {
+    const analysis::Options options{.picture = !request_.output.html.empty()};
     const auto untried = [&](std::optional<TwinOutcome> outcome) {
       Report report =
-          saved_.files.empty() ? analysis::analyze(Trace{.complete = false}) : analyze_files(saved_.files, {});
+          saved_.files.empty() ? analysis::analyze(Trace{.complete = false}) : analyze_files(saved_.files, options);
       report.twin = std::move(outcome);
       return report;
     };
     if (!request_.tries || saved_.files.empty()) return untried(std::nullopt);
     if (!twin_must_wait_.empty()) return untried(postponed_twin());
     try {
-      return analyze_files(saved_.files, {}, Trying::on_a_twin);
+      return analyze_files(saved_.files, options, Trying::on_a_twin);
     } catch (const Failure& failure) {
       return untried(TwinOutcome{failure.what()});
     }
@@ -253,6 +260,8 @@ class TraceJob {
       std::fputs((as_text ? report::render_text(report, style) : render_report(report, request_.output)).c_str(),
                  stderr);
     }
+    const RankedPath page(request_.output.html.string());
+    if (speaks_for_job || page.names_rank()) PageFile(page.of(rank())).write(report);
   }
 
   const TraceRequest& request_;

@@ -52,6 +52,8 @@ std::string copy_figures(const Report& report, bool /*details*/) {
 }
 
 std::string occupancy_figures(const Report& report, bool /*details*/) {
+  const Window& window = report.windows.front();
+  if (window.kernels == 0 && window.kernel_ns > 0) return "Graphs were traced whole, so their kernels are unknown.";
   if (report.top_kernels.empty()) return "No kernels.";
   const auto& occupancy = report.top_kernels.front().occupancy;
   const auto& concurrency = report.overlap.kernel_concurrency;

@@ -10,10 +10,13 @@ Rewrites offload_host_work(const Plan& plan) {
   Plan rewritten = plan;
   Steps loader;
   for (Steps& steps : rewritten.threads) {
-    for (Step& step : steps) {
-      auto* work = step.as<HostWork>();
-      if (work == nullptr || step.stream != no_index || work->duration < shortest_worth_prefetching) continue;
-      loader.push_back({no_index, HostWork{.duration = std::exchange(work->duration, 0) / Nanos{loader_threads}}});
+    for (Step& step : std::exchange(steps, {})) {
+      const auto* work = step.as<HostWork>();
+      if (work == nullptr || step.stream != no_index || work->duration < shortest_worth_prefetching) {
+        steps.push_back(std::move(step));
+      } else {
+        loader.push_back({no_index, HostWork{.duration = work->duration / Nanos{loader_threads}}});
+      }
     }
   }
   rewritten.threads.insert(rewritten.threads.end(), loader_threads, loader);
