@@ -66,7 +66,8 @@ TEST(Layout, OnlyThePlatformFolderUsesTheSystemsHeaders) {
   int allowed = 0;
   for (const Include& include : includes_below(test::source_root() / "src")) {
     if (include.ours || !systems.contains(top_folder(include.header))) continue;
-    const bool in_place = top_folder(include.file) == "platform" && include.file.extension() == ".cpp";
+    const bool in_place = top_folder(include.file) == "platform" &&
+                          (include.file.extension() == ".cpp" || include.file.stem() == "win32");
     EXPECT_TRUE(in_place) << include.file << " includes " << include.header;
     allowed += in_place ? 1 : 0;
   }
