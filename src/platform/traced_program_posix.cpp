@@ -22,10 +22,12 @@ namespace {
 
 sigset_t relayed_signals() {
   sigset_t signals;
-  sigemptyset(&signals);
-  // With the last two blocked, a write of ours that fails cannot end us, and the program with us.
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGPIPE, SIGXFSZ}) {
-    sigaddset(&signals, number);
+  sigfillset(&signals);
+  // With SIGPIPE and SIGXFSZ among them, a write of ours that fails cannot end us, and the program with us.
+  // Left out are those of our own faults, of our children and of job control.
+  for (const int number :
+       {SIGCHLD, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS}) {
+    sigdelset(&signals, number);
   }
   return signals;
 }
