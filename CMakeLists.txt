@@ -22,6 +22,10 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   add_link_options(LINKER:--disable-new-dtags)  # so that those libraries find each other there too
 endif()
 
+if(WIN32)
+  enable_language(RC)
+endif()
+
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Dependencies)
 include(Components)
@@ -29,9 +33,7 @@ include(Embed)
 include(Bundle)
 
 foreach(folder model platform workload gpu preflight store record formats analysis twin report jobs cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
-    add_subdirectory(src/${folder})
-  endif()
+  add_subdirectory(src/${folder})
 endforeach()
 dispatchprobe_bundle(dispatchprobe)
 
@@ -45,9 +47,11 @@ target_link_libraries(dispatchprobe_api INTERFACE $<LINK_ONLY:dispatchprobe_jobs
 if(DISPATCHPROBE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(DISPATCHPROBE_TESTS AND NOT WIN32)
   add_subdirectory(examples)
   add_subdirectory(examples/api)
   add_subdirectory(bench)
 endif()
 
-include(Install OPTIONAL)
+include(Install)

@@ -1,3 +1,5 @@
+include(PrecompiledHeaders)
+
 # Settings shared by everything that the project compiles.
 add_library(dispatchprobe_settings INTERFACE)
 target_include_directories(dispatchprobe_settings INTERFACE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
@@ -19,14 +21,38 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_UNITY_BUILD)
   # A unity build includes each .cpp file, which g++ then mistakes for a header.
   target_compile_options(dispatchprobe_settings INTERFACE -Wno-subobject-linkage)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # libstdc++ 12's own stable_sort calls a function that it has deprecated.
+  target_compile_options(dispatchprobe_settings INTERFACE -Wno-deprecated-declarations)
+endif()
+if(WIN32)
+  target_compile_definitions(dispatchprobe_settings INTERFACE NOMINMAX NOGDI WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00)
+  # The manifest makes a program's arguments UTF-8.
+  target_sources(dispatchprobe_settings INTERFACE
+                 $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${PROJECT_SOURCE_DIR}/cmake/windows/program.rc>)
+endif()
+if(MSVC)
+  target_compile_options(dispatchprobe_settings INTERFACE /utf-8 /permissive- /Zc:preprocessor /bigobj)
+  target_compile_definitions(dispatchprobe_settings INTERFACE _CRT_SECURE_NO_WARNINGS)
+  target_link_options(dispatchprobe_settings INTERFACE /MANIFEST:NO /STACK:8388608)
+elseif(MINGW)
+  target_compile_options(dispatchprobe_settings INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wa,-mbig-obj>)
+  target_link_options(dispatchprobe_settings INTERFACE -static LINKER:--stack,8388608)  # as deep a stack as on Linux
+endif()
 if(DISPATCHPROBE_SANITIZE)
   target_compile_options(dispatchprobe_settings INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(dispatchprobe_settings INTERFACE -fsanitize=address,undefined)
 endif()
 
 # Sets RESULT to every .cpp file below the calling folder, less those that match EXCLUDE unless that is empty.
+# A name that has _posix or _windows in it is for that system alone.
 function(dispatchprobe_sources result exclude)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  if(WIN32)
+    list(FILTER sources EXCLUDE REGEX "_posix[._]")
+  else()
+    list(FILTER sources EXCLUDE REGEX "_windows[._]")
+  endif()
   if(exclude)
     list(FILTER sources EXCLUDE REGEX ${exclude})
   endif()
@@ -41,6 +67,7 @@ function(dispatchprobe_component name)
   if(sources)
     add_library(dispatchprobe_${name} STATIC ${sources})
     target_link_libraries(dispatchprobe_${name} PUBLIC dispatchprobe_settings ${ARG_LINK})
+    dispatchprobe_precompile(dispatchprobe_${name} source)
   else()
     add_library(dispatchprobe_${name} INTERFACE)
     target_link_libraries(dispatchprobe_${name} INTERFACE dispatchprobe_settings ${ARG_LINK})

@@ -29,8 +29,8 @@ foreach(module timed real conditional stamp)
 endforeach()
 
 # Linked device code cannot carry PTX, so on a GPU newer than the toolkit the device-launch trials are skipped.
-find_file(DEVICE_RUNTIME NAMES libcudadevrt.a HINTS ${CUDA_ROOT} REQUIRED
-          PATH_SUFFIXES lib64 lib targets/x86_64-linux/lib targets/sbsa-linux/lib lib/x86_64-linux-gnu)
+find_file(DEVICE_RUNTIME NAMES libcudadevrt.a cudadevrt.lib HINTS ${CUDA_ROOT} REQUIRED
+          PATH_SUFFIXES lib64 lib targets/x86_64-linux/lib targets/sbsa-linux/lib lib/x86_64-linux-gnu lib/x64)
 if(listed)
   # The toolkit lists the Jetsons, but only their own toolkits have a device runtime for them.
   list(FILTER nvcc_flags EXCLUDE REGEX "sm_(53|62|72|87|88|101|110)$")

@@ -1,1 +1,1 @@
-dispatchprobe_component(platform LINK dispatchprobe_model dispatchprobe_elfutils ${CMAKE_DL_LIBS})
+dispatchprobe_component(platform LINK dispatchprobe_model $<TARGET_NAME_IF_EXISTS:dispatchprobe_elfutils> ${CMAKE_DL_LIBS})

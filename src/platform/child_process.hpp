@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,6 +29,12 @@ class Channel {
   std::optional<std::string> receive() const;  // blocks; empty once the other end has gone
 
  private:
+  [[noreturn]] static void refuse_stranger();
+
+  // These block, and return how many bytes moved: 0 once the other end has gone.
+  std::size_t write_some(const char* data, std::size_t size) const;
+  std::size_t read_some(char* data, std::size_t size) const;
+
   std::intptr_t handle_;
 };
 
@@ -57,6 +64,7 @@ class ChildProcess {
 
  private:
   std::int64_t id_ = 0;
+  std::shared_ptr<struct StartedProcess> started_;  // on Windows, where a process is more than its number
   std::optional<int> status_;
   std::optional<Channel> channel_;
 };

@@ -12,7 +12,6 @@
 #include <csignal>
 #include <cstring>
 #include <sstream>
-#include <utility>
 
 #include "model/error.hpp"
 #include "platform/child_process.hpp"
@@ -25,17 +24,12 @@ namespace {
 constexpr int channel_descriptor = 3;
 constexpr int could_not_start = 127;
 
-// Repeats a send or a receive until all bytes have moved.
-template <typename Byte, typename Transfer>
-bool transfer_all(Byte* data, std::size_t size, Transfer transfer) {
-  while (size > 0) {
-    const ssize_t moved = transfer(data, size);
-    if (moved < 0 && errno == EINTR) continue;
-    if (moved <= 0) return false;
-    data += moved;
-    size -= static_cast<std::size_t>(moved);
-  }
-  return true;
+std::size_t uninterrupted(const auto& transfer) {
+  ssize_t moved = 0;
+  do {
+    moved = transfer();
+  } while (moved < 0 && errno == EINTR);
+  return moved < 0 ? 0 : static_cast<std::size_t>(moved);
 }
 
 std::vector<std::string> environment_with(const std::map<std::string, std::string>& changes) {
@@ -85,25 +79,20 @@ void redirect(const std::filesystem::path& file, int descriptor) {
 
 Channel Channel::to_parent() {
   struct stat status{};
-  if (fstat(channel_descriptor, &status) != 0 || !S_ISSOCK(status.st_mode)) {
-    throw BadInput("this command is for dispatchprobe's own use. See 'dispatchprobe --help'.");
-  }
+  if (fstat(channel_descriptor, &status) != 0 || !S_ISSOCK(status.st_mode)) refuse_stranger();
   return Channel(channel_descriptor);
 }
-
-Channel::Channel(Channel&& other) noexcept : handle_(std::exchange(other.handle_, -1)) {}
 
 Channel::~Channel() {
   if (handle_ >= 0) close(static_cast<int>(handle_));
 }
 
-bool Channel::send(std::string_view message) const {
-  const auto write_some = [&](const char* data, std::size_t size) {
-    return ::send(static_cast<int>(handle_), data, size, MSG_NOSIGNAL);
-  };
-  const std::uint64_t size = message.size();
-  return transfer_all(reinterpret_cast<const char*>(&size), sizeof size, write_some) &&
-         transfer_all(message.data(), message.size(), write_some);
+std::size_t Channel::write_some(const char* data, std::size_t size) const {
+  return uninterrupted([&] { return ::send(static_cast<int>(handle_), data, size, MSG_NOSIGNAL); });
+}
+
+std::size_t Channel::read_some(char* data, std::size_t size) const {
+  return uninterrupted([&] { return recv(static_cast<int>(handle_), data, size, 0); });
 }
 
 bool Channel::wait_readable(Nanos timeout) const {
@@ -114,15 +103,6 @@ bool Channel::wait_readable(Nanos timeout) const {
     ready = ppoll(&watched, 1, &limit, nullptr);
   } while (ready < 0 && errno == EINTR);
   return ready != 0;
-}
-
-std::optional<std::string> Channel::receive() const {
-  const auto read_some = [&](char* data, std::size_t size) { return recv(static_cast<int>(handle_), data, size, 0); };
-  std::uint64_t size = 0;
-  if (!transfer_all(reinterpret_cast<char*>(&size), sizeof size, read_some)) return std::nullopt;
-  std::string message(size, '\0');
-  if (!transfer_all(message.data(), message.size(), read_some)) return std::nullopt;
-  return message;
 }
 
 ChildProcess::ChildProcess(const Command& command) {

@@ -1,13 +1,22 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "platform/shared_library.hpp"
+
 namespace dispatchprobe::platform {
 
-// The name of the CUPTI that comes with a major version of CUDA.
+// The name of the CUPTI that comes with a major version of CUDA. On Windows each release has its own, and this is a
+// pattern.
 std::string cupti_library_name(int cuda_major);
+
+std::optional<SharedLibrary> loaded_cupti(int cuda_major);
+
+// The files to try in a folder, newest first.
+std::vector<std::filesystem::path> cupti_files_in(const std::filesystem::path& folder, int cuda_major);
 
 std::string cuda_runtime_library_name(int cuda_major);
 

@@ -2,28 +2,13 @@
 #include <fmt/core.h>
 #include <sys/auxv.h>
 
-#include <algorithm>
-
 #include "platform/child_process.hpp"
 #include "platform/cupti_places.hpp"
-#include "platform/shared_library.hpp"
+#include "platform/folders.hpp"
 #include "platform/system.hpp"
 
 namespace dispatchprobe::platform {
 namespace {
-
-using Folders = std::vector<std::filesystem::path>;
-
-// Last in name order first, which puts newer versions ahead.
-Folders entries_starting(const std::filesystem::path& folder, std::string_view prefix) {
-  Folders found;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    if (entry->path().filename().string().starts_with(prefix)) found.push_back(entry->path());
-  }
-  std::ranges::sort(found, std::greater());
-  return found;
-}
 
 void add_wheels(Folders& folders, const std::filesystem::path& prefix) {
   for (const auto& python : entries_starting(prefix / "lib", "python3")) {
@@ -38,12 +23,6 @@ void add_toolkit(Folders& folders, const std::filesystem::path& root) {
   for (const auto& target : entries_starting(root / "targets", "")) folders.push_back(target / "lib");
 }
 
-std::optional<std::filesystem::path> folder_named_by(const char* variable) {
-  std::string value = environment_variable(variable).value_or("");
-  if (value.empty()) return std::nullopt;
-  return value;
-}
-
 // The executable, or the injected library.
 std::filesystem::path file_of_this_code() {
   Dl_info info{};
@@ -55,6 +34,14 @@ std::filesystem::path file_of_this_code() {
 }  // namespace
 
 std::string cupti_library_name(int cuda_major) { return fmt::format("libcupti.so.{}", cuda_major); }
+
+std::optional<SharedLibrary> loaded_cupti(int cuda_major) {
+  return SharedLibrary::already_loaded(cupti_library_name(cuda_major));
+}
+
+std::vector<std::filesystem::path> cupti_files_in(const std::filesystem::path& folder, int cuda_major) {
+  return {folder / cupti_library_name(cuda_major)};
+}
 
 std::string cuda_runtime_library_name(int cuda_major) { return fmt::format("libcudart.so.{}", cuda_major); }
 
@@ -74,7 +61,9 @@ Folders own_cupti_folders(int cuda_major) {
 }
 
 Folders usual_cupti_folders() {
-  Folders folders{file_of_this_code().parent_path().parent_path() / "lib"};
+  // A package keeps its CUPTI beside the injected library, in lib/dispatchprobe, and a bundle in lib.
+  const auto here = file_of_this_code().parent_path();
+  Folders folders{here, here.parent_path() / "lib/dispatchprobe", here.parent_path() / "lib"};
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
     if (const auto root = folder_named_by(variable)) add_toolkit(folders, *root);
   }

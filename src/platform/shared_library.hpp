@@ -9,7 +9,8 @@ namespace dispatchprobe::platform {
 // A library loaded at run time. It is never unloaded: the driver and CUPTI leave threads and exit handlers behind.
 class SharedLibrary {
  public:
-  // A bare name is looked for where the system looks. On failure, `error` takes the loader's reason.
+  // A bare name is looked for where the system looks; on Windows in System32 and then on PATH, and never in the
+  // current folder. On failure, `error` takes the loader's reason.
   static std::optional<SharedLibrary> open(const std::string& name, std::string& error);
 
   // The copy that this process has loaded already, if it has.

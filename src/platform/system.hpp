@@ -21,7 +21,10 @@ std::optional<std::filesystem::path> cache_folder();
 // Host memory that can be had without swapping, where the system says.
 std::optional<std::uint64_t> available_memory();
 
-// The facts that need no CUDA call: system, processor, driver model and version, and dispatch settings.
+// The system and the processor, and on Linux the driver's model and version.
+Machine describe_system();
+
+// The facts that need no CUDA call: those, and the dispatch settings.
 Machine describe_host();
 
 }  // namespace dispatchprobe::platform

@@ -60,17 +60,12 @@ std::optional<std::uint64_t> available_memory() {
   return std::strtoull(field.c_str(), nullptr, 10) * kibibyte;
 }
 
-Machine describe_host() {
+Machine describe_system() {
   Machine machine;
   machine.os = "Linux";
   machine.cpu = proc_field("/proc/cpuinfo", "model name");
   machine.driver_model = access("/dev/dxg", F_OK) == 0 ? DriverModel::wsl2 : DriverModel::linux_native;
   machine.driver_version = driver_version();
-  machine.settings.emplace();
-  for (const std::string_view variable : dispatch_variables) {
-    const std::string name(variable);
-    if (const auto value = environment_variable(name)) (*machine.settings)[name] = printable(*value);
-  }
   return machine;
 }
 

@@ -4,6 +4,9 @@
 
 namespace dispatchprobe::platform {
 
+// Once, first thing in main. From then on, what is written to the standard streams is UTF-8 and arrives unchanged.
+void prepare_standard_streams();
+
 bool is_terminal(std::FILE* stream);
 
 // Only on a terminal that can show it, and never under NO_COLOR.

@@ -6,6 +6,8 @@
 
 namespace dispatchprobe::platform {
 
+void prepare_standard_streams() {}
+
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
 
 bool wants_colour(std::FILE* stream) {

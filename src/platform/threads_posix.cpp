@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 
 #include "platform/threads.hpp"
 
@@ -40,5 +41,7 @@ std::thread start_guest_thread(std::function<void()> work) {
 }
 
 void after_fork_in_child(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }
+
+void before_process_exits(void (*handler)()) { std::atexit(handler); }
 
 }  // namespace dispatchprobe::platform

@@ -37,7 +37,7 @@ class CuptiSearch {
 
   SharedLibrary run() {
     for (const int major : majors_) {
-      if (const auto loaded = SharedLibrary::already_loaded(platform::cupti_library_name(major))) return *loaded;
+      if (const auto loaded = platform::loaded_cupti(major)) return *loaded;
     }
     const std::string chosen = platform::environment_variable(cupti_variable).value_or("");
     if (!chosen.empty()) return open_chosen(chosen);
@@ -69,7 +69,9 @@ class CuptiSearch {
 
   std::optional<SharedLibrary> open_in(const std::vector<std::filesystem::path>& folders, int major) {
     for (const auto& folder : folders) {
-      if (const auto library = open_file(folder / platform::cupti_library_name(major))) return library;
+      for (const auto& file : platform::cupti_files_in(folder, major)) {
+        if (const auto library = open_file(file)) return library;
+      }
     }
     return std::nullopt;
   }

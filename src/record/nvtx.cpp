@@ -213,7 +213,14 @@ int attach_to_nvtx(NvtxExportTables export_table) {
   return 1;
 }
 
-// NVTX's hook for a tool that is linked into the program.
-void attach_to_own_nvtx() { InitializeInjectionNvtx2_fnptr = attach_to_nvtx; }
+void attach_to_own_nvtx() {
+#ifdef _WIN32
+  // Here NVTX has no hook for a tool that is linked into the program, so its table is filled once it has started.
+  nvtxInitialize(nullptr);
+  attach_to_nvtx(NVTX_VERSIONED_IDENTIFIER(nvtxGetExportTable));
+#else
+  InitializeInjectionNvtx2_fnptr = attach_to_nvtx;
+#endif
+}
 
 }  // namespace dispatchprobe::record

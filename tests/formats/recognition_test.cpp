@@ -4,6 +4,7 @@
 #include "platform/system.hpp"
 #include "samples.hpp"
 #include "support/places.hpp"
+#include "support/product.hpp"
 
 namespace dispatchprobe::test {
 namespace {
@@ -55,11 +56,13 @@ class NsightReport : public testing::Test {
 };
 
 TEST_F(NsightReport, WithoutNsysGivesTheCommandToRun) {
-  EXPECT_THAT(refusal_of(report, "my run.nsys-rep"),
-              testing::ContainsRegex("nsys export --type sqlite --output '.*/my run.sqlite' '.*/my run.nsys-rep'"));
+  EXPECT_THAT(
+      refusal_of(report, "my run.nsys-rep"),
+      testing::ContainsRegex(R"(nsys export --type sqlite --output '.*[/\]my run.sqlite' '.*[/\]my run.nsys-rep')"));
 }
 
 TEST_F(NsightReport, IsReadThroughNsys) {
+  if (on_windows) GTEST_SKIP() << "the stand-in for nsys is a shell script";
   write_file(folder.path() / "nsys.export", sample_nsight());
   install_nsys(R"(test "$1 $2 $3 $4" = "export --type sqlite --output" && test -f "$6" && cp "$0.export" "$5")");
   const Trace trace = import_bytes(report, "run.nsys-rep");
@@ -68,6 +71,7 @@ TEST_F(NsightReport, IsReadThroughNsys) {
 }
 
 TEST_F(NsightReport, PassesOnWhyNsysFailed) {
+  if (on_windows) GTEST_SKIP() << "the stand-in for nsys is a shell script";
   install_nsys("echo 'Report is too new' >&2; exit 1");
   EXPECT_THAT(refusal_of(report), testing::HasSubstr("Report is too new"));
 }

@@ -146,6 +146,7 @@ TEST_F(Run, AnExclusiveGpuSkipsOnlyWhatNeedsASecondProcess) {
 
 // The driver hangs for minutes, so only the interrupt can end the run.
 TEST_F(Run, AnInterruptEndsAHungRunAndLeavesNothing) {
+  if (on_windows) GTEST_SKIP() << "Ctrl-C needs a console on Windows";
   auto environment = with_stand_in_driver("hang");
   environment["TMPDIR"] = path("");
   platform::ChildProcess child(
@@ -175,8 +176,9 @@ TEST_F(Run, ListsMakeOneTable) {
                   "count,kernel_time_ns,winner,speedup,low,high,winner_changes,winner_host_ns,baseline_host_ns,"
                   "baseline_ns,graph_ns\r?\n"
                   "8,1000,.*\n8,10000,.*\n16,1000,.*\n16,10000,.*\n"));
-  EXPECT_THAT(run({"--pattern", "h2d-k-d2h", "--connections", "1,8", "--strategy", "none"}).output,
-              ::testing::StartsWith("h2d-k-d2h · 6 streams · Stand-in · Linux\n"));
+  EXPECT_THAT(
+      run({"--pattern", "h2d-k-d2h", "--connections", "1,8", "--strategy", "none"}).output,
+      ::testing::StartsWith(std::string("h2d-k-d2h · 6 streams · Stand-in") + (on_windows ? "\n" : " · Linux\n")));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "model/error.hpp"
 #include "support/places.hpp"
+#include "support/product.hpp"
 
 namespace dispatchprobe::platform {
 namespace {
@@ -23,6 +24,7 @@ TEST(PendingFile, TheOldFileStaysUntilTheNewOneIsCommitted) {
 }
 
 TEST(PendingFile, ALinkIsWrittenThrough) {
+  if (test::on_windows) GTEST_SKIP() << "making a link needs privileges on Windows";
   const TemporaryFolder folder;
   test::write_file(folder.path() / "target", "old");
   std::filesystem::create_symlink("target", folder.path() / "link");

@@ -13,20 +13,13 @@ TEST_F(Capture, HoldsTheProgramsWorkAndItsMachine) {
   EXPECT_EQ(trace.operations.size(), 6);
   EXPECT_EQ(trace.calls.size(), 7);
   EXPECT_EQ(trace.names[trace.ranges.at(0).name], "early");
-  EXPECT_EQ(trace.processes.at(0).name, "tracing_program");
+  EXPECT_EQ(trace.processes.at(0).name, tracing_program().filename().string());
   EXPECT_EQ(trace.machine.settings, (CudaSettings{{"CUDA_DEVICE_MAX_CONNECTIONS", "2"}}));
   EXPECT_EQ(trace.machine.gpus.at(0).name, "Stand-in GPU");
   EXPECT_EQ(trace.machine.gpus[0].reserved_shared_bytes_per_block, 1024);
   EXPECT_EQ(trace.machine.gpus[0].integrated, false);
   EXPECT_TRUE(trace.complete);
   EXPECT_EQ(trace.warnings, Words{});
-}
-
-TEST_F(Capture, LeavesOnePrivateFile) {
-  using std::filesystem::perms;
-  trace_steps("init launch=1");
-  EXPECT_EQ(std::filesystem::status(recording).permissions(), perms::owner_read | perms::owner_write);
-  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
 }
 
 TEST_F(Capture, GivesTheReportThatAnalyzeGives) {
@@ -39,14 +32,6 @@ TEST_F(Capture, CountsEveryThreadsKernelsOnce) {
   const Trace trace = trace_steps("init threads=1000");
   EXPECT_EQ(trace.operations.size(), 8000);
   EXPECT_EQ(trace.skipped_records, 0);
-}
-
-TEST_F(Capture, FollowsChildProcessesAndSurvivesAFork) {
-  trace_script(R"("$0" init launch=2 fork launch=1 & "$0" push=a fork init launch=4; wait)");
-  const Trace trace = store::read_recording(recording);
-  EXPECT_EQ(trace.processes.size(), 2);
-  EXPECT_EQ(trace.operations.size(), 7);
-  EXPECT_TRUE(trace.complete);
 }
 
 TEST_F(Capture, LiesBetweenTheProfilerCalls) {
@@ -81,20 +66,8 @@ TEST_F(Capture, IsReportedWhileTheProgramRunsOn) {
   EXPECT_TRUE(trace.complete);
 }
 
-TEST_F(Capture, OfEachRankGoesToItsOwnFile) {
-  recording = folder.path() / "run.%r.dprobe";
-  trace_script(R"(RANK=0 "$0" init launch=1; RANK=3 "$0" init launch=2)");
-  EXPECT_EQ(store::read_recording(folder.path() / "run.0.dprobe").operations.size(), 1);
-  EXPECT_EQ(store::read_recording(folder.path() / "run.3.dprobe").provenance.rank, 3);
-
-  environment.insert({{"SLURM_PROCID", "5"}, {"SLURM_STEP_NUM_TASKS", "8"}});
-  EXPECT_EQ(trace_script(R"("$0" init launch=4)").errors, "");
-  EXPECT_EQ(store::read_recording(folder.path() / "run.5.dprobe").operations.size(), 4);
-  recording = folder.path() / "run.dprobe";
-  EXPECT_EQ(trace_script("true").status, 2);
-}
-
 TEST_F(Capture, HasReadingsOfTheSystem) {
+  environment.insert({{"STAND_IN_MILLIWATTS", "350500"}, {"STAND_IN_CLOCK_REASONS", "4"}});
   const Trace trace = trace_steps("init launch=1 sleep=900");
   std::map<Metric, double> last;
   for (const Reading& reading : trace.readings) last[reading.metric] = reading.value;
@@ -107,10 +80,11 @@ TEST_F(Capture, HasReadingsOfTheSystem) {
 
 // The other stand-in driver can run the calibration's kernel.
 TEST_F(Capture, HasTheTracersCostMeasuredOrRecalled) {
-  environment["LD_LIBRARY_PATH"] = (product_path().parent_path() / "stand-in-driver").string();
-  environment["XDG_CACHE_HOME"] = folder.path().string();
+  environment[library_path_variable] = library_path({"stand-in-driver"});
+  environment[on_windows ? "LOCALAPPDATA" : "XDG_CACHE_HOME"] = folder.path().string();
   const auto cost = [&](const char* calibration) {
-    run_product({"trace", "--calibration", calibration, "--duration", "1", "-o", recording.string(), "--", "true"},
+    run_product({"trace", "--calibration", calibration, "--duration", "1", "-o", recording.string(), "--",
+                 product_path().string(), "--version"},
                 environment);
     return store::read_recording(recording).provenance.tracer_cost_per_call;
   };
@@ -135,7 +109,7 @@ TEST_F(Capture, RefusesBadOptionsBeforeTheProgramRuns) {
                                {"--capture-profiler", "--capture-range", "a"},
                                {"--report", (folder.path() / "absent/report").string()},
                                {"--report", recording.string()}}) {
-    const Outcome outcome = trace_script("echo ran", options);
+    const Outcome outcome = run_steps("say=ran", options);
     EXPECT_EQ(std::tie(outcome.status, outcome.output), std::tuple(2, "")) << outcome;
   }
   EXPECT_EQ(trace_command({}, {"no-such-program"}).status, 2);

@@ -18,6 +18,10 @@
 namespace dispatchprobe::record {
 namespace {
 
+// The stand-in shares our headers, so only these can show that a compiler lays the records out as NVIDIA's does.
+static_assert(sizeof(CUpti_ActivityKernel9) == 208 && sizeof(CUpti_ActivityMemcpy5) == 88);
+static_assert(sizeof(CUpti_ActivityAPI) == 40 && offsetof(CUpti_ActivityKernel9, name) == 104);
+
 class Recorded : public testing::Test {
  protected:
   Recorded() {

@@ -2,14 +2,17 @@
 
 #include <filesystem>
 
-#include "platform/system.hpp"
+#include "stand_in/system.hpp"
+#include "support/product.hpp"
 
 namespace dispatchprobe::test {
 
-inline std::filesystem::path tracing_stand_ins() {
-  return platform::executable_path().parent_path() / "tracing-stand-ins";
+inline std::filesystem::path tracing_stand_ins() { return product_path().parent_path() / "tracing-stand-ins"; }
+inline std::filesystem::path stand_in_cupti_file() {
+  return tracing_stand_ins() / (on_windows ? "toolkit/extras/CUPTI/lib64" : "toolkit/lib") / stand_in::cupti_file_name;
 }
-inline std::filesystem::path stand_in_cupti_file() { return tracing_stand_ins() / "toolkit/lib/libcupti.so.13"; }
-inline std::filesystem::path tracing_program() { return platform::executable_path().parent_path() / "tracing_program"; }
+inline std::filesystem::path tracing_program() {
+  return product_path().replace_filename("tracing_program").replace_extension(product_path().extension());
+}
 
 }  // namespace dispatchprobe::test

@@ -3,7 +3,9 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <iomanip>
 #include <map>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -11,7 +13,7 @@
 #include "record/cupti_unavailable.hpp"
 #include "record/stand_ins.hpp"
 #include "store/reader.hpp"
-#include "support/product.hpp"
+#include "support/stand_in_driver.hpp"
 
 namespace dispatchprobe::test {
 
@@ -28,14 +30,17 @@ class Tracing : public testing::Test {
     return run_product(words, environment);
   }
 
-  // In the script, $0 is the stand-in program and $1 the folder.
-  Outcome trace_script(const std::string& script, const Words& options = {}) const {
-    return trace_command(options, {"sh", "-c", script, tracing_program().string(), folder.path().string()});
+  // Steps are parted by spaces, except within single quotes. The program runs in the folder.
+  Outcome run_steps(const std::string& steps, const Words& options = {}) const {
+    Words command{tracing_program().string(), "cd=" + folder.path().string()};
+    std::istringstream text(steps);
+    for (std::string step; text >> std::quoted(step, '\'', '\0');) command.push_back(step);
+    return trace_command(options, command);
   }
 
   // Of the stand-in program with these steps, which must end with this status.
   Trace trace_steps(const std::string& steps, const Words& options = {}, int status = 0) const {
-    const Outcome outcome = trace_script("cd \"$1\" && exec \"$0\" " + steps, options);
+    const Outcome outcome = run_steps(steps, options);
     EXPECT_EQ(outcome.status, status) << outcome;
     return store::read_recording(recording);
   }
@@ -48,8 +53,9 @@ class Tracing : public testing::Test {
 
   platform::TemporaryFolder folder;
   std::filesystem::path recording = folder.path() / "run.dprobe";
-  std::map<std::string, std::string> environment{{record::cupti_variable, stand_in_cupti_file().string()},
-                                                 {"LD_LIBRARY_PATH", (tracing_stand_ins() / "driver").string()}};
+  std::map<std::string, std::string> environment{
+      {record::cupti_variable, stand_in_cupti_file().string()},
+      {library_path_variable, library_path({"tracing-stand-ins/driver", "stand-in-nvml"})}};
 };
 
 }  // namespace dispatchprobe::test

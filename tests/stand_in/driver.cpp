@@ -1,9 +1,9 @@
 // A CUDA driver that does all work at once, on the host, in the order of issue. It has no batch copies, no
-// conditional nodes and no real kernels. STAND_IN_FAULT names a way for it to go wrong.
+// conditional nodes and no real kernels. STAND_IN_FAULT names a way for it to go wrong, and queues.hpp has a GPU for
+// `check`.
 #include <cudaTypedefs.h>
 
 #include <chrono>
-#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -13,6 +13,8 @@
 #include <vector>
 
 #include "stand_in/kernels.hpp"
+#include "stand_in/queues.hpp"
+#include "stand_in/system.hpp"
 
 namespace dispatchprobe::stand_in {
 namespace {
@@ -21,10 +23,7 @@ using Tasks = std::vector<Task>;
 
 constexpr std::size_t device_bytes = std::size_t{1} << 30U;
 
-bool fault_is(std::string_view name) {
-  const char* fault = std::getenv("STAND_IN_FAULT");
-  return fault != nullptr && fault == name;
-}
+bool fault_is(std::string_view name) { return variable("STAND_IN_FAULT") == name; }
 
 thread_local Tasks* captured = nullptr;
 
@@ -95,6 +94,7 @@ CUresult get_attribute(int* value, CUdevice_attribute attribute, CUdevice /*devi
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 64 * 1024},
       {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1},
       {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 1},
+      {CU_DEVICE_ATTRIBUTE_TCC_DRIVER, variable("STAND_IN_DRIVER_MODEL") == "1" ? 1 : 0},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE,
        fault_is("exclusive") ? CU_COMPUTEMODE_EXCLUSIVE_PROCESS : CU_COMPUTEMODE_DEFAULT}};
   return known.contains(attribute) ? give(value, known.at(attribute)) : CUDA_ERROR_INVALID_VALUE;
@@ -102,8 +102,20 @@ CUresult get_attribute(int* value, CUdevice_attribute attribute, CUdevice /*devi
 
 CUresult synchronize(CUstream /*stream*/) {
   if (fault_is("hang")) std::this_thread::sleep_for(std::chrono::minutes(2));
-  if (fault_is("killed")) std::raise(SIGKILL);
+  if (fault_is("killed")) die_at_once();
+  if (Queues* queues = Queues::chosen()) queues->finish();
   return fault_is("kernel-fault") ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
+}
+
+CUresult query(CUstream /*stream*/) {
+  if (Queues* queues = Queues::chosen()) queues->flush();
+  return CUDA_SUCCESS;
+}
+
+CUresult launch(CUfunction function, CUstream stream, void** arguments) {
+  if (Queues::chosen() == nullptr || captured != nullptr) return submit(launch_task(function, arguments));
+  Queues::chosen()->launch(stream, *static_cast<const device::StampedWait*>(arguments[0]));
+  return CUDA_SUCCESS;
 }
 
 CUresult launch_graph(CUgraphExec graph, CUstream /*stream*/) {
@@ -138,7 +150,8 @@ const std::map<std::string_view, void*>& functions() {
     std::memcpy(reinterpret_cast<void*>(to), reinterpret_cast<const void*>(from), bytes);
     return CUDA_SUCCESS;
   };
-  constexpr auto copy_later = [](auto to, auto from, std::size_t bytes, CUstream) {
+  constexpr auto copy_later = [](auto to, auto from, std::size_t bytes, CUstream stream) {
+    if (Queues* queues = Queues::chosen()) return queues->copy(stream, std::is_pointer_v<decltype(from)>), CUDA_SUCCESS;
     return submit(copy_task(reinterpret_cast<void*>(to), reinterpret_cast<const void*>(from), bytes));
   };
   constexpr auto fill = [](CUdeviceptr target, auto value, std::size_t count, CUstream) {
@@ -156,6 +169,7 @@ const std::map<std::string_view, void*>& functions() {
       STAND_IN(cuDeviceGetName, 2000,
                [](char* name, int size, CUdevice) { return std::strncpy(name, "Stand-in", size), CUDA_SUCCESS; }),
       STAND_IN(cuDeviceGetUuid, 11040, [](CUuuid* uuid, CUdevice) { return give(uuid, CUuuid{{1, 2}}); }),
+      STAND_IN(cuDeviceGetLuid, 10000, [](char* luid, unsigned*, CUdevice) { return give(luid, 1); }),
       STAND_IN(cuDeviceTotalMem, 3020, [](std::size_t* bytes, CUdevice) { return give(bytes, device_bytes); }),
       STAND_IN(cuDeviceGetAttribute, 2000, get_attribute),
       STAND_IN(cuDeviceGetDefaultMemPool, 11020, make_handle),
@@ -200,7 +214,7 @@ const std::map<std::string_view, void*>& functions() {
       STAND_IN(cuStreamCreateWithPriority, 5050, make_handle),
       STAND_IN(cuStreamDestroy, 4000, succeed),
       STAND_IN(cuStreamSynchronize, 2000, synchronize),
-      STAND_IN(cuStreamQuery, 2000, succeed),
+      STAND_IN(cuStreamQuery, 2000, query),
       STAND_IN(cuStreamWaitEvent, 3020, succeed),
       STAND_IN(cuStreamBeginCapture, 10010, [](auto...) { return give(&captured, new Tasks); }),
       STAND_IN(
@@ -211,9 +225,8 @@ const std::map<std::string_view, void*>& functions() {
       STAND_IN(cuEventRecord, 2000, succeed),
       STAND_IN(cuEventSynchronize, 2000, succeed),
       STAND_IN(cuLaunchKernel, 4000,
-               [](CUfunction function, auto, auto, auto, auto, auto, auto, auto, CUstream, void** arguments, void**) {
-                 return submit(launch_task(function, arguments));
-               }),
+               [](CUfunction function, auto, auto, auto, auto, auto, auto, auto, CUstream stream, void** arguments,
+                  void**) { return launch(function, stream, arguments); }),
       STAND_IN(cuLaunchKernelEx, 11060,
                [](const CUlaunchConfig*, CUfunction function, void** arguments, void**) {
                  return submit(launch_task(function, arguments));

@@ -1,16 +1,18 @@
-// An NVML for the stand-in driver's GPU. Each query gives the number in a variable, and is unsupported if that is
+// An NVML for the stand-in drivers' GPU. Each query gives the number in a variable, and is unsupported if that is
 // unset.
-#include <cstdlib>
+#include <cstring>
 #include <string_view>
+
+#include "stand_in/system.hpp"
 
 namespace {
 
 template <typename Value>
 int from_variable(const char* name, Value* value) {
   constexpr int not_supported = 3;
-  const char* text = std::getenv(name);
-  if (text == nullptr) return not_supported;
-  *value = static_cast<Value>(std::strtoull(text, nullptr, 0));
+  const auto number = dispatchprobe::stand_in::number_in_variable(name);
+  if (!number) return not_supported;
+  *value = static_cast<Value>(*number);
   return 0;
 }
 
@@ -19,6 +21,8 @@ int from_variable(const char* name, Value* value) {
 extern "C" {
 
 int nvmlInit_v2() { return 0; }
+
+int nvmlSystemGetDriverVersion(char* version, unsigned room) { return std::strncpy(version, "580.88", room), 0; }
 
 int nvmlDeviceGetHandleByUUID(const char* uuid, void** device) {
   static int the_gpu = 0;
@@ -33,6 +37,18 @@ int nvmlDeviceGetDriverModel_v2(void* /*device*/, unsigned* current, unsigned* p
 }
 
 int nvmlDeviceGetDisplayActive(void* /*device*/, int* active) { return from_variable("STAND_IN_DISPLAY", active); }
+
+int nvmlDeviceGetMemoryInfo(void* /*device*/, std::uint64_t* memory) {
+  return from_variable("STAND_IN_MEMORY", memory);
+}
+
+int nvmlDeviceGetPowerUsage(void* /*device*/, unsigned* milliwatts) {
+  return from_variable("STAND_IN_MILLIWATTS", milliwatts);
+}
+
+int nvmlDeviceGetCurrentClocksThrottleReasons(void* /*device*/, std::uint64_t* reasons) {
+  return from_variable("STAND_IN_CLOCK_REASONS", reasons);
+}
 
 int nvmlDeviceGetComputeRunningProcesses_v3(void* /*device*/, unsigned* count, void* /*processes*/) {
   return from_variable("STAND_IN_PROCESSES", count);

@@ -10,6 +10,7 @@
 #include "store/sample.hpp"
 #include "store/writer.hpp"
 #include "support/places.hpp"
+#include "support/product.hpp"
 
 namespace dispatchprobe::store {
 namespace {
@@ -68,6 +69,7 @@ TEST_F(Recording, OfVersionOneIsStillRead) {
 }
 
 TEST_F(Recording, IsPrivateToItsOwner) {
+  if (test::on_windows) GTEST_SKIP() << "Windows has access lists, not modes";
   using std::filesystem::perms;
   end_recording(path, {});
   EXPECT_EQ(std::filesystem::status(path).permissions(), perms::owner_read | perms::owner_write);

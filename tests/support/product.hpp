@@ -10,6 +10,12 @@
 
 namespace dispatchprobe::test {
 
+#ifdef _WIN32
+inline constexpr bool on_windows = true;
+#else
+inline constexpr bool on_windows = false;
+#endif
+
 struct Outcome {
   int status = 0;
   std::string output;

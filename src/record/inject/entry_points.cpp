@@ -1,10 +1,15 @@
 #include <atomic>
 #include <cstdio>
-#include <cstdlib>
 #include <exception>
 
 #include "platform/threads.hpp"
 #include "record/inject/injection.hpp"
+
+#ifdef _WIN32
+#define DISPATCHPROBE_EXPORT __declspec(dllexport)
+#else
+#define DISPATCHPROBE_EXPORT [[gnu::visibility("default")]]
+#endif
 
 namespace dispatchprobe::record {
 namespace {
@@ -23,13 +28,13 @@ void start_injection() {
   // A child has none of our threads. It cannot use its parent's CUDA either, so it has nothing to record.
   platform::after_fork_in_child([] { injection = nullptr; });
   // Handlers run in reverse, so this one comes before those of the CUPTI that was just loaded.
-  std::atexit(finish_injection);
+  platform::before_process_exits(finish_injection);
 }
 
 }  // namespace
 
 // The driver calls this while it initializes. The program runs on, whatever happens here.
-extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
+extern "C" DISPATCHPROBE_EXPORT int InitializeInjection() {
   try {
     start_injection();
   } catch (const std::exception& error) {
@@ -39,7 +44,7 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
 }
 
 // Each library that uses NVTX calls this, often long before CUDA starts.
-extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(NvtxExportTables export_table) {
+extern "C" DISPATCHPROBE_EXPORT int InitializeInjectionNvtx2(NvtxExportTables export_table) {
   return attach_to_nvtx(export_table);
 }
 

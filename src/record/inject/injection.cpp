@@ -76,7 +76,9 @@ void Injection::open_session() {
                      .on_write_failure = on_write_failure});
   notify(NoticeKind::recording, session_->cupti().version, session_->cupti().file.string());
   notify(NoticeKind::part, 0, part.string());
-  if (platform::SharedLibrary::already_loaded("libtorch_cuda.so")) notify(NoticeKind::framework, 0, "pytorch");
+  for (const char* name : {"libtorch_cuda.so", "torch_cuda.dll"}) {
+    if (platform::SharedLibrary::already_loaded(name)) notify(NoticeKind::framework, 0, "pytorch");
+  }
   session_->post([machine](store::Writer& writer) { writer.add(machine); });
   session_->watch([&](const ApiFunction& function) {
     const bool is_trigger = is_profiler_start(function) || is_profiler_stop(function);

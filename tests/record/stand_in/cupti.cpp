@@ -1,12 +1,10 @@
 // A CUPTI with no GPU: it keeps the real one's buffers, switches and callbacks, and is fed through CuptiControl.
 // STAND_IN_CUPTI_VERSION sets its version, and STAND_IN_CUPTI_ERROR what subscribing returns.
 #include <cupti_version.h>
-#include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <chrono>
-#include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <set>
@@ -17,6 +15,8 @@
 
 namespace {
 
+namespace host = dispatchprobe::stand_in;
+
 constexpr auto function_names = std::to_array<std::string_view>(
     {"", "cudaLaunchKernel_v7000", "cudaLaunchHostFunc_ptsz_v10000", "cudaGetDevice_v3020", "cudaEventRecord_v3020",
      "cudaStreamWaitEvent_v3020", "cudaStreamSynchronize_v3020", "cudaDeviceReset_v3020", "cuProfilerStart",
@@ -26,13 +26,9 @@ CUpti_CallbackDomain domain_of(std::string_view name) {
   return name.starts_with("cuda") ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
 }
 
-int number_from_environment(const char* name, int otherwise) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? std::atoi(value) : otherwise;
-}
-
 struct Settings {
-  std::uint32_t version = number_from_environment("STAND_IN_CUPTI_VERSION", 130001);
+  std::uint32_t version =
+      static_cast<std::uint32_t>(host::number_in_variable("STAND_IN_CUPTI_VERSION").value_or(130001));
   std::string subscriber;
   CUpti_CallbackFunc callback = nullptr;
   void* user = nullptr;
@@ -90,8 +86,7 @@ struct StandIn : dispatchprobe::test::CuptiControl, Settings {
     work(data.correlationId);
     const auto kind = domain == CUPTI_CB_DOMAIN_RUNTIME_API ? CUPTI_ACTIVITY_KIND_RUNTIME : CUPTI_ACTIVITY_KIND_DRIVER;
     if (const std::lock_guard lock(mutex); !unrecorded_calls.contains(id)) {
-      emit(CUpti_ActivityAPI{kind, id, start, now(), static_cast<std::uint32_t>(getpid()),
-                             static_cast<std::uint32_t>(gettid()), data.correlationId});
+      emit(CUpti_ActivityAPI{kind, id, start, now(), host::this_process(), host::this_thread(), data.correlationId});
     }
     data.callbackSite = CUPTI_API_EXIT;
     call_back(domain, id, &data);
@@ -162,7 +157,7 @@ CUptiResult cuptiGetTimestamp(uint64_t* time) {
 }
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFunc callback, void* user) {
-  if (const int error = number_from_environment("STAND_IN_CUPTI_ERROR", 0)) return static_cast<CUptiResult>(error);
+  if (const auto error = host::number_in_variable("STAND_IN_CUPTI_ERROR")) return static_cast<CUptiResult>(*error);
   if (!stand_in().subscriber.empty()) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   return changed([&](StandIn& cupti) {
     cupti.subscriber = "a client";

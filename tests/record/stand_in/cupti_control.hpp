@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cupti_activity.h>
-#include <dlfcn.h>
 
 #include <cstdint>
 #include <functional>
 #include <string_view>
+
+#include "stand_in/system.hpp"
 
 namespace dispatchprobe::test {
 
@@ -16,8 +17,8 @@ class CuptiControl {
 
   // Null unless the stand-in is loaded.
   static CuptiControl* loaded() {
-    void* library = dlopen("libcupti.so.13", RTLD_LAZY | RTLD_NOLOAD);
-    void* find = library != nullptr ? dlsym(library, "stand_in_cupti") : nullptr;
+    void* library = stand_in::loaded_library(stand_in::cupti_file_name);
+    void* find = library != nullptr ? stand_in::address_in(library, "stand_in_cupti") : nullptr;
     return find != nullptr ? reinterpret_cast<CuptiControl* (*)()>(find)() : nullptr;
   }
 

@@ -9,6 +9,7 @@
 
 namespace {
 
+namespace host = dispatchprobe::stand_in;
 using dispatchprobe::test::CuptiControl;
 
 CuptiControl* cupti = nullptr;
@@ -26,10 +27,10 @@ std::uint64_t next_start(std::uint64_t duration) {
 extern "C" {
 
 CUresult cuInit(unsigned /*flags*/) {
-  if (const char* path = std::getenv("CUDA_INJECTION64_PATH")) {
-    void* library = dlopen(path, RTLD_NOW);
+  if (const std::string path = host::variable("CUDA_INJECTION64_PATH"); !path.empty()) {
+    void* library = host::load_library(path);
     if (library == nullptr) std::abort();
-    reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
+    reinterpret_cast<int (*)()>(host::address_in(library, "InitializeInjection"))();
   }
   cupti = CuptiControl::loaded();
   if (cupti == nullptr) return CUDA_SUCCESS;

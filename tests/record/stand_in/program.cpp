@@ -1,12 +1,14 @@
 // A program for `trace` to trace. Its arguments are steps, each a name and perhaps "=value".
 #include <nvtx3/nvToolsExt.h>
+#ifndef _WIN32
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <unistd.h>
+#endif
 
-#include <csignal>
+#include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <map>
 #include <string>
 #include <thread>
@@ -17,6 +19,7 @@
 
 namespace {
 
+namespace host = dispatchprobe::stand_in;
 using dispatchprobe::test::CuptiControl;
 using Value = const std::string&;
 
@@ -33,14 +36,13 @@ void launch_on_eight_threads(Value count) {
   for (std::jthread& thread : threads) thread = std::jthread(launch, count);
 }
 
-// These two fail the program if their wait is cut short.
+// This and await_request fail the program if their wait is cut short.
 [[gnu::noinline]] void fetch_batch(Value milliseconds) {
-  if (usleep(std::stoi(milliseconds) * 1000) != 0) std::exit(90);  // the sleeping line
-}
-
-[[gnu::noinline]] void await_request(Value milliseconds) {
-  epoll_event event{};
-  if (epoll_wait(epoll_create1(0), &event, 1, std::stoi(milliseconds)) != 0) std::exit(91);
+#ifdef _WIN32
+  if (SleepEx(std::stoul(milliseconds), TRUE) != 0) std::exit(90);  // the sleeping line on Windows
+#else
+  if (usleep(std::stoi(milliseconds) * 1000) != 0) std::exit(90);  // the sleeping line elsewhere
+#endif
 }
 
 void stall_each_step(Value count) {
@@ -55,11 +57,18 @@ void stall_each_step(Value count) {
 }
 
 void launch_until_exists(Value file) {
-  for (int left = 4000; access(file.c_str(), F_OK) != 0; --left) {
+  for (int left = 4000; !std::filesystem::exists(file); --left) {
     if (left == 0) std::exit(92);
     launch("1");
-    usleep(5000);
+    fetch_batch("5");
   }
+}
+
+#ifndef _WIN32
+
+[[gnu::noinline]] void await_request(Value milliseconds) {
+  epoll_event event{};
+  if (epoll_wait(epoll_create1(0), &event, 1, std::stoi(milliseconds)) != 0) std::exit(91);
 }
 
 void fork_and_exit(Value /*unused*/) {
@@ -75,6 +84,8 @@ void limit_file_size(Value bytes) {
   const rlimit limit{std::stoul(bytes), std::stoul(bytes)};
   setrlimit(RLIMIT_FSIZE, &limit);
 }
+
+#endif
 
 }  // namespace
 
@@ -92,16 +103,20 @@ int main(int argc, char** argv) {
       {"push", [](Value name) { nvtxRangePushA(name.c_str()); }},
       {"pop", [](Value) { nvtxRangePop(); }},
       {"sleep", fetch_batch},
+#ifndef _WIN32
       {"epoll", await_request},
       {"fork", fork_and_exit},
       {"close-files", [](Value) { closefrom(3); }},
       {"file-limit", limit_file_size},
-      {"load", [](Value library) { dlopen(library.c_str(), RTLD_NOW); }},
+#endif
+      {"cd", [](Value folder) { std::filesystem::current_path(folder); }},
+      {"say", [](Value text) { std::printf("[%s]", text.c_str()); }},
+      {"load", [](Value library) { host::load_library(library); }},
       {"rival-subscribes", [](Value) { CuptiControl::loaded()->subscribe_rival(); }},
       {"rival-takes-buffers", [](Value) { CuptiControl::loaded()->give_buffers_to_rival(); }},
       {"drop", [](Value count) { CuptiControl::loaded()->drop_records(std::stoul(count)); }},
       {"fatal", [](Value) { CuptiControl::loaded()->fail_fatally(); }},
-      {"kill", [](Value) { std::raise(SIGKILL); }},
+      {"kill", [](Value) { host::die_at_once(); }},
       {"exit", [](Value status) { std::exit(std::stoi(status)); }},
   };
   for (const std::string& step : std::vector<std::string>(argv + 1, argv + argc)) {

@@ -1,15 +1,14 @@
-#include <fcntl.h>
+#include "platform/files.hpp"
+
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <random>
 
 #include "model/error.hpp"
-#include "platform/files.hpp"
+#include "platform/file_access.hpp"
 #include "platform/system.hpp"
 
 namespace dispatchprobe::platform {
@@ -19,23 +18,18 @@ namespace fs = std::filesystem;
 
 fs::path make_temporary_folder() {
   const std::string chosen = environment_variable("TMPDIR").value_or("");
-  const std::string parent = chosen.empty() ? "/tmp" : chosen;
-  std::string name = parent + "/dispatchprobe-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw BadInput(fmt::format("cannot make a temporary folder in {}: {}. Set TMPDIR to a writable folder.", parent,
-                               std::strerror(errno)));
+  const fs::path parent = chosen.empty() ? system_temporary_folder() : fs::path(chosen);
+  std::random_device random;
+  fs::path folder = parent / fmt::format("dispatchprobe-{:08x}{:08x}", random(), random());
+  if (const Refusal refusal = create_private_folder(folder)) {
+    throw BadInput(fmt::format("cannot make a temporary folder in {}: {}. Set TMPDIR to a writable folder.",
+                               parent.string(), *refusal));
   }
-  return name;
+  return folder;
 }
 
 [[noreturn]] void refuse_destination(const fs::path& destination, std::string_view reason) {
   throw BadInput(fmt::format("cannot write {}: {}. Choose another path.", destination.string(), reason));
-}
-
-// Devices and pipes, such as /dev/stdout, must be written to and never replaced.
-bool is_special(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_other(path, ignored);
 }
 
 fs::path through_links(const fs::path& path) {
@@ -49,13 +43,10 @@ fs::path make_draft(const fs::path& destination, Readers readers) {
   if (!destination.has_filename() || fs::is_directory(destination, ignored)) {
     refuse_destination(destination, "it names a folder, not a file");
   }
-  if (access(destination.c_str(), W_OK) != 0 && errno != ENOENT) refuse_destination(destination, std::strerror(errno));
+  if (const Refusal refusal = why_not_writable(destination)) refuse_destination(destination, *refusal);
   const fs::path folder = is_special(destination) ? fs::temp_directory_path() : destination.parent_path();
   fs::path draft = folder / fmt::format(".dispatchprobe-{:08x}.part", std::random_device()());
-  const int file =
-      open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, readers == Readers::owner ? 0600 : 0666);
-  if (file < 0) refuse_destination(destination, std::strerror(errno));
-  close(file);
+  if (const Refusal refusal = create_new_file(draft, readers)) refuse_destination(destination, *refusal);
   return draft;
 }
 
@@ -83,9 +74,7 @@ void PendingFile::commit() {
     if (out.flush().bad()) refuse_destination(destination_, std::strerror(errno));
     return;
   }
-  std::error_code error;
-  fs::rename(draft_, destination_, error);
-  if (error) refuse_destination(destination_, error.message());
+  if (const Refusal refusal = move_over(draft_, destination_)) refuse_destination(destination_, *refusal);
 }
 
 void PendingFile::commit(std::string_view contents) {
