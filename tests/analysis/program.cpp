@@ -177,6 +177,9 @@ Call& Program::wait_until(std::string_view name, Nanos time) {
 void Program::sync(Index stream) {
   wait_until("cudaStreamSynchronize", stream_free_[stream]).stream = hardware_.names_arguments ? stream : no_index;
 }
+void Program::sync_event(Index event) {
+  wait_until("cudaEventSynchronize", event_done_[event]).event_record = hardware_.names_arguments ? event : no_index;
+}
 void Program::sync_device() { wait_until("cudaDeviceSynchronize", all_done()); }
 void Program::release() { wait_until("cudaFree", all_done() + 50_us); }
 

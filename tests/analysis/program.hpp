@@ -58,6 +58,7 @@ class Program {
   Index record_event(Index stream);
   void wait_event(Index stream, Index event);
   void sync(Index stream);
+  void sync_event(Index event);
   void sync_device();
   void poll(Index stream);
   void release();

@@ -1,0 +1,4 @@
+dispatchprobe_tests(twin LINK dispatchprobe_twin dispatchprobe_workload dispatchprobe_gpu dispatchprobe_store)
+target_sources(twin_tests PRIVATE ../analysis/program.cpp)
+target_link_libraries(twin_tests PRIVATE nlohmann_json::nlohmann_json)
+add_dependencies(twin_tests dispatchprobe stand_in_driver stand_in_nvml dispatchprobe_inject tracing_program tracing_cupti)
