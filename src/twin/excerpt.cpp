@@ -25,7 +25,6 @@ class Chooser {
 
   Excerpt choose(Extent extent) const {
     const std::size_t all = window_.iterations();
-    if (all == 0) return {.end_step = static_cast<Index>(graph_.steps.size()), .length = window_.span.length()};
     const std::size_t count = iterations_needed(extent);
     const std::size_t first = typical_start(count);
     Excerpt excerpt{.first_step = first == 0 ? first_own_step() : cut_before(first),
@@ -129,7 +128,6 @@ class Chooser {
 
 analysis::SteadyPart with_its_calls(const Trace& trace, analysis::SteadyPart window) {
   const analysis::Span own = window.span;
-  if (window.iterations() == 0) return window;
   for (const Operation& operation : trace.operations) {
     if (operation.start >= own.end) break;
     if (operation.start >= own.start && operation.call != no_index &&
@@ -139,7 +137,14 @@ analysis::SteadyPart with_its_calls(const Trace& trace, analysis::SteadyPart win
   return window;
 }
 
-Excerpt choose_excerpt(const analysis::Graph& graph, Extent extent) { return Chooser(graph).choose(extent); }
+Excerpt choose_excerpt(const analysis::Graph& graph, analysis::Span window, Extent extent) {
+  if (graph.window.iterations() > 0) return Chooser(graph).choose(extent);
+  Excerpt all{.end_step = static_cast<Index>(graph.steps.size()), .length = window.length()};
+  // A host that was ahead of the window's start has gone on to later work by its end.
+  while (graph.window.span.start < window.start && all.end_step > 0 && !graph.steps[all.end_step - 1].issues)
+    --all.end_step;
+  return all;
+}
 
 std::vector<Index> tasks_of(const analysis::Graph& graph, Index step) {
   std::vector<Index> own;

@@ -23,8 +23,9 @@ struct Excerpt {
 // The host may run far ahead of the GPU. This takes the window back to the call that issued its first work.
 analysis::SteadyPart with_its_calls(const Trace& trace, analysis::SteadyPart window);
 
-// Of the iterations with the commonest number of operations, the one of median length.
-Excerpt choose_excerpt(const analysis::Graph& graph, Extent extent);
+// Of the iterations with the commonest number of operations, the one of median length. Where the work does not repeat,
+// all that was issued for `window`, the span before it was taken back.
+Excerpt choose_excerpt(const analysis::Graph& graph, analysis::Span window, Extent extent);
 
 // The tasks that a step issued to the window's device.
 std::vector<Index> tasks_of(const analysis::Graph& graph, Index step);

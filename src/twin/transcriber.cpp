@@ -25,7 +25,7 @@ class Transcriber {
         pace_(pace),
         hosts_(find_hosts()),
         streams_(graph, excerpt, result_.plan),
-        work_(graph, pace, result_.plan),
+        work_(graph, excerpt, pace, result_.plan),
         script_(result_.plan, hosts_.size()) {}
 
   Transcript run() {
@@ -40,6 +40,7 @@ class Transcriber {
     script_.finish();
     result_.names = work_.names();
     result_.stand_ins = work_.stand_ins();
+    result_.crowded = work_.crowded();
     return std::move(result_);
   }
 
@@ -204,6 +205,7 @@ class Transcriber {
     } else {
       // A pageable copy's call is made for real, staging and all, so its time is not added.
       if (!step.pageable) host.owed += lead_of(step);
+      if (step.loading > 0) write_host_work(host);
       for (const Index task : tasks)
         places_[task] = write(host, host.stream, work_.make(task, {host.number, host.stream}));
     }

@@ -12,6 +12,7 @@ struct Transcript {
   Plan plan;
   std::vector<std::string> names;   // of its kernels, by tag
   std::uint64_t stand_ins = 0;      // copies and memsets that became timed kernels
+  std::uint64_t crowded = 0;        // kernels that were cut down for sharing the SMs
   std::uint64_t unknown_waits = 0;  // whose stream or event the recording does not name
 };
 

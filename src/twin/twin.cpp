@@ -67,6 +67,8 @@ std::vector<std::string> notes_on(const analysis::Graph& graph, const Excerpt& e
        "as long as recorded, which includes waiting for other GPUs.");
   note(transcript.stand_ins, "copy or memset", "copies or memsets",
        "of unknown size, between GPUs or in managed memory became timed kernels.");
+  note(transcript.crowded, "kernel that shared the SMs has", "kernels that shared the SMs have",
+       "a smaller grid or a shorter time, since spinning kernels wait for room where real ones slow each other down.");
   note(transcript.unknown_waits, "wait names", "waits name",
        "no event in the recording, so streams are ordered only where their timing showed it.");
   if (!graph.migrations.empty()) notes.emplace_back("Migrations of managed memory count as kernel or host time.");
@@ -93,10 +95,10 @@ Nanos sum_of_times(const Plan& plan) {
 }  // namespace
 
 Twin make_twin(const Trace& trace, const analysis::Options& options, Extent extent) {
-  analysis::Graph graph = analysis::build_graph(trace, with_its_calls(trace, described_window(trace, options)));
+  const analysis::SteadyPart window = described_window(trace, options);
+  analysis::Graph graph = analysis::build_graph(trace, with_its_calls(trace, window));
   analysis::charge_tracer(graph);
-  const analysis::SteadyPart& window = graph.window;
-  const Excerpt excerpt = choose_excerpt(graph, extent);
+  const Excerpt excerpt = choose_excerpt(graph, window.span, extent);
   const Census census = census_of(graph, excerpt);
   if (census.operations == 0 || excerpt.length <= 0) {
     throw NoTwin(

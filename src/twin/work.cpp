@@ -25,7 +25,8 @@ std::uint32_t within(double count, double most) { return static_cast<std::uint32
 
 }  // namespace
 
-WorkMaker::WorkMaker(const analysis::Graph& graph, Pace pace, Plan& plan) : graph_(graph), pace_(pace), plan_(plan) {}
+WorkMaker::WorkMaker(const analysis::Graph& graph, const Excerpt& excerpt, Pace pace, Plan& plan)
+    : graph_(graph), pace_(pace), plan_(plan), crowding_(find_crowding(graph, excerpt)) {}
 
 Slice WorkMaker::slice(Lane lane, Role role, Memory memory, std::uint64_t offset, std::uint64_t bytes) {
   static constexpr auto role_names = spelt("data", "spare", "upload", "download");
@@ -39,19 +40,6 @@ Slice WorkMaker::slice(Lane lane, Role role, Memory memory, std::uint64_t offset
   Buffer& buffer = plan_.buffers[entry->second];
   buffer.bytes = std::max(buffer.bytes, offset + bytes);
   return {entry->second, offset, bytes};
-}
-
-bool WorkMaker::ran_beside_a_kernel(Index task) const {
-  constexpr Index reach = 32;
-  const analysis::Task& own = graph_.tasks[task];
-  const auto end = std::min<std::size_t>(graph_.tasks.size(), task + reach);
-  for (Index index = task - std::min(task, reach); index < end; ++index) {
-    const analysis::Task& other = graph_.tasks[index];
-    const Nanos shared = analysis::span_of(other).within(analysis::span_of(own)).length();
-    if (index != task && graph_.operation(other).kind == OperationKind::kernel && 4 * shared > own.end - own.start)
-      return true;
-  }
-  return false;
 }
 
 Kernel WorkMaker::make_kernel(Index task, Lane lane) {
@@ -69,16 +57,22 @@ Kernel WorkMaker::make_kernel(Index task, Lane lane) {
     kernel.block = within(analysis::threads_of(shape), 1024);
     kernel.shared_bytes = static_cast<std::uint32_t>(
         std::min(gibibyte, std::uint64_t{shape.static_shared_bytes} + shape.dynamic_shared_bytes));
-    // One that did share the SMs has paid for that in its duration, and must not be made to wait as well.
-    if (!ran_beside_a_kernel(task)) kernel.registers = std::min(shape.registers.value_or(0), most_registers);
+    kernel.registers = std::min(shape.registers.value_or(0), most_registers);
   }
+  const auto crowded = crowding_.find(task);
+  const Crowding crowding = crowded == crowding_.end() ? Crowding{} : crowded->second;
+  if (crowding.beside) kernel.registers = 0;
+  kernel.grid = crowding.most_blocks.value_or(kernel.grid);
+  kernel.duration -= crowding.behind;
+  crowded_ += crowding.most_blocks || 10 * crowding.behind > kernel.duration ? 1 : 0;
+
   const auto edges = graph_.edges_of(task);
   if (edges.empty() || edges.front().link != analysis::Link::stream) return kernel;
   const analysis::Task& before = graph_.tasks[edges.front().from];
   const Nanos gap = operation.start - graph_.operation(before).end;
   if (edges.front().overlaps) {
     kernel.early_start = graph_.could_launch_early(before, recorded);
-    kernel.duration = std::max<Nanos>(0, kernel.duration + gap);
+    kernel.duration = std::max<Nanos>(0, kernel.duration + std::min<Nanos>(0, gap + crowding.behind));
   } else if (pace_ == Pace::recorded) {
     kernel.duration += std::clamp<Nanos>(gap, 0, graph_.tracer_between(before, recorded));
   }

@@ -5,8 +5,8 @@
 #include <tuple>
 #include <vector>
 
-#include "analysis/graph/graph.hpp"
 #include "model/plan.hpp"
+#include "twin/crowding.hpp"
 
 namespace dispatchprobe::twin {
 
@@ -24,7 +24,7 @@ enum class Pace { untraced, recorded };
 // A recording names no addresses. So each lane has buffers of its own, and all its work is taken to depend on them.
 class WorkMaker {
  public:
-  WorkMaker(const analysis::Graph& graph, Pace pace, Plan& plan);
+  WorkMaker(const analysis::Graph& graph, const Excerpt& excerpt, Pace pace, Plan& plan);
 
   Action make(Index task, Lane lane);
   HostWork host_work(Nanos duration);
@@ -32,6 +32,7 @@ class WorkMaker {
 
   const std::vector<std::string>& names() const { return names_; }
   std::uint64_t stand_ins() const { return stand_ins_; }  // copies and memsets that became timed kernels
+  std::uint64_t crowded() const { return crowded_; }      // kernels that were cut down for sharing the SMs
 
  private:
   enum class Role { data, spare, upload, download };
@@ -43,16 +44,17 @@ class WorkMaker {
   Slice slice(Lane lane, Role role, Memory memory, std::uint64_t offset, std::uint64_t bytes);
   Kernel make_kernel(Index task, Lane lane);
   Copy make_copy(const Operation& operation, std::uint64_t bytes, Lane lane);
-  bool ran_beside_a_kernel(Index task) const;
 
   const analysis::Graph& graph_;
   Pace pace_;
   Plan& plan_;
+  std::map<Index, Crowding> crowding_;
   std::map<Lane, std::size_t> lane_numbers_;
   std::map<std::tuple<Lane, Role, Memory>, Index> buffers_;
   std::map<Lane, Run> runs_;
   std::vector<std::string> names_{""};  // by tag
   std::uint64_t stand_ins_ = 0;
+  std::uint64_t crowded_ = 0;
 };
 
 }  // namespace dispatchprobe::twin

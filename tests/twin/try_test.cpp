@@ -112,7 +112,7 @@ TEST_F(Trying, NeverRunsBesideAnotherProcess) {
 
 TEST_F(Trying, RefusesATwinThatIsTooLargeForTheGpu) {
   write_file(trace_, launch_bound_trace(8 * gibibyte));
-  expect_unused(tried(trace_), "8.00 GiB of GPU memory");
+  expect_unused(tried(trace_), "8 GiB of GPU memory");
 }
 
 TEST_F(Trying, NeedsAGpu) {

@@ -183,9 +183,34 @@ TEST(Twin, AHostFunctionLastsAsLongAsItHeldItsStream) {
   EXPECT_THAT(outline_of(fixed_by("events", plan), 1), ElementsAre("sync on another thread", "host"));
 }
 
+TEST(Twin, KernelsDoNotPayTwiceForSharingTheSms) {
+  Program program;
+  program.passes(5, [](Program& pass) {
+    const Nanos first_ends = pass.kernel(1, 600_us).end;
+    pass.kernel(2, 600_us).start = first_ends - 400_us;  // its blocks move in as the first one's drain
+    pass.sync_device();
+    pass.kernel(1, 600_us);
+    pass.kernel(2, 300_us, few_blocks(16));
+  });
+  const Steps steps = twin_of(program).plan.threads[0];
+  EXPECT_NEAR(steps.at(1).as<Kernel>()->duration, 600_us, 2_us);
+  EXPECT_EQ(steps.at(1).as<Kernel>()->grid, 1056U);
+  EXPECT_EQ(steps.at(3).as<Kernel>()->grid, 792U);
+  EXPECT_EQ(steps.at(4).as<Kernel>()->grid, 16U);
+}
+
+TEST(Twin, OfAChosenSpanHasTheWorkThatWasIssuedBeforeIt) {
+  Program program;
+  for (int launch = 0; launch < 10; ++launch) program.kernel(1, 1_ms, few_blocks());
+  program.sync(1);
+  const twin::Twin twin = twin::make_twin(program.finish(), {.from = 5_ms, .to = 8_ms}, twin::Extent::one_iteration);
+  EXPECT_THAT(outline_of(twin.plan), ElementsAre(small_kernel, small_kernel, small_kernel));
+  EXPECT_EQ(twin.recorded_ns, 3_ms);
+}
+
 TEST(Twin, KeepsTheConnectionSettingsAndIsScaledToASmallerGpu) {
   Program program;
-  program.trace().machine.settings = {{copy_connections_variable, "1"}};
+  program.trace().machine.settings = CudaSettings{{copy_connections_variable, "1"}};
   program.passes(5, [](Program& pass) { pass.kernel(1, 1_ms, {.shared_bytes = 200 * 1024}); });
   twin::Twin twin = twin_of(program);
   EXPECT_EQ(twin.plan.environment, program.trace().machine.settings);
