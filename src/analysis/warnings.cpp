@@ -26,6 +26,11 @@ const char* what_is_lacking(const Subject& subject) {
   if (most == without_call) return "It lacks the calls that issued its GPU work; record the CUDA API as well.";
   if (most == after_waits)
     return "It does not say which events its streams waited on, or they belong to another process.";
+  const Scope scope = graph.window.scope;
+  if (std::ranges::any_of(subject.trace.streams, [&](const Stream& stream) {
+        return stream.device == scope.device && stream.process != scope.process;
+      }))
+    return "Other processes of the recording use this GPU too, and may have had their turn on it, or been starting up.";
   return "The GPU may have been running work that leaves no record, such as kernels launched from the device, a "
          "graph's loop, or nodes that the tracer lost, so that time is not counted as idle.";
 }

@@ -59,5 +59,28 @@ TEST(TracedScenario, WithHostFunctionsIsHeldUpByThem) {
   EXPECT_THAT(problem_codes(traced_report("callbacks")), testing::ElementsAre("callback-stall"));
 }
 
+// One thread's first launch takes 15 ms, in which the others do most of their work.
+TEST(TracedScenario, OfEightThreadsCountsOnlyTheIterationsInItsWindow) {
+  const Window window = traced_report("threads").windows.at(0);
+  EXPECT_GT(window.kernels, 7900);
+  EXPECT_NEAR(window.iterations.value(), window.kernels, 8);
+}
+
+TEST(TracedScenario, OfThreeProcessesPointsAtTheOthersForWhatIsUnexplained) {
+  EXPECT_THAT(traced_report("children").warnings, testing::Contains(testing::HasSubstr("Other processes")));
+}
+
+TEST(TracedExample, SaysThatItsKernelsShareLeavesOutTheTracer) {
+  EXPECT_THAT(traced_report("launch-bound-fixed").findings.at(0).summary, testing::HasSubstr("without the tracer's"));
+}
+
+TEST(TracedExample, WithoutSymbolsKeepsTheModuleOfItsCallSite) {
+  Trace trace = traced_program("sync-stall");
+  trace.stacks = {{{.function = static_cast<NameId>(trace.names.size())}}};
+  trace.names.emplace_back("app+0xae65");
+  for (Call& call : trace.calls) call.stack = 0;
+  EXPECT_THAT(analysis::analyze(trace).findings.at(0).summary, testing::HasSubstr("called from app+0xae65"));
+}
+
 }  // namespace
 }  // namespace dispatchprobe::test

@@ -40,6 +40,7 @@ std::optional<Diagnosis> detect_kernel_bound(const Subject& subject) {
                   .evidence = {{"kernel_share", share}},
                   .advice = profiler_command(subject, top)};
   found.summary = fmt::format("Kernels take {} of the critical path", percent(share));
+  if (subject.share(subject.booked(Cause::tracer)) >= least_gain) found.summary += " without the tracer's cost";
   if (subject.share(communication) >= least_gain)
     found.summary += fmt::format(", with {} for communication, which includes waiting for other ranks",
                                  percent(subject.share(communication)));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/symbol_names.hpp"
+
 namespace dispatchprobe::analysis {
 namespace {
 
@@ -31,7 +33,7 @@ Surroundings ranges_around(const Graph& graph, Index thread, Span span) {
 std::string site_of(const Trace& trace, const Call& call) {
   if (call.stack == no_index || trace.stacks[call.stack].empty()) return {};
   const Frame& frame = trace.stacks[call.stack].front();
-  std::string function = frame.function == no_name ? "" : function_name(trace.names[frame.function]);
+  std::string function(bare_function_name(trace.names[frame.function]));
   if (frame.file == no_name) return function;
   const std::string& path = trace.names[frame.file];
   const std::string file = path.substr(path.find_last_of("/\\") + 1);

@@ -167,6 +167,16 @@ bool is_issued_by_several_threads(const IssueOrder& order) {
   return false;
 }
 
+// When each number of operations had finished, whichever they were. Among threads that run at their own pace, one slow
+// launch would otherwise put all that was issued after it before the window.
+std::vector<Nanos> times_finished_in_any_order(const IssueOrder& order) {
+  std::vector<Nanos> times{order.finished(0)};
+  times.reserve(order.size() + 1);
+  for (std::size_t place = 0; place < order.size(); ++place) times.push_back(order[place].end);
+  std::ranges::sort(times);
+  return times;
+}
+
 double most_work_in(const std::vector<Loop>& loops) {
   return loops.empty() ? 0 : std::ranges::max(loops, {}, &Loop::work).work;
 }
@@ -179,10 +189,14 @@ std::optional<Iterations> iterations_from_sequence(const IssueOrder& order) {
   if (loops.empty()) return std::nullopt;
   // Threads that run one loop, each in its own stream and at its own time, hold only part of the work each.
   std::vector<Marker> shared_markers;
+  std::vector<Nanos> finished;
   if (most_work_in(loops) < least_work_against_best && is_issued_by_several_threads(order)) {
     shared_markers = markers_of(order, Streams::together);
     std::vector<Loop> shared = loops_marked_by(order, shared_markers);
-    if (most_work_in(loops) < least_work_against_best * most_work_in(shared)) loops = std::move(shared);
+    if (most_work_in(loops) < least_work_against_best * most_work_in(shared)) {
+      loops = std::move(shared);
+      finished = times_finished_in_any_order(order);
+    }
   }
 
   const double most_work = most_work_in(loops);
@@ -202,7 +216,8 @@ std::optional<Iterations> iterations_from_sequence(const IssueOrder& order) {
     iterations.chosen_by += ", which may be a model's layers";
   iterations.boundaries.reserve(best.count + 1);
   for (std::size_t boundary = 0; boundary <= best.count; ++boundary) {
-    iterations.boundaries.push_back(order.finished(best.place(boundary)));
+    const Index place = best.place(boundary);
+    iterations.boundaries.push_back(finished.empty() ? order.finished(place) : finished[place]);
   }
   return iterations;
 }
