@@ -32,8 +32,11 @@ std::vector<Option> export_options(jobs::ExportRequest& request) {
       {"--weight", "gpu|idle|samples",
        "For folded: nanoseconds of GPU work (the default) or of GPU idleness, or host samples",
        [&](const std::string& name) { request.weight = parse_choice<formats::Weight>(name); }},
-      {"--range", "NAME", "For workload: each range of this name is an iteration",
-       [&](const std::string& name) { request.range = name; }},
+      {"--range", "NAME", "For findings and workload: take each range of this name as an iteration",
+       [&](const std::string& name) {
+         if (name.empty()) throw BadInput("the name is empty. 'analyze --details' lists the top ranges.");
+         request.window.range = name;
+       }},
       {"--anonymize", "", "For workload: leave out the names of the program, its kernels and its GPU",
        [&](const std::string&) { request.anonymize = true; }}};
 }

@@ -18,8 +18,9 @@ namespace {
 
 void note_on_export(std::string_view note) { std::cerr << "dispatchprobe: " << note << '\n'; }
 
-void export_perfetto(const Trace& trace, const ExportRequest& /*request*/, std::ostream& out) {
-  if (const std::uint64_t left_out = formats::write_perfetto(trace, analysis::analyze(trace), out); left_out > 0) {
+void export_perfetto(const Trace& trace, const ExportRequest& request, std::ostream& out) {
+  const Report report = analysis::analyze(trace, request.window);
+  if (const std::uint64_t left_out = formats::write_perfetto(trace, report, out); left_out > 0) {
     note_on_export(fmt::format("{} no arrow: by the tracer's clocks, the work starts no later than its call.",
                                counted(left_out, "operation has", "operations have")));
   }
@@ -30,7 +31,7 @@ void export_csv(const Trace& trace, const ExportRequest& request, std::ostream& 
     case formats::CsvRows::operations: return formats::write_operations_csv(trace, out);
     case formats::CsvRows::calls: return formats::write_calls_csv(trace, out);
     case formats::CsvRows::ranges: return formats::write_ranges_csv(trace, out);
-    case formats::CsvRows::findings: return formats::write_findings_csv(analysis::analyze(trace), out);
+    case formats::CsvRows::findings: return formats::write_findings_csv(analysis::analyze(trace, request.window), out);
   }
 }
 
@@ -39,18 +40,21 @@ void export_folded(const Trace& trace, const ExportRequest& request, std::ostrea
 }
 
 void export_workload(const Trace& trace, const ExportRequest& request, std::ostream& out) {
-  out << workload_text(trace, {.range = request.range}, request.anonymize);
+  out << workload_text(trace, request.window, request.anonymize);
 }
 
 void refuse_options_of_other_formats(const ExportRequest& request) {
-  const auto only_for = [&](std::string_view format, std::string_view option, bool given) {
-    if (given && request.exporter->name != format)
-      throw BadInput(fmt::format("{} is for '--to {}' only. Leave it out, or change the format.", option, format));
+  const auto only_for = [&](std::string_view name, std::string_view option, bool given) {
+    if (given && request.exporter->name != name)
+      throw BadInput(fmt::format("{} is for '--to {}' only. Leave it out, or change the format.", option, name));
   };
   only_for("folded", "--weight", request.weight.has_value());
   only_for("csv", "--rows", request.rows.has_value());
-  only_for("workload", "--range", !request.range.empty());
   only_for("workload", "--anonymize", request.anonymize);
+  const std::string_view format = request.exporter->name;
+  const bool has_window = format == "perfetto" || format == "workload" || request.rows == formats::CsvRows::findings;
+  if (!has_window && !request.window.range.empty())
+    throw BadInput("--range chooses the window for findings or a workload, and this export has neither. Leave it out.");
 }
 
 }  // namespace

@@ -4,9 +4,9 @@
 #include <optional>
 #include <ostream>
 #include <span>
-#include <string>
 #include <string_view>
 
+#include "analysis/options.hpp"
 #include "formats/export/exporters.hpp"
 
 namespace dispatchprobe::jobs {
@@ -17,10 +17,10 @@ struct ExportRequest {
   std::filesystem::path trace;
   const Exporter* exporter = nullptr;
   std::filesystem::path output;  // empty for standard output
+  analysis::Options window;
   // Each of these is for one format.
   std::optional<formats::Weight> weight;
   std::optional<formats::CsvRows> rows;
-  std::string range;
   bool anonymize = false;
 };
 

@@ -16,14 +16,6 @@ constexpr auto enum_names(Weight /*tag*/) { return spelt("gpu", "idle", "samples
 
 void write_folded(const Trace& trace, Weight weight, std::ostream& out);  // throws BadInput where nothing has weight
 
-// Until the recorder's tests call write_folded.
-inline auto find_exporter(std::string_view /*name*/) {
-  struct Folded {
-    decltype(&write_folded) write = write_folded;
-  };
-  return Folded{};
-}
-
 // What a row of CSV stands for.
 enum class CsvRows { operations, calls, ranges, findings };
 constexpr auto enum_names(CsvRows /*tag*/) { return spelt("operations", "calls", "ranges", "findings"); }

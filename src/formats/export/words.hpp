@@ -28,7 +28,7 @@ constexpr std::string_view word_for(OverheadKind kind) {
 }
 
 constexpr std::string_view kind_word(const Operation& operation) {
-  if (operation.whole_graph) return "graph";
+  if (operation.kind == OperationKind::kernel && operation.whole_graph) return "graph";
   return operation.migration ? "migration" : word_among(operation.kind, "kernel", "copy", "memset");
 }
 
