@@ -54,11 +54,17 @@ class Docs : public Workspace {
   }
 };
 
+bool needs_gpu(const std::string& command) {
+  return command.starts_with("run ") || command.starts_with("check ") ||
+         (command.starts_with("analyze ") && command.find(" --try") != std::string::npos);
+}
+
 TEST_F(Docs, CommandsThatNeedNoGpuWork) {
-  const std::set<std::string> gpu_free{"analyze", "demo", "diff", "explain", "export", "list", "--help", "--version"};
+  const std::set<std::string> gpu_free{"analyze", "demo",       "diff",   "explain", "export",
+                                       "list",    "completion", "manual", "--help",  "--version"};
   int tried = 0;
   for (const std::string& command : documented_commands()) {
-    if (!gpu_free.contains(command.substr(0, command.find(' ')))) continue;
+    if (needs_gpu(command) || !gpu_free.contains(command.substr(0, command.find(' ')))) continue;
     const Outcome outcome = run_documented(command);
     EXPECT_EQ(outcome.status, 0) << command << '\n' << outcome.errors;
     ++tried;
@@ -70,7 +76,7 @@ TEST_F(Docs, CommandsThatNeedNoGpuWork) {
 TEST_F(Docs, RunCommandsLackNothingButAGpu) {
   int tried = 0;
   for (const std::string& command : documented_commands()) {
-    if (!command.starts_with("run ") && !command.starts_with("check ")) continue;
+    if (!needs_gpu(command)) continue;
     const Outcome outcome = run_documented(command);
     EXPECT_EQ(outcome.status, 3) << command << '\n' << outcome.errors;
     ++tried;
