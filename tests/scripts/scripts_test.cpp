@@ -88,6 +88,21 @@ TEST_F(Scripts, StartShowsTheDemoOnlyForWantOfAGpu) {
   }
 }
 
+TEST_F(Scripts, SanitizeWithClangOnlyWhereItIsInstalled) {
+  write_file(root() / "scripts/packages.txt", "sanitize program clang++-22 clang-22\n");
+  stand_in("bin/cmake", "echo \"compiler: ${CXX:-default}\"");
+  EXPECT_THAT(run_script("test", {"--sanitize"}).errors, HasSubstr("compiler: default"));
+  stand_in("bin/clang++-22", "true");
+  EXPECT_THAT(run_script("test", {"--sanitize"}).errors, HasSubstr("compiler: clang++-22"));
+  EXPECT_THAT(run_script("test").errors, HasSubstr("compiler: default"));
+}
+
+TEST_F(Scripts, CheckToolchainsRefusesAnUnknownNameBeforeBuildingAny) {
+  const Outcome outcome = run_script("check-toolchains", {"aarch64", "cuda-11.8"});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.errors, testing::StartsWith("check-toolchains: there is no toolchain 'cuda-11.8'"));
+}
+
 TEST_F(Scripts, BundleLeavesAnotherFolderAlone) {
   const Outcome outcome = run_script("bundle", {root().string()});
   EXPECT_EQ(outcome.status, 2);
