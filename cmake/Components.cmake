@@ -38,10 +38,17 @@ if(MSVC)
 elseif(MINGW)
   target_compile_options(dispatchprobe_settings INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wa,-mbig-obj>)
   target_link_options(dispatchprobe_settings INTERFACE -static LINKER:--stack,8388608)  # as deep a stack as on Linux
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    add_library(dispatchprobe_utf8_paths OBJECT ${PROJECT_SOURCE_DIR}/cmake/windows/utf8_paths.cpp)
+    target_link_libraries(dispatchprobe_settings INTERFACE $<TARGET_OBJECTS:dispatchprobe_utf8_paths>)
+    target_link_options(dispatchprobe_settings INTERFACE LINKER:--wrap=mbrtowc)
+  endif()
 endif()
 if(DISPATCHPROBE_SANITIZE)
   target_compile_options(dispatchprobe_settings INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(dispatchprobe_settings INTERFACE -fsanitize=address,undefined)
+  # The stand-ins for NVIDIA's libraries declare opaque handles with types of their own. g++ has no such check.
+  target_compile_options(dispatchprobe_settings INTERFACE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 endif()
 
 # Sets RESULT to every .cpp file below the calling folder, less those that match EXCLUDE unless that is empty.

@@ -9,12 +9,6 @@
 namespace dispatchprobe::test {
 namespace {
 
-std::map<std::string, std::string> with_stand_in_nvml(std::map<std::string, std::string> answers) {
-  answers.merge(with_stand_in_driver());
-  answers["LD_LIBRARY_PATH"] += ":" + (product_path().parent_path() / "stand-in-nvml").string();
-  return answers;
-}
-
 // The stand-in does all work inside the call that issues it, just as under CUDA_LAUNCH_BLOCKING.
 TEST(CheckCommand, CatchesABlockingDriverAndChecksTheGpuAfterAFaultyOne) {
   const Outcome outcome =
@@ -36,8 +30,8 @@ TEST(CheckCommand, WritesAFailingResultWhateverGoesWrongAndKeepsTheOldBaseline) 
   for (const auto& [fault, status] :
        {std::pair{"no-device", 3}, {"old", 3}, {"kernel-fault", 4}, {"killed", 4}, {"hang", 4}}) {
     const auto path = folder.path() / fault;
-    const Outcome outcome = run_product({"check", "--format", "json", "-o", path, "--save", baseline, "--timeout",
-                                         fault == std::string("hang") ? "500ms" : "30s"},
+    const Outcome outcome = run_product({"check", "--format", "json", "-o", path.string(), "--save", baseline.string(),
+                                         "--timeout", fault == std::string("hang") ? "500ms" : "30s"},
                                         with_stand_in_driver(fault));
     EXPECT_EQ(outcome.status, status) << fault << outcome;
     EXPECT_THAT(outcome.output, testing::StartsWith("FAIL"));
@@ -47,7 +41,8 @@ TEST(CheckCommand, WritesAFailingResultWhateverGoesWrongAndKeepsTheOldBaseline) 
   }
   EXPECT_EQ(read_file(baseline), "old");
 
-  const Outcome fleet = run_product({"fleet", folder.path() / "hang", baseline, folder.path() / "absent"});
+  const Outcome fleet =
+      run_product({"fleet", (folder.path() / "hang").string(), baseline.string(), (folder.path() / "absent").string()});
   EXPECT_EQ(fleet.status, 1);
   EXPECT_THAT(fleet.output, testing::HasSubstr("2 unreadable, 1 failed"));
 }
@@ -60,7 +55,7 @@ TEST(CheckCommand, ATextFileSaysWhyNothingWasChecked) {
 }
 
 TEST(CheckCommand, LeavesAHeldGpuAlone) {
-  auto environment = with_stand_in_nvml({{"STAND_IN_PROCESSES", "2"}});
+  auto environment = with_stand_in_driver_and_nvml({{"STAND_IN_PROCESSES", "2"}});
   environment["STAND_IN_FAULT"] = "kernel-fault";  // which any use of the GPU would meet
   const Outcome outcome = run_product({"check", "--if-busy", "skip"}, environment);
   EXPECT_EQ(outcome.status, 0) << outcome;
@@ -88,7 +83,7 @@ TEST(DevicesCommand, NamesTheDriverModelAndTheWayOut) {
       {{{"STAND_IN_DRIVER_MODEL", "1"}}, "under TCC.\n"},
       {{{"STAND_IN_DRIVER_MODEL", "2"}}, "under MCDM.\n"}};
   for (const auto& [answers, words] : cases) {
-    EXPECT_THAT(run_product({"devices"}, with_stand_in_nvml(answers)).output, testing::HasSubstr(words));
+    EXPECT_THAT(run_product({"devices"}, with_stand_in_driver_and_nvml(answers)).output, testing::HasSubstr(words));
   }
 }
 
