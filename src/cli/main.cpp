@@ -6,6 +6,7 @@
 #include "cli/command.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "platform/terminal.hpp"
 
 namespace {
 
@@ -23,6 +24,7 @@ int fail(ExitCode code, const char* message) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  dispatchprobe::platform::prepare_standard_streams();
   try {
     const int status = dispatchprobe::cli::run_command_line(argc, argv);
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
