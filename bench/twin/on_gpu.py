@@ -6,7 +6,8 @@ healthy   files with no fault get no problem
 long      the time that --try adds to an iteration of nearly 100 ms
 train, generate   the PyTorch examples: trace --try, against the real fix with no tracer
 diff      traces those examples fixed, and compares the two recordings
-runs      recordings of 'run': the twin's trials beside the measured ones. It reports, and fails on nothing
+exported  runs a planted file's exported twin as a workload
+runs      a folder of any recordings. For those of 'run', it prints the twin's trials beside the measured ones
 """
 
 import argparse
@@ -20,9 +21,10 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "examples" / "pytorch"
-PARTS = ["planted", "healthy", "long", "train", "generate", "diff", "runs"]
+PARTS = ["planted", "healthy", "long", "train", "generate", "diff", "exported", "runs"]
 TOLERANCE = 0.15
 MOST_ADDED_SECONDS = 5
+LONGEST_TIMELY_NS = 105e6  # 100 ms, and the tracer's share
 
 ONE_QUEUE = {"CUDA_DEVICE_MAX_COPY_CONNECTIONS": "1"}
 # A file, its fix, and the microseconds of a pass once fixed.
@@ -56,6 +58,10 @@ steps = [
 """
 
 Report = dict[str, Any]
+
+
+def name_of(file: Path) -> str:
+    return file.name.split(".")[0]
 
 
 def pass_ns(report: Report, strategy: str) -> float | None:
@@ -104,12 +110,13 @@ class Bench:
         return report
 
     def try_file(self, file: Path, settings: dict[str, str] | None = None) -> Report:
-        name = file.name.split(".")[0]
+        name = name_of(file)
         plain = self.run(f"{name}.predicted.json", self.product, "analyze", file, "--format", "json")
         tried = self.run(f"{name}.json", self.product, "analyze", file, "--try", "--format", "json", settings=settings)
         self.run(f"{name}.toml", self.product, "export", file, "--to", "workload")
         report = self.read(f"{name}.json")
-        self.expect(tried - plain <= MOST_ADDED_SECONDS, f"{name}: --try added {tried - plain:.1f} s; {describe(report)}")
+        in_time = tried - plain <= MOST_ADDED_SECONDS or (report["twin"].get("recorded_ns") or 0) > LONGEST_TIMELY_NS
+        self.expect(in_time, f"{name}: --try added {tried - plain:.1f} s; {describe(report)}")
         return report
 
     def try_planted(self, name: str) -> Report:
@@ -158,9 +165,16 @@ class Bench:
             fixed = self.trace(f"{name}-fixed", name, "--report", str(self.output / f"{name}-fixed.txt"), fixed=True)
             self.run(f"{name}.diff.txt", self.product, "diff", self.output / f"{name}.dprobe", fixed)
 
+    def check_exported(self) -> None:
+        name, fix, fixed_us = PLANTED[1]
+        twin = self.output / "exported.toml"
+        self.run(twin.name, self.product, "export", next(self.planted.glob(f"{name}.*")), "--to", "workload")
+        self.run("exported.json", self.product, "run", "--workload", twin, "--format", "json")
+        self.expect_near(f"{name}, exported, with {fix}", pass_ns(self.read("exported.json"), fix), 1e3 * fixed_us)
+
     def compare_runs(self, folder: Path) -> None:
-        for file in sorted(folder.glob("*.dprobe")):
-            tried, measured = self.try_file(file), self.read(f"{file.stem}.predicted.json")
+        for file in sorted(folder.iterdir()):
+            tried, measured = self.try_file(file), self.read(f"{name_of(file)}.predicted.json")
             for strategy in dict.fromkeys(trial["strategy"] for trial in measured["trials"]):
                 twin_ns, real_ns = pass_ns(tried, strategy), pass_ns(measured, strategy)
                 if tried["twin"]["used"] and twin_ns and real_ns:
@@ -188,6 +202,8 @@ def main() -> int:
         bench.check_examples(examples)
     if "diff" in parts:
         bench.check_diffs(examples)
+    if "exported" in parts:
+        bench.check_exported()
     if "runs" in parts:
         bench.compare_runs(arguments.runs)
     return 1 if bench.misses else 0

@@ -1,6 +1,7 @@
 #include "twin/excerpt.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <set>
 
@@ -34,7 +35,8 @@ class Chooser {
     if (first == 0 && excerpt.end_step > 0 && excerpt.end_step < graph_.steps.size())
       excerpt.run_out = analysis::Span{graph_.steps[excerpt.end_step - 1].end, window_.boundaries[count]}.length();
     for (std::size_t other = 0; count == 1 && other < all; ++other) {
-      if (operations_of(other, 1) == operations_of(first, 1)) continue;
+      const Nanos usual = operations_of(first, 1);
+      if (std::abs(operations_of(other, 1) - usual) <= usual / 50) continue;
       ++excerpt.unlike;
       excerpt.longest_unlike = std::max(excerpt.longest_unlike, length_of(other, 1));
     }

@@ -197,7 +197,7 @@ class Transcriber {
   void issue(Host& host, const analysis::Step& step, std::span<const Index> tasks) {
     host.stream = streams_.of(streams_.home_of(tasks));
     const analysis::Task& first = graph_.tasks[tasks.front()];
-    if (first.after_callback) end_callbacks(host.stream, first.held_ns);
+    if (first.after_callback) end_callbacks(host.stream, own_hold_of(first));
     await_inferred(host, tasks.front(), host.stream);
     if (first.in_graph) {
       const Place place = launch_graph(host, step, tasks);
@@ -225,6 +225,21 @@ class Transcriber {
     const bool by_request = call_of(step).kind == CallKind::copy_blocking;
     return excerpt_.holds(index + 1) && graph_.steps[index + 1].previous == index &&
            graph_.steps[index + 1].activity == Activity::sync && !(by_request && graph_.steps[index + 1].stalled);
+  }
+
+  std::vector<Nanos> find_callback_ends() const {
+    std::vector<Nanos> ends;
+    for (const analysis::Task& task : graph_.tasks) {
+      if (task.after_callback) ends.push_back(task.start);
+    }
+    std::ranges::sort(ends);
+    return ends;
+  }
+
+  // The driver runs host functions one at a time, so a part of the hold may have been other streams'.
+  Nanos own_hold_of(const analysis::Task& task) const {
+    const auto own = std::ranges::lower_bound(callback_ends_, task.start);
+    return own == callback_ends_.begin() ? task.held_ns : std::min(task.held_ns, task.start - *std::prev(own));
   }
 
   // No tracer times a host function. It lasted as long as it held up what came after it.
@@ -338,6 +353,7 @@ class Transcriber {
   std::map<Index, Index> events_;  // by the call that recorded it
   std::map<Index, Index> last_in_stream_;
   std::multimap<Index, Place> open_callbacks_;  // by stream, until their time is known
+  std::vector<Nanos> callback_ends_ = find_callback_ends();
   std::size_t scratch_buffers_ = 0;
 };
 

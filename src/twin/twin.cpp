@@ -13,6 +13,7 @@ namespace dispatchprobe::twin {
 namespace {
 
 constexpr std::uint64_t most_operations = 100'000;
+constexpr Nanos tracer_per_copy = 1500;  // measured on an H100, with 1,024 uploads of 4 KiB
 constexpr const char* narrow_it = "Choose a shorter part with --range.";
 
 analysis::SteadyPart described_window(const Trace& trace, const analysis::Options& options) {
@@ -31,6 +32,7 @@ struct Census {
   std::uint64_t elsewhere = 0;  // on other devices
   std::uint64_t without_call = 0;
   std::uint64_t queued_behind_others = 0;
+  Nanos queued_copies = 0;  // between host and device, each right behind another
 };
 
 Census census_of(const analysis::Graph& graph, const Excerpt& excerpt) {
@@ -47,6 +49,9 @@ Census census_of(const analysis::Graph& graph, const Excerpt& excerpt) {
     census.communications += task.busy_as == Cause::communication ? 1 : 0;
     const analysis::Link gate = task.gate == no_index ? analysis::Link::stream : graph.edges[task.gate].link;
     census.queued_behind_others += gate == analysis::Link::copy_queue || gate == analysis::Link::channel ? 1 : 0;
+    const bool follows_copy = task.gate != no_index && gate == analysis::Link::stream &&
+                              analysis::crosses_host_link(graph.operation(graph.tasks[graph.edges[task.gate].from]));
+    census.queued_copies += follows_copy && analysis::crosses_host_link(operation) ? 1 : 0;
   }
   return census;
 }
@@ -58,7 +63,7 @@ std::vector<std::string> notes_on(const analysis::Graph& graph, const Excerpt& e
     if (count > 0) notes.push_back(fmt::format("{} {}", counted(count, one, many), rest));
   };
   note(excerpt.unlike, "iteration of the window does", "iterations of the window do",
-       fmt::format("other work, as a prefill does, in up to {}. The twin's figures are not theirs.",
+       fmt::format("other work, in up to {}. The twin's figures are not theirs.",
                    format_duration(excerpt.longest_unlike)));
   note(census.elsewhere, "operation on another GPU is", "operations on other GPUs are", "left out.");
   note(census.without_call, "operation whose call was not recorded is", "operations whose calls were not recorded are",
@@ -112,6 +117,7 @@ Twin make_twin(const Trace& trace, const analysis::Options& options, Extent exte
   Transcript untraced = transcribe(graph, excerpt, Pace::untraced);
   Twin twin{.as_recorded = transcribe(graph, excerpt, Pace::recorded).plan,
             .recorded_ns = excerpt.length,
+            .tracer_in_copies = census.queued_copies * tracer_per_copy,
             .iterations = excerpt.iterations,
             .loops = window.iterations() > 0 && !window.of_passes,
             .recurs = window.iterations() > 0 || window.chosen_by_user,

@@ -15,6 +15,7 @@ struct Twin {
   Plan as_recorded;                // the same steps, with that cost left in
   Nanos recorded_ns = 0;           // what those steps took in the recording
   Nanos tracer_ns = 0;             // the difference between the two plans' times, over all threads and streams
+  Nanos tracer_in_copies = 0;      // what tracing may have added to queued copies, which neither plan can
   std::int64_t iterations = 1;     // several where one is too short to time, or leaves streams out
   bool loops = false;              // the program goes on to its next iteration without a wait of ours
   bool recurs = false;             // it does this work again, so a graph could pay

@@ -59,11 +59,12 @@ Kernel WorkMaker::make_kernel(Index task, Lane lane) {
         std::min(gibibyte, std::uint64_t{shape.static_shared_bytes} + shape.dynamic_shared_bytes));
     kernel.registers = std::min(shape.registers.value_or(0), most_registers);
   }
+  if (pace_ == Pace::untraced) kernel.duration = std::max<Nanos>(0, kernel.duration - tracer_per_kernel);
   const auto crowded = crowding_.find(task);
   const Crowding crowding = crowded == crowding_.end() ? Crowding{} : crowded->second;
   if (crowding.beside) kernel.registers = 0;
   kernel.grid = crowding.most_blocks.value_or(kernel.grid);
-  kernel.duration -= crowding.behind;
+  kernel.duration = std::max<Nanos>(0, kernel.duration - crowding.behind);
   crowded_ += crowding.most_blocks || 10 * crowding.behind > kernel.duration ? 1 : 0;
 
   const auto edges = graph_.edges_of(task);

@@ -18,6 +18,10 @@ struct Lane {
   auto operator<=>(const Lane&) const = default;
 };
 
+// What tracing adds to a kernel's duration: on an H100, an empty one is recorded with 1.02 µs and takes 0.88 in a
+// graph.
+inline constexpr Nanos tracer_per_kernel = 130;
+
 enum class Pace { untraced, recorded };
 
 // Turns recorded operations into kernels, copies and memsets, and gives the plan the buffers that they need.

@@ -7,6 +7,7 @@
 #include "analysis/expectations.hpp"
 #include "analysis/rules/advice.hpp"
 #include "analysis/rules/rules.hpp"
+#include "model/picture.hpp"
 
 namespace dispatchprobe::test {
 namespace {
@@ -117,7 +118,7 @@ Trace arbitrary_program() {
 }
 
 void check_sums(const Trace& trace) {
-  const Report report = analysis::analyze(trace, {.whole = below(3) == 0});
+  const Report report = analysis::analyze(trace, {.whole = below(3) == 0, .picture = true});
   RC_ASSERT(!report.windows.empty());
   for (const Window& window : report.windows) {
     Nanos sum = 0;
@@ -127,6 +128,15 @@ void check_sums(const Trace& trace) {
     }
     RC_ASSERT(sum == window.end_ns - window.start_ns);
     RC_ASSERT(window.busy_ns <= sum);
+  }
+  const std::vector<Picture::Lane>& drawn_lanes = report.picture->lanes;
+  Nanos drawn = 0;
+  for (const Picture::Row& row : std::ranges::find(drawn_lanes, Picture::LaneKind::path, &Picture::Lane::kind)->rows) {
+    for (const Picture::Mark& mark : row) drawn += mark.filled;
+  }
+  RC_ASSERT(drawn == report.windows[0].end_ns - report.windows[0].start_ns);
+  for (const Picture::Exhibit& exhibit : report.picture->exhibits) {
+    for (const auto& place : {exhibit.blocker, exhibit.subject}) RC_ASSERT(!place || place->lane < drawn_lanes.size());
   }
   for (const Finding& finding : report.findings) {
     RC_ASSERT(finding.cost_ns.value_or(0) >= 0);

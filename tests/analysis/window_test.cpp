@@ -79,6 +79,41 @@ TEST(Window, AnActivationAfterEachLayerIsNoLoop) {
   EXPECT_EQ(program.report().windows.at(0).iterations, std::nullopt);
 }
 
+// Each step waits twice, and every fourth has another variant of one kernel.
+void generate(Program& program, int tokens) {
+  for (int token = 0; token < tokens; ++token) {
+    for (int layer = 0; layer < 20; ++layer) {
+      program.kernel(1, token == 0 ? 100_us : 10_us, {.name = token == 0 ? "matrix_product" : "vector_product"});
+      program.kernel(1, 10_us, {.name = layer == 0 && token % 4 == 1 ? "aligned_add" : "add"});
+    }
+    for (const char* name : {"argmax", "any"}) {
+      program.kernel(1, 10_us, {.name = name});
+      program.sync(1);
+    }
+  }
+  program.sync_device();
+}
+
+TEST(Window, IsADecodersStepsWithThePrefillApart) {
+  for (const int requests : {1, 2, 4}) {
+    Program program;
+    for (int request = 0; request < requests; ++request) generate(program, 33);
+    const Report report = program.report();
+    EXPECT_NEAR(static_cast<double>(report.windows.at(0).iterations.value_or(0)), 32, 1) << requests;
+    EXPECT_NE(report.start_up.find("such as a prefill"), std::string::npos) << requests << report.start_up;
+  }
+}
+
+TEST(Window, KeepsAStepThatOnlyAddsWork) {
+  Program program;
+  for (int step = 0; step < 40; ++step) {
+    for (int layer = 0; layer < 40; ++layer) program.kernel(1, 10_us);
+    for (int tensor = 0; step % 20 == 19 && tensor < 8; ++tensor) program.kernel(1, 10_us, {.name = "log"});
+    program.sync(1);
+  }
+  EXPECT_GT(program.report().windows.at(0).iterations, 35);
+}
+
 TEST(Window, OptionsOverrideIt) {
   const Trace trace = marked_inference().finish();
   const Report whole = analysis::analyze(trace, {.whole = true});

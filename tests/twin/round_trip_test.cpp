@@ -2,6 +2,7 @@
 #include <rapidcheck.h>
 
 #include "twin/outline.hpp"
+#include "twin/work.hpp"
 #include "workload/files/workload_file.hpp"
 #include "workload/files/workload_writer.hpp"
 #include "workload/loops/loop_strategies.hpp"
@@ -96,9 +97,9 @@ twin::Twin replayed_and_twinned(const Plan& plan) {
   }));
 }
 
-std::vector<Nanos> kernel_times(const Plan& plan) {
+std::vector<Nanos> kernel_times(const Plan& plan, Nanos added = 0) {
   std::vector<Nanos> times;
-  for_each_kernel(plan, [&](const Kernel& kernel) { times.push_back(kernel.duration); });
+  for_each_kernel(plan, [&](const Kernel& kernel) { times.push_back(kernel.duration + added); });
   return times;
 }
 
@@ -107,7 +108,7 @@ TEST(RoundTrip, APlanReplayedAndTwinnedIsTheSamePlan) {
     const Plan plan = any_plan();
     const Plan twinned = replayed_and_twinned(plan).plan;
     RC_ASSERT(outline_of(twinned) == outline_of(plan));
-    RC_ASSERT(kernel_times(twinned) == kernel_times(plan));
+    RC_ASSERT(kernel_times(twinned, twin::tracer_per_kernel) == kernel_times(plan));
     RC_ASSERT(twinned.threads.size() == 1U);
     RC_ASSERT(!workload::find_flaw(twinned));
   }));

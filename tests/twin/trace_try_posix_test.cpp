@@ -24,8 +24,17 @@ TEST_F(TracingToTry, AProgramThatRunsOnGetsItsRecordingSavedAndACommandForLater)
   EXPECT_FALSE(store::read_recording(report.substr(file, report.find('\n', file) - file)).operations.empty());
 }
 
+TEST_F(TracingToTry, AProgramThatHasEndedHasItsTwinRun) {
+  const std::string programs_driver = std::string(library_path_variable) + '=' + environment[library_path_variable];
+  environment[library_path_variable] = library_path({"stand-in-driver"});
+  const Outcome outcome =
+      trace_command({"--try"}, {"env", programs_driver, tracing_program().string(), "init", "stalls=6"});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.errors, HasSubstr("t the recorded pace it takes"));  // faithful or not, on a busy machine
+}
+
 TEST_F(TracingToTry, ATwinThatCannotRunCostsNeitherTheReportNorTheStatus) {
-  const Outcome outcome = trace_script(R"("$0" init stalls=6 exit=7)", {"--try"});
+  const Outcome outcome = run_steps("init stalls=6 exit=7", {"--try"});
   EXPECT_EQ(outcome.status, 7) << outcome;
   EXPECT_THAT(outcome.errors, HasSubstr("host-stall"));
   EXPECT_THAT(outcome.errors, HasSubstr("Not used"));

@@ -18,10 +18,10 @@ using Json = nlohmann::json;
 
 // The stand-in's kernels take no time, so only a program that its host holds back can be reproduced on it. An
 // iteration is shorter than a time slice, which keeps the median true on a busy machine.
-std::string launch_bound_trace(std::uint64_t uploaded_bytes) {
+std::string launch_bound_trace(std::uint64_t uploaded_bytes, int last_kernel_us = 2) {
   constexpr int launches = 16;
   constexpr int pace_us = 60;
-  constexpr int step_us = launches * pace_us + 10;
+  const int step_us = launches * pace_us + last_kernel_us + 8;
   Json events = Json::array();
   int calls = 0;
   const auto add = [&](const char* category, const std::string& name, int start, int length, Json arguments) {
@@ -42,11 +42,13 @@ std::string launch_bound_trace(std::uint64_t uploaded_bytes) {
       const bool uploads = launch == 0 && uploaded_bytes > 0;
       ++calls;
       add("cuda_runtime", uploads ? "cudaMemcpyAsync" : "cudaLaunchKernel", start, 5, Json::object());
-      add(uploads ? "gpu_memcpy" : "kernel", uploads ? "Memcpy HtoD (Pinned -> Device)" : "secret_sauce", start + 7, 2,
+      add(uploads ? "gpu_memcpy" : "kernel", uploads ? "Memcpy HtoD (Pinned -> Device)" : "secret_sauce", start + 7,
+          launch + 1 < launches ? 2 : last_kernel_us,
           {{"device", 0}, {"stream", 7}, {"grid", {4, 1, 1}}, {"block", {128, 1, 1}}, {"bytes", uploaded_bytes}});
     }
     ++calls;
-    add("cuda_runtime", "cudaStreamSynchronize", (step + 1) * step_us - 10, 8, Json::object());
+    add("cuda_runtime", "cudaStreamSynchronize", step * step_us + launches * pace_us, last_kernel_us + 6,
+        Json::object());
   }
   return Json{{"traceEvents", events}, {"deviceProperties", {{{"id", 0}, {"name", "Private GPU"}}}}}.dump();
 }
@@ -97,14 +99,14 @@ TEST_F(Trying, LeadsWithTheTimeAfterTheFixWhereTheProfilersCostIsUnknown) {
 }
 
 TEST_F(Trying, KeepsToPredictionsWhereTheTwinIsUnlikeTheRecording) {
-  const Json report = tried(fixture("runs/readback.dprobe").string());
+  write_file(trace_, launch_bound_trace(0, 900'000));
+  const Json report = tried(trace_);
   expect_unused(report, "where 15% is the limit");
-  EXPECT_GT(std::abs(report["twin"]["error"].get<double>()), 0.15);
+  EXPECT_LT(report["twin"]["error"].get<double>(), -0.15);
 }
 
 TEST_F(Trying, NeverRunsBesideAnotherProcess) {
-  environment_["LD_LIBRARY_PATH"] += ':' + (product_path().parent_path() / "stand-in-nvml").string();
-  environment_["STAND_IN_PROCESSES"] = "1";
+  environment_ = with_stand_in_driver_and_nvml({{"STAND_IN_PROCESSES", "1"}});
   const Json report = tried(trace_);
   expect_unused(report, "another process holds the GPU");
   EXPECT_TRUE(report["twin"]["reproduced_ns"].is_null());

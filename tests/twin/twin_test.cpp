@@ -183,6 +183,20 @@ TEST(Twin, AHostFunctionLastsAsLongAsItHeldItsStream) {
   EXPECT_THAT(outline_of(fixed_by("events", plan), 1), ElementsAre("sync on another thread", "host"));
 }
 
+TEST(Twin, AHostFunctionIsNotChargedWithWaitingForOtherStreams) {
+  Program program;
+  program.passes(5, [](Program& pass) {
+    for (const Index stream : {1, 2, 3}) {
+      pass.kernel(stream, 1_ms, few_blocks());
+      pass.host_function(stream, stream * 300_us);
+      pass.kernel(stream, 1_ms, few_blocks());
+    }
+  });
+  const Plan plan = twin_of(program).plan;
+  EXPECT_EQ(workload::count_of<HostWork>(plan), 3U);
+  for_each_action<HostWork>(plan, [](const HostWork& work) { EXPECT_NEAR(work.duration, 300_us, 15_us); });
+}
+
 TEST(Twin, KernelsDoNotPayTwiceForSharingTheSms) {
   Program program;
   program.passes(5, [](Program& pass) {
@@ -251,7 +265,8 @@ TEST(WorkloadWriter, FoldsRepeatsWithinRepeatsButNotTimesThatDiffer) {
   const twin::Twin twin = twin_of(program);
   const std::string text = workload::write_workload(twin.plan, {.title = "a \"b\"\n", .names = twin.names});
   EXPECT_LT(std::ranges::count(text, '\n'), 30) << text;
-  for (const char* part : {"times = 12", "times = 50", "times = 4", "lasts = \"11us\"", "lasts = \"400us\"", "# scale"})
+  for (const char* part :
+       {"times = 12", "times = 50", "times = 4", "lasts = \"10.87us\"", "lasts = \"399.9us\"", "# scale"})
     EXPECT_THAT(text, HasSubstr(part));
   EXPECT_EQ(outline_of(workload::parse_workload(text, "twin.toml").plan), outline_of(twin.plan));
 }

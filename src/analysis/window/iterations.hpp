@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,6 +43,7 @@ class IssueOrder {
 struct Iterations {
   std::vector<Nanos> boundaries;  // at least two, ascending
   std::string chosen_by;
+  std::optional<Span> prefill;  // a step just before them that ran other kernels
 };
 
 // "Step 10 to 20" and "Step 20 to 30" are both "Step # to #".
@@ -55,6 +57,11 @@ std::optional<Iterations> iterations_from_ranges(const IssueOrder& order);
 
 // The outermost loop that the sequence of operations and waits shows.
 std::optional<Iterations> iterations_from_sequence(const IssueOrder& order);
+
+// Like steps of at most `longest` operations that each end in a wait, where they are nearly all of a loop that holds
+// this much `work`, or a good part of it and follow a prefill. `waits` counts the operations issued before each wait.
+std::optional<Iterations> iterations_between_waits(const IssueOrder& order, std::span<const Index> waits,
+                                                   double longest, double work);
 
 // Whether a kernel's first launch, slowed by loading its code, lies in the span.
 bool loads_code_in(const IssueOrder& order, Span span);

@@ -210,6 +210,12 @@ std::optional<Iterations> iterations_from_sequence(const IssueOrder& order) {
   const Loop best = std::ranges::min(
       loops, {}, [](const Loop& loop) { return std::tuple(!loop.marker->is_wait, ~loop.count, loop.place(0)); });
 
+  const double longest_step = (best.marker->is_wait ? least_regular_share : 1 + strict_tolerance) * mean_length(best);
+  for (const Marker& marker : markers) {
+    if (!marker.is_wait || !finished.empty()) continue;
+    if (auto steps = iterations_between_waits(order, marker.places, longest_step, best.work)) return steps;
+  }
+
   Iterations iterations{.chosen_by = "repeating operations"};
   // With no wait to end each one, the layers of a single forward pass look just like steps.
   if (!best.marker->is_wait && !order.trace().provenance.framework.empty())

@@ -126,7 +126,9 @@ std::string describe_start_up(const Trace& trace, const SteadyPart& window) {
   if (longest != nullptr && span_of(*longest).length() * 10 >= length) {
     line += fmt::format("; {} took {}", trace.names[longest->name], format_duration(span_of(*longest).length()));
   }
-  return line + ".";
+  if (!window.prefill) return line + ".";
+  return fmt::format("{}. Of that, {} was a first step with other kernels, such as a prefill.", line,
+                     format_duration(window.prefill->length()));
 }
 
 }  // namespace dispatchprobe::analysis

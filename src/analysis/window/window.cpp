@@ -30,7 +30,11 @@ void drop_unsteady_ends(const IssueOrder& order, std::vector<Nanos>& boundaries)
 
 SteadyPart part_of(Scope scope, Iterations iterations) {
   const Span span{iterations.boundaries.front(), iterations.boundaries.back()};
-  return {scope, span, std::move(iterations.boundaries), std::move(iterations.chosen_by)};
+  return {.scope = scope,
+          .span = span,
+          .boundaries = std::move(iterations.boundaries),
+          .chosen_by = std::move(iterations.chosen_by),
+          .prefill = iterations.prefill};
 }
 
 // From the call that issued the first operation to the end of the last. Nothing if none meets `limits`.

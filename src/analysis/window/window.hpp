@@ -18,7 +18,8 @@ struct SteadyPart {
   std::vector<Nanos> boundaries;
   std::string chosen_by;
   bool chosen_by_user = false;
-  bool of_passes = false;  // its iterations are the passes of a synthetic run
+  bool of_passes = false;       // its iterations are the passes of a synthetic run
+  std::optional<Span> prefill;  // a step before its iterations that ran other kernels
 
   std::size_t iterations() const { return boundaries.empty() ? 0 : boundaries.size() - 1; }
   Span iteration(std::size_t index) const { return {boundaries[index], boundaries[index + 1]}; }

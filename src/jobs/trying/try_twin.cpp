@@ -8,7 +8,6 @@
 #include "analysis/scope.hpp"
 #include "jobs/trying/free_gpu.hpp"
 #include "jobs/trying/twin_trials.hpp"
-#include "model/quantile.hpp"
 #include "model/text.hpp"
 #include "platform/clock.hpp"
 #include "platform/system.hpp"
@@ -26,12 +25,19 @@ constexpr Nanos longest_tried_iteration = 10 * second;
 constexpr const char* choose_less = "Choose a shorter part with --range.";
 
 // With the report still to be made, this keeps the whole under 5 s for an iteration of up to 100 ms.
-Nanos time_for_trying(const twin::Twin& twin) { return std::max(4400 * millisecond, 44 * twin.recorded_ns); }
+Nanos time_for_trying(const twin::Twin& twin) { return std::max(4200 * millisecond, 42 * twin.recorded_ns); }
+
+// A limit's message goes on to say what to change in a workload file, which a twin's user does not have.
+std::string_view first_sentence(std::string_view text) {
+  const std::size_t end = text.find(". ");
+  return end == std::string_view::npos ? text : text.substr(0, end + 1);
+}
 
 twin::Twin sound_twin(const Trace& trace, const analysis::Options& options, twin::Extent extent) {
   twin::Twin twin = twin::make_twin(trace, options, extent);
   if (const auto flaw = workload::find_flaw(twin.plan))
-    throw twin::NoTwin(fmt::format("the twin is beyond what can be run: {}", flaw->message));
+    throw twin::NoTwin(
+        fmt::format("the twin is beyond what can be run: {} {}", first_sentence(flaw->message), choose_less));
   return twin;
 }
 
@@ -89,9 +95,22 @@ std::string why_unlike(const twin::Twin& twin, const TwinOutcome& outcome) {
                      report::format_percent(largest_twin_error), cause);
 }
 
+// A copy cannot be made to take longer, as a kernel can.
+void allow_for_traced_copies(const twin::Twin& twin, TwinOutcome& outcome) {
+  const Nanos missing = outcome.recorded_ns.value() - outcome.reproduced_ns.value();
+  const Nanos allowed = std::min(missing, twin.tracer_in_copies / twin.iterations);
+  if (outcome.error() >= -largest_twin_error || allowed <= 0) return;
+  outcome.reproduced_ns = outcome.reproduced_ns.value() + allowed;
+  outcome.notes.push_back(
+      fmt::format("Of that time, {} was not measured: it stands for what tracing adds to queued copies.",
+                  format_duration(allowed)));
+}
+
 TwinTimer::Timing time_or_refuse(TwinTimer& timer, const Plan& plan) {
   TwinTimer::Timing timing = timer.time(plan);
-  if (timing.skipped) throw twin::NoTwin(fmt::format("it does not fit this GPU: {}", *timing.skipped));
+  if (timing.skipped)
+    throw twin::NoTwin(fmt::format("it is too large for this machine: {} Try it on one like the recording's.",
+                                   first_sentence(*timing.skipped)));
   return timing;
 }
 
@@ -129,10 +148,8 @@ void run_twin(const Trace& trace, const analysis::Options& options, analysis::Tr
   bar.show(0.2, "reproducing the recording");
   timer.calibrate(twin);
   TwinTimer::Timing timing = time_or_refuse(timer, twin.as_recorded);
-  std::vector<Nanos> times;
-  times.reserve(timing.iterations.size());
-  for (const PassTimes& iteration : timing.iterations) times.push_back(iteration.pass_ns);
-  outcome.reproduced_ns = quantile(times, 0.5);
+  outcome.reproduced_ns = timing.median_ns();
+  allow_for_traced_copies(twin, outcome);
   if (std::abs(outcome.error().value_or(1)) > largest_twin_error) throw twin::NoTwin(why_unlike(twin, outcome));
 
   constexpr Nanos negligible_share = 200;

@@ -9,6 +9,13 @@
 
 namespace dispatchprobe::jobs {
 
+Nanos TwinTimer::Timing::median_ns() const {
+  std::vector<Nanos> times;
+  times.reserve(iterations.size());
+  for (const PassTimes& iteration : iterations) times.push_back(iteration.pass_ns);
+  return times.empty() ? 0 : quantile(times, 0.5);
+}
+
 TwinTimer::TwinTimer(const twin::Twin& twin, std::unique_ptr<Worker> worker, int device)
     : device_(device),
       turn_ns_(twin.recorded_ns),
@@ -60,10 +67,7 @@ Nanos TwinTimer::time_each(const Steps& part, std::size_t count, bool in_graph) 
   for (std::size_t copy = 0; copy < count; ++copy) steps.insert(steps.end(), part.begin(), part.end());
   if (in_graph) steps = Steps{{0, Graph{.body = steps}}};
   const Timing timing = run({.environment = environment_, .streams = {PlanStream{}}, .threads = {steps}}, turns, turns);
-  std::vector<Nanos> times;
-  times.reserve(turns);
-  for (const PassTimes& turn : timing.iterations) times.push_back(turn.pass_ns);
-  return times.empty() ? 0 : quantile(times, 0.5) / static_cast<Nanos>(count);
+  return timing.median_ns() / static_cast<Nanos>(count);
 }
 
 // In a graph, a kernel takes what a tracer would record as its duration.

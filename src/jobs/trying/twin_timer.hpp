@@ -16,6 +16,8 @@ class TwinTimer {
     std::vector<PassTimes> iterations;
     Nanos setup_ns = 0;
     std::optional<std::string> skipped;
+
+    Nanos median_ns() const;  // 0 if it was skipped
   };
 
   // Takes over a worker that has the twin's environment and no context yet. Throws NoGpu.
