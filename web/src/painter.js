@@ -202,7 +202,7 @@ export class Painter {
     const width = this.pen.measureText(text).width;
     if (width <= room) return text;
     const letters = Math.floor((text.length * room) / width) - 2;
-    return letters < 3 ? "" : `${text.slice(0, letters)}…`;
+    return letters < 6 ? "" : `${text.slice(0, letters)}…`;
   }
 
   #paintLabels() {
