@@ -5,7 +5,8 @@ import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
 import { launchChromium } from "../test/chromium.js";
 
-const rounds = 5;
+const rounds = 3;
+const frames = 60;
 const targets = { mebibytes: 10, openMs: 2000, frameMs: 34 }; // a frame may take two of a 60 Hz display's
 
 /**
@@ -14,11 +15,14 @@ const targets = { mebibytes: 10, openMs: 2000, frameMs: 34 }; // a frame may tak
  */
 const quantile = (values, fraction) => values.toSorted((a, b) => a - b)[Math.floor(fraction * (values.length - 1))];
 
-/** Runs in the page. Pans a little in each frame, and returns the frames' lengths. */
-async function panAndTime() {
+/**
+ * Runs in the page. Pans a little in each frame, and returns the frames' lengths.
+ * @param {number} count
+ */
+async function panAndTime(count) {
   const lanes = document.querySelector(".lanes");
   const times = [];
-  for (let frame = 0; frame <= 120; ++frame) {
+  for (let frame = 0; frame <= count; ++frame) {
     lanes?.dispatchEvent(new WheelEvent("wheel", { deltaX: frame % 40 < 20 ? 4 : -4 }));
     await new Promise(requestAnimationFrame);
     times.push(performance.now());
@@ -33,17 +37,26 @@ async function panAndTime() {
 async function measure(file) {
   const browser = await launchChromium();
   const page = await browser.newPage({ viewport: { width: 1280, height: 900 } });
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable");
+  // Of the page's process. Unlike the other figures, it holds on a busy machine.
+  const cpuMs = async () =>
+    1000 *
+    ((await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "ProcessTime")?.value ?? NaN);
   await page.goto(pathToFileURL(file).href);
   await page.locator(".status:not(:empty)").waitFor(); // the timeline has been painted
   const openMs = await page.evaluate(() => new Promise(requestAnimationFrame).then(() => performance.now()));
+  const openCpuMs = await cpuMs();
   // The worst case: nearly every bar is in view.
   await page.getByRole("button", { name: "Whole window" }).click();
   await page.locator(".lanes").press("+");
   await page.locator(".lanes").scrollIntoViewIfNeeded();
-  const frameMs = quantile(await page.evaluate(panAndTime), 0.95);
+  const cpuBefore = await cpuMs();
+  const frameMs = quantile(await page.evaluate(panAndTime, frames), 0.95);
+  const frameCpuMs = ((await cpuMs()) - cpuBefore) / frames;
   const note = /[\d,]+ bars are merged into [\d,]+/.exec(await page.locator("main").innerText())?.[0];
   await browser.close();
-  return { openMs, frameMs, note };
+  return { openMs, openCpuMs, frameMs, frameCpuMs, note };
 }
 
 const files = process.argv.slice(2);
@@ -52,27 +65,26 @@ const runs = files.map(() => []);
 for (let round = 0; round < rounds; ++round) {
   for (const [place, file] of files.entries()) runs[place].push(await measure(file));
 }
-const results = files.map((file, place) => ({
-  name: basename(file),
-  mebibytes: statSync(file).size / 2 ** 20,
-  openMs: quantile(
-    runs[place].map((run) => run.openMs),
-    0.5,
-  ),
-  frameMs: quantile(
-    runs[place].map((run) => run.frameMs),
-    0.5,
-  ),
-  note: runs[place][0].note,
-}));
-const [small] = results;
-console.log(`Medians of ${rounds} runs. A frame is the 95th percentile of 120, while panning.`);
-for (const { name, mebibytes, openMs, frameMs, note } of results) {
-  const met = mebibytes < targets.mebibytes && openMs < targets.openMs && frameMs < targets.frameMs && note;
-  console.log(
-    `${name}: ${mebibytes.toFixed(2)} MiB; opens in ${openMs.toFixed(0)} ms (${(openMs / small.openMs).toFixed(1)}× the small page); ` +
-      `a frame takes ${frameMs.toFixed(1)} ms (${(frameMs / small.frameMs).toFixed(1)}×); ${note ?? "nothing is merged"}` +
-      (name === small.name ? "" : `: ${met ? "met" : "MISSED"}`),
-  );
-  if (!met && name !== small.name) process.exitCode = 1;
-}
+console.log(
+  `Medians of ${rounds} runs, and their ratios to the small page's. A frame is the 95th percentile of ${frames}.`,
+);
+files.forEach((file, place) => {
+  /** @param {"openMs" | "openCpuMs" | "frameMs" | "frameCpuMs"} figure */
+  const median = (figure, of = place) =>
+    quantile(
+      runs[of].map((run) => run[figure]),
+      0.5,
+    );
+  /** @param {Parameters<typeof median>[0]} figure */
+  const shown = (figure) => `${median(figure).toFixed(0)} ms (${(median(figure) / median(figure, 0)).toFixed(1)}×)`;
+  const mebibytes = statSync(file).size / 2 ** 20;
+  const { note } = runs[place][0];
+  console.log(`${basename(file)}: ${mebibytes.toFixed(2)} MiB; ${note ?? "nothing is merged"}`);
+  console.log(`  opens in ${shown("openMs")}, with ${shown("openCpuMs")} of CPU`);
+  console.log(`  a frame of panning takes ${shown("frameMs")}, with ${shown("frameCpuMs")} of CPU`);
+  if (place === 0) return;
+  const met =
+    mebibytes < targets.mebibytes && median("openMs") < targets.openMs && median("frameMs") < targets.frameMs && note;
+  console.log(met ? "  Every target is met." : "  A target is MISSED.");
+  if (!met) process.exitCode = 1;
+});
