@@ -10,12 +10,8 @@ class Symbols::Module {
   explicit Module(const std::string& path) {
     const std::filesystem::path file = std::filesystem::path(wide(path)).make_preferred();
     std::error_code ignored;
-    begun_ = std::filesystem::is_regular_file(file, ignored) && debug_help().begin(session(), file.parent_path());
-    if (begun_) base_ = debug_help().SymLoadModuleExW(session(), nullptr, file.c_str(), nullptr, 0, 0, nullptr, 0);
-  }
-
-  ~Module() {
-    if (begun_) debug_help().SymCleanup(session());
+    if (!std::filesystem::is_regular_file(file, ignored) || !debug_help().begin(session_, file.parent_path())) return;
+    base_ = debug_help().SymLoadModuleExW(session_, nullptr, file.c_str(), nullptr, 0, 0, nullptr, 0);
   }
 
   std::vector<FrameRecord> frames_at(FrameRecord frame) const {
@@ -27,13 +23,13 @@ class Symbols::Module {
     } symbol;
     DWORD64 past_symbol = 0;
     // Without debug information the answer is the nearest export, which is seldom the function.
-    if (debug_help().SymFromAddrW(session(), base_ + frame.address, &past_symbol, &symbol.info) != 0 &&
+    if (debug_help().SymFromAddrW(session_, base_ + frame.address, &past_symbol, &symbol.info) != 0 &&
         (symbol.info.Flags & SYMFLAG_EXPORT) == 0) {
       frame.function = narrow(static_cast<const wchar_t*>(symbol.info.Name));
     }
     IMAGEHLP_LINEW64 line{.SizeOfStruct = sizeof line};
     DWORD past_line = 0;
-    if (debug_help().SymGetLineFromAddrW64(session(), base_ + frame.address, &past_line, &line) != 0) {
+    if (debug_help().SymGetLineFromAddrW64(session_, base_ + frame.address, &past_line, &line) != 0) {
       frame.file = narrow(std::filesystem::path(line.FileName).generic_wstring());
       frame.line = line.LineNumber;
     }
@@ -41,10 +37,9 @@ class Symbols::Module {
   }
 
  private:
-  // Any value will do that no other session has.
-  HANDLE session() const { return const_cast<Module*>(this); }
-
-  bool begun_ = false;
+  // Any value will do that no other session has. None is ever ended: Wine crashes on ending one whose PDB is missing.
+  static inline std::uintptr_t last_session = 0x1000'0000;
+  HANDLE session_ = reinterpret_cast<HANDLE>(++last_session);
   DWORD64 base_ = 0;
 };
 

@@ -40,6 +40,7 @@ bool send_notice(const std::filesystem::path& file, NoticeKind kind, std::int64_
 std::vector<Notice> NoticeReader::take_new() {
   std::vector<Notice> notices;
   file_.clear();
+  file_.seekg(file_.tellg());  // a C runtime may remember having met the end
   for (std::string piece; std::getline(file_, piece, notice_end);) {
     unfinished_line_ += piece;
     if (file_.eof()) break;

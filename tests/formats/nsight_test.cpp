@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "samples.hpp"
+#include "support/product.hpp"
 
 namespace dispatchprobe::test {
 namespace {
@@ -19,7 +20,7 @@ Machine machine_with(std::string_view platform, std::string_view driver, std::st
 
 TEST(Nsight, ReadsGpuWorkAndJoinsItToCalls) {
   for (const std::string& bytes : {sample_nsight(), gzipped(sample_nsight())}) {
-    const Trace trace = import_bytes(bytes, "odd name?#%.db");
+    const Trace trace = import_bytes(bytes, on_windows ? "odd name#%.db" : "odd name?#%.db");
     EXPECT_TRUE(trace.complete);
     ASSERT_EQ(trace.operations.size(), 2U);
     const Operation& copy = trace.operations[0];

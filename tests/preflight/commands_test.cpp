@@ -49,7 +49,8 @@ TEST(CheckCommand, WritesAFailingResultWhateverGoesWrongAndKeepsTheOldBaseline) 
 
 TEST(CheckCommand, ATextFileSaysWhyNothingWasChecked) {
   const platform::TemporaryFolder folder;
-  const Outcome outcome = run_product({"check", "-o", folder.path() / "a.txt"}, with_stand_in_driver("no-device"));
+  const Outcome outcome =
+      run_product({"check", "-o", (folder.path() / "a.txt").string()}, with_stand_in_driver("no-device"));
   const std::string error = outcome.errors.substr(outcome.errors.find(": ") + 2, 20);
   EXPECT_THAT(read_file(folder.path() / "a.txt"), testing::HasSubstr(error));
 }

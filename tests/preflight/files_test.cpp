@@ -7,6 +7,7 @@
 #include "preflight/scripted_machine.hpp"
 #include "report/check/check_report.hpp"
 #include "support/places.hpp"
+#include "support/product.hpp"
 
 namespace dispatchprobe::test {
 namespace {
@@ -115,6 +116,7 @@ TEST_F(CheckFiles, NamesStayTextInJunitAndPrometheus) {
 }
 
 TEST_F(CheckFiles, TheQuotaIsTheTightestOfAGroupAndItsParents) {
+  if (test::on_windows) GTEST_SKIP() << "these are Linux's files";
   write("proc/self/cgroup", "0::/pods/one\n");
   write("sys/fs/cgroup/pods/one/cpu.max", "max 100000\n");
   EXPECT_EQ(platform::cpu_quota(root()), std::nullopt);
@@ -128,6 +130,7 @@ TEST_F(CheckFiles, TheQuotaIsTheTightestOfAGroupAndItsParents) {
 }
 
 TEST_F(CheckFiles, CoresAreReadFromTheSystemsLists) {
+  if (test::on_windows) GTEST_SKIP() << "these are Linux's files";
   write("proc/self/status", "Cpus_allowed:\tf\nCpus_allowed_list:\t0-2,8\n");
   EXPECT_THAT(platform::allowed_cores(root()), testing::ElementsAre(0, 1, 2, 8));
   write("sys/bus/pci/devices/x/local_cpulist", "4,6-7\n");

@@ -6,7 +6,8 @@ else()
 endif()
 dispatchprobe_stand_in(tracing_cupti tracing-stand-ins/toolkit/${cupti_folder} libcupti.so.13 cupti64_2025.3.1.dll
                        stand_in/cupti.cpp)
-dispatchprobe_stand_in(tracing_driver tracing-stand-ins/driver libcuda.so.1 nvcuda.dll stand_in/driver.cpp)
+dispatchprobe_stand_in(tracing_driver tracing-stand-ins/driver libcuda.so.1 nvcuda.dll stand_in/driver.cpp
+                       stand_in/driver.def)
 
 add_executable(tracing_program stand_in/program.cpp)
 target_include_directories(tracing_program PRIVATE ${PROJECT_SOURCE_DIR}/tests)

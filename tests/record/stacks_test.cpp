@@ -31,7 +31,7 @@ TEST_F(Stacks, OfALaunchStartAtItsLineEvenInlined) {
     EXPECT_EQ(bare_function_name(trace.names[stack[0].function]), "launch_one");
   }
   EXPECT_TRUE(trace.names[stack[0].file].ends_with("stand_in/program.cpp"));
-  EXPECT_EQ(stack[0].line, program_line_marked("// the launching line"));
+  EXPECT_EQ(stack[0].line, program_line_marked(on_windows ? "launch_one();" : "// the launching line"));
   EXPECT_EQ(bare_function_name(trace.names[stack[on_windows ? 0 : 1].function]), "launch");
   EXPECT_EQ(trace.calls.at(2).stack, trace.calls[0].stack);
   EXPECT_EQ(trace.overheads.size(), 3);

@@ -184,6 +184,7 @@ TEST_F(Recording, SurvivesRandomContent) {
   ChunkReader chunks(file, "it");
   std::string content(*chunks.next());
   content += chunks.next()->substr(1);
+  file.close();
 
   std::mt19937 random(1);
   for (int round = 0; round < 1000; ++round) {
