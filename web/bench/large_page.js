@@ -21,6 +21,7 @@ const quantile = (values, fraction) => values.toSorted((a, b) => a - b)[Math.flo
  */
 async function panAndTime(count) {
   const lanes = document.querySelector(".lanes");
+  /** @type {number[]} */
   const times = [];
   for (let frame = 0; frame <= count; ++frame) {
     lanes?.dispatchEvent(new WheelEvent("wheel", { deltaX: frame % 40 < 20 ? 4 : -4 }));
