@@ -147,9 +147,9 @@ def write(results: Results, docs: Path) -> None:
     sweeps = "\n".join(f"dispatchprobe run --pattern {options}" for options in results["sweeps"])
     page = f"""# What each strategy gains
 
-Measured on an {machine["gpus"][0]["name"]} with driver {machine["driver_version"]}, under {machine["os"]} on an
-{machine["cpu"]}. Figures are medians of untraced passes, interleaved with the baseline's; each trial was verified by
-checksum. Launch costs follow the host's speed, so run the same commands on your own machine.
+Measured on an {machine["gpus"][0]["name"]} with driver {machine["driver_version"]}, under {machine["os"]} on an {machine["cpu"]}.
+Figures are medians of untraced passes, interleaved with the baseline's; each trial was verified by checksum.
+Launch costs follow the host's speed, so run the same commands on your own machine.
 `bench/strategies.py build/dispatchprobe` measures everything again and rewrites this page.
 [Running workloads](running.md) has the method, and [the guides](guides.md) say how to apply each strategy.
 

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <array>
 
 #include "cli/command.hpp"
 #include "model/error.hpp"
@@ -63,6 +64,10 @@ std::vector<std::string> take_verbatim_words(std::vector<Command>& commands, int
 }  // namespace
 
 int run_command_line(int argc, const char* const* argv) {
+  if (argc > 1 && argv[1] == std::string_view("help")) {
+    const std::array<const char*, 3> as_flag{argv[0], argc > 2 ? argv[2] : "--help", "--help"};
+    return run_command_line(argc > 2 ? 3 : 2, as_flag.data());
+  }
   std::vector<Command> commands = all_commands();
   const std::vector<std::string> verbatim = take_verbatim_words(commands, argc, argv);
   CLI::App app(product_summary, "dispatchprobe");

@@ -85,6 +85,10 @@ void export_trace(const ExportRequest& request) {
     if (std::error_code ignored; std::filesystem::equivalent(request.trace, request.output, ignored)) {
       throw BadInput(fmt::format("{} is the trace itself. Choose another path.", request.output.string()));
     }
+    if (request.output.extension() == ".dprobe") {
+      throw BadInput(fmt::format("{} is a name for a recording, which an export is not. Choose another path.",
+                                 request.output.string()));
+    }
     pending.emplace(request.output);
   }
   const Trace trace = load_trace(request.trace);

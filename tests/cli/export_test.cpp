@@ -129,6 +129,9 @@ TEST_F(Export, AFailureLeavesTheOldOutputAndNothingElse) {
   EXPECT_TRUE(ends_with(2, "the trace itself", {"export", old, "--to", "csv", "-o", old}));
   EXPECT_EQ(read_file(old), "kept");
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(path("out")), {}), 1);
+  const std::string recording = write("other.dprobe", "kept");
+  EXPECT_TRUE(ends_with(2, "name for a recording", {"export", awkward_timeline(), "--to", "csv", "-o", recording}));
+  EXPECT_EQ(read_file(recording), "kept");
 }
 
 TEST_F(Export, RefusesAnUnknownFormatAndAnotherFormatsOption) {

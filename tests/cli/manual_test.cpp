@@ -36,6 +36,12 @@ TEST_F(Manual, ManPageIsWellFormedAndShowsEveryOption) {
   EXPECT_THAT(shown, testing::Not(testing::HasSubstr("dispatchprobe worker")));
 }
 
+TEST_F(Manual, HelpIsAWordAsWellAsAFlag) {
+  EXPECT_EQ(run_product({"help"}).output, run_product({"--help"}).output);
+  EXPECT_THAT(run_product({"help", "run"}).output, testing::HasSubstr("--pattern"));
+  EXPECT_TRUE(ends_with(2, "Did you mean 'run'", {"help", "rum"}));
+}
+
 TEST_F(Manual, PageOfCommandsIsCurrent) {
   EXPECT_TRUE(run_product({"manual", "--format", "markdown"}).output == read_file(source_root() / "docs/commands.md"))
       << "Run: dispatchprobe manual --format markdown > docs/commands.md";

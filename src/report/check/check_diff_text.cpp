@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/check_wording.hpp"
+#include "model/text.hpp"
 #include "report/check/check_report.hpp"
 #include "report/check/fleet_report.hpp"
 #include "report/table.hpp"
@@ -31,7 +32,8 @@ GpuAccount account_of(const CheckResult& result, int gpu, const Style& style) {
 
 void write_checked_side(Page& page, std::string_view side, const std::string& file, const CheckResult& result) {
   page.gap();
-  page.paragraph(fmt::format("{} · {} · {} · {}", file, result.node, format_utc(result.time), name_of(result.status)),
+  page.paragraph(fmt::format("{} · {} · {} · {}", printable(file), printable(result.node), format_utc(result.time),
+                             name_of(result.status)),
                  margin_label(side));
   if (!result.error.empty()) page.paragraph({result.error, Tone::bad}, margin_label(""));
   for (const auto& [name, value] : result.survey.machine.settings.value_or(CudaSettings{}))
