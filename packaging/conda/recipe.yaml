@@ -33,6 +33,7 @@ requirements:
     - cuda-nvcc-impl
   host:
     - cuda-version ${{ cuda_version }}.*
+    - cuda-crt-dev_${{ target_platform }}
     - cuda-cudart-dev
     - cuda-cupti-dev
     - cuda-nvtx-dev
