@@ -129,7 +129,9 @@ export class Painter {
     const [top, height] = extentOf(row);
     /** @param {number} place */
     const heightOf = (place) =>
-      few || row.waits ? height : Math.min(height, 3 + Math.round((height - 3) * columns[place].cover));
+      few || row.waits || row.lane.kind === "path"
+        ? height
+        : Math.min(height, 3 + Math.round((height - 3) * columns[place].cover));
     for (let first = 0, last = 0; first < columns.length; first = ++last) {
       const column = columns[first];
       const tall = heightOf(first);
