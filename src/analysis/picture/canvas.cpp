@@ -148,7 +148,8 @@ void Canvas::keep_used_names(Picture& picture) {
     for_each_row(lanes_, [&](Picture::Row& row) {
       for (Picture::Mark& mark : row) {
         if (mark.kept_apart != apart || mark.name == no_name) continue;
-        if (kept[mark.name] == no_name && (bytes += texts[mark.name]->size()) <= most_name_bytes) {
+        if (kept[mark.name] == no_name) bytes += texts[mark.name]->size();
+        if (kept[mark.name] == no_name && bytes <= most_name_bytes) {
           kept[mark.name] = static_cast<NameId>(picture.names.size());
           picture.names.push_back(*texts[mark.name]);
         }

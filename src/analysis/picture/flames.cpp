@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <tuple>
 
 #include "analysis/attribution/range_names.hpp"
@@ -47,8 +48,8 @@ class FlameTree {
       const Node& node = nodes_[open.back()];
       open.pop_back();
       flames.push_back(node.flame);
-      for (auto child = node.children.rbegin(); child != node.children.rend(); ++child) {
-        if (kept[child->second]) open.push_back(child->second);
+      for (const auto& [name, child] : std::views::reverse(node.children)) {
+        if (kept[child]) open.push_back(child);
       }
     }
     return flames;

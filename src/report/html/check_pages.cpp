@@ -9,10 +9,9 @@ namespace {
 
 // Each of these text reports opens with its verdict.
 template <typename Result>
-std::pair<Document, Outline> open_document(const Result& result, std::string subject) {
+std::pair<Document, Outline> open_document(const Result& result, const std::string& subject) {
   Outline outline = outline_of_text([&](const Style& style) { return render_text(result, style); });
-  Document document{
-      .subject = std::move(subject), .verdict = take_paragraph(outline), .plain_text = render_text(result, {})};
+  Document document{.subject = subject, .verdict = take_paragraph(outline), .plain_text = render_text(result, {})};
   return {std::move(document), std::move(outline)};
 }
 
