@@ -2,7 +2,7 @@
 
 #include "platform/doomed_paths.hpp"
 #include "platform/interrupt.hpp"
-#include "platform/win32.hpp"
+#include "platform/started_process.hpp"
 
 namespace dispatchprobe::platform {
 namespace {
@@ -11,9 +11,11 @@ namespace {
 BOOL WINAPI end_on_interrupt(DWORD /*event*/) {
   give_console_back();
   doomed_paths().mutex.lock();
-  if (!doomed_paths().remove()) {
-    _fcloseall();  // a file that a stream has open cannot be removed
-    doomed_paths().remove();
+  // An open file cannot be removed, and a killed helper takes a moment to let go of its own.
+  kill_helpers();
+  for (int tries = 0; tries < 50 && !doomed_paths().remove(); ++tries) {
+    if (tries == 0) _fcloseall();
+    Sleep(10);
   }
   // This status lets a calling script stop too.
   return TerminateProcess(GetCurrentProcess(), CONTROL_C_EXIT);

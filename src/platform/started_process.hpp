@@ -27,7 +27,7 @@ struct Launch {
   bool is_helper = false;
 };
 
-// It is killed when this is destroyed, and when this process ends. Its own children are not.
+// It is killed when this process ends, and unless it is a helper, when this is destroyed. Its own children are not.
 struct StartedProcess {
   explicit StartedProcess(const Launch& launch);  // throws BadInput if it cannot start
 
@@ -38,10 +38,6 @@ struct StartedProcess {
   DWORD id = 0;
 };
 
-// The text that a C runtime splits into these words again.
-std::string command_line(std::span<const std::string> words);
-
-// The program that a path names, with or without its extension.
-std::optional<std::filesystem::path> program_at(const std::filesystem::path& path);
+void kill_helpers();
 
 }  // namespace dispatchprobe::platform

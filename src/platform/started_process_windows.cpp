@@ -43,6 +43,26 @@ std::string quoted_word(const std::string& word) {
   return text.append(backslashes, '\\') + '"';
 }
 
+// The text that a C runtime splits into these words again.
+std::string command_line(std::span<const std::string> words) {
+  std::string line;
+  for (const std::string& word : words) line += (line.empty() ? "" : " ") + quoted_word(word);
+  return line;
+}
+
+// The program that a path names, with or without its extension. By attributes alone: the Store's python.exe is a kind
+// of link that cannot be opened.
+std::optional<std::filesystem::path> program_at(const std::filesystem::path& path) {
+  for (const wchar_t* extension : {L".exe", L".com", L"", L".bat", L".cmd"}) {
+    const std::filesystem::path candidate = path.native() + extension;
+    const DWORD attributes = GetFileAttributesW(candidate.c_str());
+    if (candidate.has_extension() && attributes != INVALID_FILE_ATTRIBUTES &&
+        (attributes & FILE_ATTRIBUTE_DIRECTORY) == 0)
+      return candidate;
+  }
+  return std::nullopt;
+}
+
 // Windows would hand it to cmd.exe, which reads & and % in any argument as its own.
 bool is_batch_file(const std::filesystem::path& program) {
   const std::string extension = lower_case(std::filesystem::absolute(program).extension().string());
@@ -102,25 +122,14 @@ Handle job_that_kills(bool is_helper) {
   return job;
 }
 
+HANDLE job_of_helpers() {
+  static const HANDLE job = job_that_kills(true).release();
+  return job;
+}
+
 }  // namespace
 
-std::string command_line(std::span<const std::string> words) {
-  std::string line;
-  for (const std::string& word : words) line += (line.empty() ? "" : " ") + quoted_word(word);
-  return line;
-}
-
-// By attributes alone: the Store's python.exe is a kind of link that cannot be opened.
-std::optional<std::filesystem::path> program_at(const std::filesystem::path& path) {
-  for (const wchar_t* extension : {L".exe", L".com", L"", L".bat", L".cmd"}) {
-    const std::filesystem::path candidate = path.native() + extension;
-    const DWORD attributes = GetFileAttributesW(candidate.c_str());
-    if (candidate.has_extension() && attributes != INVALID_FILE_ATTRIBUTES &&
-        (attributes & FILE_ATTRIBUTE_DIRECTORY) == 0)
-      return candidate;
-  }
-  return std::nullopt;
-}
+void kill_helpers() { TerminateJobObject(job_of_helpers(), CONTROL_C_EXIT); }
 
 std::optional<std::filesystem::path> find_on_path(std::string_view program) {
   for (const auto& folder : folders_on_path()) {
@@ -129,7 +138,7 @@ std::optional<std::filesystem::path> find_on_path(std::string_view program) {
   return std::nullopt;
 }
 
-StartedProcess::StartedProcess(const Launch& launch) : job(job_that_kills(launch.is_helper)) {
+StartedProcess::StartedProcess(const Launch& launch) : job(launch.is_helper ? nullptr : job_that_kills(false)) {
   const std::filesystem::path program = find_program(launch.program);
   std::vector<std::string> words{program.string()};
   words.insert(words.end(), launch.arguments.begin(), launch.arguments.end());
@@ -159,7 +168,7 @@ StartedProcess::StartedProcess(const Launch& launch) : job(job_that_kills(launch
   }
   process.reset(made.hProcess);
   id = made.dwProcessId;
-  AssignProcessToJobObject(job.get(), made.hProcess);
+  AssignProcessToJobObject(job ? job.get() : job_of_helpers(), made.hProcess);
   ResumeThread(Handle(made.hThread).get());
 }
 
