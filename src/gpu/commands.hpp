@@ -138,9 +138,10 @@ struct Command {
   std::variant<Launch, Transfer, TileTransfer, Batch, TileBatch, Fill, Record, Wait, HostWait, Query, HostTask,
                HostMoves, Acquire, GiveBack, Stopwatch, Branch, Replay>
       action;
-  Nanos pace = 0;          // as the step's
-  bool may_block = false;  // so its pace does not cover it
-  Nanos quickest = 0;      // of its paced calls so far
+  Nanos pace = 0;             // as the step's
+  bool may_block = false;     // so its pace does not cover it
+  bool starts_clock = false;  // the next pace counts from its start
+  Nanos quickest = 0;         // of its paced calls so far
 };
 
 struct Thread {

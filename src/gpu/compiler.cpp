@@ -53,6 +53,10 @@ command::Commands Compiler::compile(const Steps& steps, std::map<Index, command:
     if (kind_ != PassKind::timed || in_graph) continue;
     target.commands[first].pace = step.pace;
     target.commands[first].may_block = may_block(plan_, step);
+    const auto* sync = step.as<Sync>();
+    if (sync != nullptr && sync->implied && first > 0)
+      target.commands[first - 1].starts_clock =
+          std::holds_alternative<command::Transfer>(target.commands[first - 1].action);
   }
   return std::move(target.commands);
 }

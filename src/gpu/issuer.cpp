@@ -15,7 +15,7 @@ namespace dispatchprobe::gpu {
 
 void Issuer::issue(command::Commands& commands) {
   for (command::Command& next : commands) {
-    if (next.pace > 0) {
+    if (next.pace > 0 || next.starts_clock) {
       keep_pace(next);
     } else {
       issue(next);
@@ -32,13 +32,13 @@ void Issuer::issue(command::Command& next) {
 void Issuer::keep_pace(command::Command& next) {
   constexpr Nanos most_made_up = millisecond;  // a full queue can hold a call for any time
   Nanos start = platform::steady_time();
-  const Nanos due = std::max(due_.value_or(start), start - most_made_up) + next.pace;
+  const Nanos due = std::max(due_.value_or(start) + next.pace, start - most_made_up);
   while (start < due - std::min(next.pace, next.quickest)) start = platform::steady_time();
   const Nanos waited = waited_ns_;
   issue(next);
   const Nanos end = platform::steady_time();
   const bool blocked = next.may_block || waited_ns_ != waited;
-  due_ = blocked ? end : due;
+  due_ = next.starts_clock ? start : blocked ? end : due;
   if (!blocked && (next.quickest == 0 || end - start < next.quickest)) next.quickest = end - start;
 }
 

@@ -15,6 +15,7 @@ using analysis::Link;
 using analysis::Wait;
 
 constexpr Nanos own_wake_up = 10 * microsecond;  // the twin's waits take about this long to return by themselves
+constexpr Nanos long_copy = 200 * microsecond;
 constexpr Nanos longest_host_step = second;
 
 class Transcriber {
@@ -194,6 +195,21 @@ class Transcriber {
     return place;
   }
 
+  bool is_long_pageable_copy(const analysis::Step& step, std::span<const Index> tasks) const {
+    return step.pageable && step.wait != Wait::none && tasks.size() == 1 &&
+           analysis::span_of(graph_.tasks[tasks.front()]).length() >= long_copy;
+  }
+
+  // Its speed is that of the host's memory, where the twin's one buffer stays in the cache and real batches do not. So
+  // it gets its recorded time at least, counted from when its stream is free.
+  void copy_pageable(Host& host, const analysis::Step& step, Index task) {
+    if (host.owed > long_copy / 4) write_host_work(host);
+    script_.add(host.number, {host.stream, Sync{.implied = true}});
+    write(host, host.stream, work_.make(task, {host.number, host.stream}));
+    host.owed = analysis::span_of(graph_.tasks[task]).length() + std::max<Nanos>(0, step.tail);
+    places_[task] = write(host, host.stream, Sync{.implied = true});
+  }
+
   void issue(Host& host, const analysis::Step& step, std::span<const Index> tasks) {
     host.stream = streams_.of(streams_.home_of(tasks));
     const analysis::Task& first = graph_.tasks[tasks.front()];
@@ -202,6 +218,8 @@ class Transcriber {
     if (first.in_graph) {
       const Place place = launch_graph(host, step, tasks);
       for (const Index task : tasks) places_[task] = place;
+    } else if (is_long_pageable_copy(step, tasks)) {
+      copy_pageable(host, step, tasks.front());
     } else {
       // A pageable copy's call is made for real, staging and all, so its time is not added.
       if (!step.pageable) host.owed += lead_of(step);

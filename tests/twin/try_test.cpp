@@ -117,6 +117,16 @@ TEST_F(Trying, RefusesATwinThatIsTooLargeForTheGpu) {
   expect_unused(tried(trace_), "8 GiB of GPU memory");
 }
 
+TEST_F(Trying, ThePaceOfAnImpliedSyncHoldsAPageableCopyUntilItIsPinned) {
+  const std::string file = (folder_.path() / "paced.toml").string();
+  write_file(file, R"(buffers = { a = { memory = "pageable", size = 64 }, b = { size = 64 } }
+    step = [{ do = "copy", from = "a", to = "b" }, { do = "sync", implied = true, pace = "30ms" }])");
+  const Outcome run = run_product({"run", "--workload", file, "--strategy", "pin", "--format", "json"}, environment_);
+  const Json trials = Json::parse(run.output)["trials"];
+  EXPECT_GE(trials[0]["pass_ns"], 30'000'000);
+  EXPECT_LT(trials[1]["pass_ns"], trials[0]["pass_ns"]);
+}
+
 TEST_F(Trying, NeedsAGpu) {
   const Outcome outcome = run_product({"analyze", trace_, "--try"}, with_stand_in_driver("no-device"));
   EXPECT_EQ(outcome.status, 3) << outcome;

@@ -130,6 +130,21 @@ TEST(Twin, PinningTakesAwayPyTorchsWaitForAnUploadButNotTheProgramsOwn) {
   }
 }
 
+TEST(Twin, ALongPageableCopyKeepsItsRecordedTimeUntilItIsPinned) {
+  Program program;
+  loop(program, 6, [](Program& step) {
+    step.upload(1, 25'000'000, MemoryKind::pageable);
+    step.kernel(1, 1_ms, few_blocks());
+  });
+  const Plan plan = twin_of(program).plan;
+  EXPECT_THAT(outline_of(plan), ElementsAre("implied sync in 0", "copy 25000000 pageable to device in 0",
+                                            "implied sync in 0", small_kernel));
+  EXPECT_NEAR(plan.threads[0][2].pace, 2_ms, 5_us);
+  const Steps pinned = fixed_by("pin", plan).threads[0];
+  ASSERT_EQ(pinned.size(), 2U);
+  EXPECT_LT(pinned[0].pace + pinned[1].pace, 10_us);
+}
+
 TEST(Twin, AValueThatIsReadBackIsWaitedForEvenOncePinned) {
   Program program;
   loop(program, 6, [](Program& step) {

@@ -89,9 +89,9 @@ std::string why_unlike(const twin::Twin& twin, const TwinOutcome& outcome) {
         "{} or {} set, set the same for this command.",
         connections_variable, copy_connections_variable);
   }
-  return fmt::format("at the recorded pace it takes {} for the recorded {}: {} too {}, where {} is the limit. {}",
+  return fmt::format("at the recorded pace it takes {} for the recorded {}: {:.1f}% too {}, where {} is the limit. {}",
                      format_duration(outcome.reproduced_ns.value()), format_duration(outcome.recorded_ns.value()),
-                     report::format_percent(std::abs(outcome.error().value())), is_short ? "short" : "long",
+                     100 * std::abs(outcome.error().value()), is_short ? "short" : "long",
                      report::format_percent(largest_twin_error), cause);
 }
 

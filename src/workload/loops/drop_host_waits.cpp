@@ -40,8 +40,15 @@ Rewrites drop_host_waits(const Plan& plan) {
     const std::set<Index> streams = streams_used(plan, plan.threads[thread]);
     Steps& kept = rewritten.threads[thread] = {};
     Nanos owed = 0;
-    for (const Step& step : plan.threads[thread]) {
+    const Steps& steps = plan.threads[thread];
+    const auto downloads = [&](std::size_t place) {
+      const Copy* copy = place < steps.size() ? steps[place].as<Copy>() : nullptr;
+      return copy != nullptr && direction_of(plan, *copy) == CopyDirection::to_host;
+    };
+    for (std::size_t place = 0; place < steps.size(); ++place) {
+      const Step& step = steps[place];
       const auto* sync = step.as<Sync>();
+      if (sync != nullptr && sync->implied && (downloads(place - 1) || downloads(place + 1))) continue;
       if (sync == nullptr || sync->implied || signals.contains(sync->event)) {
         kept.emplace_back(step).pace += std::exchange(owed, 0);
         continue;
@@ -52,7 +59,7 @@ Rewrites drop_host_waits(const Plan& plan) {
     }
     if (!kept.empty()) kept.front().pace += owed;
   }
-  // A download to pageable memory is a wait of its own.
+  // A download to pageable memory is a wait of its own, like the implied ones around it.
   for_each_action<Copy>(plan, [&](const Copy& copy) {
     Memory& memory = rewritten.buffers[copy.to.buffer].memory;
     if (memory == Memory::pageable) memory = Memory::pinned;

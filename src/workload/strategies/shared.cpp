@@ -186,11 +186,8 @@ void drop_implied_syncs(Plan& plan, Implier implier) {
     for (std::size_t place = 0; place < steps.size(); ++place) {
       const auto* sync = steps[place].as<Sync>();
       const bool of_release = place + 1 < steps.size() && steps[place + 1].as<Release>() != nullptr;
-      if (sync == nullptr || !sync->implied || of_release != (implier == Implier::release)) {
+      if (sync == nullptr || !sync->implied || of_release != (implier == Implier::release))
         kept.push_back(std::move(steps[place]));
-      } else if (place + 1 < steps.size()) {
-        steps[place + 1].pace += steps[place].pace;
-      }
     }
     steps = std::move(kept);
   }
