@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <iterator>
 #include <random>
 
 #include "model/error.hpp"
@@ -70,8 +72,10 @@ PendingFile::~PendingFile() {
 void PendingFile::commit() {
   if (is_special(destination_)) {
     std::ofstream out(destination_, std::ios::binary);
-    out << std::ifstream(draft_, std::ios::binary).rdbuf();
-    if (out.flush().bad()) refuse_destination(destination_, std::strerror(errno));
+    std::ifstream in(draft_, std::ios::binary);
+    // Not `out << in.rdbuf()`, which stops without a word once some has been written.
+    const auto end = std::copy(std::istreambuf_iterator<char>(in), {}, std::ostreambuf_iterator<char>(out));
+    if (end.failed() || !out.flush()) refuse_destination(destination_, std::strerror(errno));
     return;
   }
   if (const Refusal refusal = move_over(draft_, destination_)) refuse_destination(destination_, *refusal);

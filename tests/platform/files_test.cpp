@@ -32,6 +32,13 @@ TEST(PendingFile, ALinkIsWrittenThrough) {
   EXPECT_EQ(test::read_file(folder.path() / "target"), "new");
 }
 
+TEST(PendingFile, ADeviceThatFillsUpIsReported) {
+  if (!std::filesystem::exists("/dev/full") || test::on_windows) GTEST_SKIP() << "this system has no full device";
+  for (const std::size_t bytes : {1, 100'000}) {
+    EXPECT_THROW(PendingFile("/dev/full").commit(std::string(bytes, 'x')), BadInput) << bytes;
+  }
+}
+
 TEST(PendingFile, AnImpossibleDestinationIsRefusedAtOnce) {
   const TemporaryFolder folder;
   EXPECT_THROW(PendingFile{folder.path()}, BadInput);
