@@ -39,13 +39,16 @@ Option format_option(jobs::Output& output, const std::vector<jobs::Format>& offe
 }
 
 Option details_option(jobs::Output& output) {
-  return {"--details", "", "Show every figure: the full ledger, evidence, top kernels, copies and ranges",
+  return {"--details", "", "Show every figure, not only the main ones",
           [&output](const std::string&) { output.details = true; }};
 }
 
 Option file_option(std::string names, std::string help, std::filesystem::path& path) {
   return {std::move(names), "FILE", std::move(help), [&path](const std::string& given) {
             if (given.empty()) throw BadInput("the file's name is empty. Give one, or leave the option out.");
+            // A forgotten name would otherwise make a file of the next option.
+            if (given.starts_with('-'))
+              throw BadInput(fmt::format("'{0}' is not a file's name. Give one, or write ./{0}.", given));
             path = given;
           }};
 }

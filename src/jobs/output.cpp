@@ -14,6 +14,15 @@ std::string render_in_style(const Report& report, Format format, const report::S
 
 }  // namespace
 
+bool name_one_file(const std::filesystem::path& one, const std::filesystem::path& other) {
+  if (one.empty() || other.empty()) return false;
+  std::error_code ignored;
+  const auto resolved = [&](const std::filesystem::path& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  };
+  return !resolved(one).empty() && resolved(one) == resolved(other);
+}
+
 void print(std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);  // so that it precedes any later message on standard error

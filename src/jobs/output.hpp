@@ -20,6 +20,9 @@ struct Output {
   std::filesystem::path html;  // where to write a page as well; empty for none
 };
 
+// Neither need exist yet. An empty path names none.
+bool name_one_file(const std::filesystem::path& one, const std::filesystem::path& other);
+
 void print(std::string_view text);  // to standard output; main reports a failed write
 report::Style stdout_style(const Output& output);
 report::Style file_style(const Output& output);

@@ -4,19 +4,11 @@
 
 #include <fstream>
 
+#include "jobs/output.hpp"
 #include "model/error.hpp"
 
 namespace dispatchprobe::jobs {
 namespace {
-
-// Neither need exist yet.
-bool name_one_file(const std::filesystem::path& one, const std::filesystem::path& other) {
-  std::error_code ignored;
-  const auto resolved = [&](const std::filesystem::path& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
-  };
-  return !resolved(one).empty() && resolved(one) == resolved(other);
-}
 
 // `analyze --html a.dprobe b.dprobe` is an easy slip, and must not cost a recording.
 bool holds_other_than_a_page(const std::filesystem::path& path) {
@@ -33,7 +25,7 @@ bool holds_other_than_a_page(const std::filesystem::path& path) {
 PageFile::PageFile(const std::filesystem::path& path, const std::vector<std::filesystem::path>& other_files) {
   if (path.empty()) return;
   for (const std::filesystem::path& other : other_files) {
-    if (!other.empty() && name_one_file(path, other))
+    if (name_one_file(path, other))
       throw BadInput(fmt::format("--html names {}, which this command uses already. Give the page a file of its own.",
                                  path.string()));
   }

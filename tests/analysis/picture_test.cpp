@@ -156,6 +156,7 @@ TEST(Picture, BooksWorkAndIdleTimeToTheRangesThatIssueIt) {
   const Report report = analysis::analyze(program.finish(), {.whole = true, .picture = true});
   const std::vector<Picture::Flame>& flames = report.picture->flames;
   std::vector<std::string> names;
+  names.reserve(flames.size());
   for (const Picture::Flame& flame : flames) names.push_back(std::string(flame.depth, '>') + flame.name);
   ASSERT_THAT(names, testing::ElementsAre("all", ">step #", ">>load", ">>>decode", ">>train", ">>>learn"));
   EXPECT_EQ(flames[0].gpu_ns, 20_ms);

@@ -32,6 +32,13 @@ TEST_F(Html, ReplacesNothingButAPage) {
   for (int time = 0; time < 2; ++time) EXPECT_EQ(run_product({"analyze", trace, "--html", path("page")}).status, 0);
 }
 
+TEST_F(Html, NoOutputTakesAnOptionOrAnInputForItsName) {
+  EXPECT_TRUE(ends_with(2, "not a file's name", {"demo", "--html", "--details"}));
+  for (const char* option : {"--baseline", "--limits", "--save"})
+    EXPECT_TRUE(ends_with(2, "uses already", {"check", option, path("a"), "-o", path("a")})) << option;
+  EXPECT_TRUE(ends_with(2, "uses already", {"check", "--limits", path("a"), "--save", path("a")}));
+}
+
 TEST_F(Html, IsWrittenWholeOrNotAtAll) {
   const std::string page = write("page.html", "old");
   EXPECT_EQ(run_product({"analyze", write("cut.json", "{"), "--html", page}).status, 2);
