@@ -1,5 +1,7 @@
 #include "jobs/diff.hpp"
 
+#include <fmt/core.h>
+
 #include "jobs/analyze_files.hpp"
 #include "jobs/check/check_files.hpp"
 #include "jobs/check/fleet.hpp"
@@ -13,6 +15,11 @@ void diff(const DiffRequest& request) {
   if (is_check_result(request.before) || is_check_result(request.after)) {
     if (request.fail_slower_percent || !request.fail_on.empty())
       throw BadInput("--fail-slower and --fail-on are for recordings. To gate on a check, use 'check --baseline'.");
+    for (const auto& file : {request.before, request.after}) {
+      if (!std::filesystem::is_regular_file(file) || is_check_result(file)) continue;
+      throw BadInput(fmt::format(
+          "{} is not a result of 'check', as the other file is. Give two results, or two recordings.", file.string()));
+    }
     return diff_checks(request.before, request.after, request.output);
   }
   PageFile page(request.output.html, {request.before, request.after});

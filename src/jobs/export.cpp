@@ -8,6 +8,7 @@
 
 #include "analysis/analyze.hpp"
 #include "jobs/load_trace.hpp"
+#include "jobs/output.hpp"
 #include "jobs/trying/try_twin.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -82,7 +83,7 @@ void export_trace(const ExportRequest& request) {
   refuse_options_of_other_formats(request);
   std::optional<platform::PendingFile> pending;
   if (!request.output.empty()) {
-    if (std::error_code ignored; std::filesystem::equivalent(request.trace, request.output, ignored)) {
+    if (name_one_file(request.trace, request.output)) {
       throw BadInput(fmt::format("{} is the trace itself. Choose another path.", request.output.string()));
     }
     if (request.output.extension() == ".dprobe") {

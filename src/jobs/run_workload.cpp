@@ -44,7 +44,7 @@ workload::TitledPlan requested_plan(const RunRequest& request, const workload::O
 // The report is made from the file, so `analyze` gives the same one later.
 Report run_workload(const RunRequest& request, const analysis::Options& options) {
   workload::TitledPlan workload = requested_plan(request, request.options);
-  if (std::error_code absent; std::filesystem::equivalent(request.workload_file, request.recording, absent)) {
+  if (name_one_file(request.workload_file, request.recording)) {
     throw BadInput(
         fmt::format("-o would replace the workload file {}. Choose another name.", request.recording.string()));
   }

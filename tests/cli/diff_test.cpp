@@ -36,6 +36,7 @@ TEST_F(Diff, RefusesWhatItCannotCompare) {
   const std::string file = write("a.json", healthy_chain);
   EXPECT_TRUE(ends_with(2, "AFTER", {"diff", file}));
   EXPECT_TRUE(ends_with(2, "no GPU work", {"diff", file, write("empty.json", Chain{.kernels_a_step = 0})}));
+  EXPECT_TRUE(ends_with(2, "two results, or two recordings", {"diff", file, fixture("checks/healthy.json").string()}));
   for (const char* percent : {"nan", "inf", "-1", "5ms", "2,5"}) {
     EXPECT_TRUE(ends_with(2, "not a percentage", {"diff", file, file, std::string("--fail-slower=") + percent}));
   }

@@ -42,7 +42,7 @@ void write_checked_side(Page& page, std::string_view side, const std::string& fi
   for (const int gpu : result.checked_gpus()) {
     GpuAccount account = account_of(result, gpu, page.style());
     auto kind = std::ranges::find_if(kinds, [&](const auto& known) { return known.first == account; });
-    if (kind == kinds.end()) kind = kinds.insert(kind, {std::move(account), {}});
+    if (kind == kinds.end()) kind = kinds.emplace(kind, std::move(account), std::vector<int>{});
     kind->second.push_back(gpu);
   }
   for (const auto& [account, gpus] : kinds) {
