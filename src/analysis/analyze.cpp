@@ -124,6 +124,9 @@ Report analyze(const Trace& trace, const Options& options, const std::optional<T
     if (report.windows.size() == 1) diagnose(graph, predictor, busy, options, report);
   }
   if (report.windows.empty() && !scopes.empty()) refuse_options(trace, options);
+  for (const Trial& trial : tried ? std::span<const Trial>(tried->inapplicable) : std::span<const Trial>()) {
+    if (std::ranges::count(report.findings, trial.strategy, &Finding::strategy) > 0) report.trials.push_back(trial);
+  }
   return report;
 }
 

@@ -13,6 +13,7 @@ Report analyze(const Trace& trace, const Options& options = {});
 struct Tried {
   TwinOutcome outcome;
   std::vector<Trial> trials;
+  std::vector<Trial> inapplicable;  // listed as skipped where a finding advises them
 };
 
 // The same, with a twin's trials in place of any that the recording holds.

@@ -94,6 +94,7 @@ class Transcriber {
 
   // Time that is no part of issuing becomes a step of its own, so that it stays when a graph takes the launches.
   void write_host_work(Host& host) {
+    result_.host_work_ns += host.owed;
     for (Nanos left = std::exchange(host.owed, 0); left > 0; left -= longest_host_step)
       write(host, no_index, work_.host_work(std::min(left, longest_host_step)));
   }
@@ -137,7 +138,9 @@ class Transcriber {
       release(host, step, own);
     } else {
       host.owed += own;
-      if (analysis::span_of(step).length() - step.tracer_in_call >= graph_.dispatch_gap) write_host_work(host);
+      if (analysis::span_of(step).length() - step.tracer_in_call < graph_.dispatch_gap) return;
+      result_.long_calls_ns += own;
+      write_host_work(host);
     }
   }
 
@@ -223,6 +226,7 @@ class Transcriber {
     } else {
       // A pageable copy's call is made for real, staging and all, so its time is not added.
       if (!step.pageable) host.owed += lead_of(step);
+      result_.long_calls_ns += step.loading;
       if (step.loading > 0) write_host_work(host);
       for (const Index task : tasks)
         places_[task] = write(host, host.stream, work_.make(task, {host.number, host.stream}));

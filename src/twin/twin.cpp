@@ -13,7 +13,6 @@ namespace dispatchprobe::twin {
 namespace {
 
 constexpr std::uint64_t most_operations = 100'000;
-constexpr Nanos tracer_per_copy = 1500;  // measured on an H100, with 1,024 uploads of 4 KiB
 constexpr const char* narrow_it = "Choose a shorter part with --range.";
 
 analysis::SteadyPart described_window(const Trace& trace, const analysis::Options& options) {
@@ -32,7 +31,6 @@ struct Census {
   std::uint64_t elsewhere = 0;  // on other devices
   std::uint64_t without_call = 0;
   std::uint64_t queued_behind_others = 0;
-  Nanos queued_copies = 0;  // between host and device, each right behind another
 };
 
 Census census_of(const analysis::Graph& graph, const Excerpt& excerpt) {
@@ -49,9 +47,6 @@ Census census_of(const analysis::Graph& graph, const Excerpt& excerpt) {
     census.communications += task.busy_as == Cause::communication ? 1 : 0;
     const analysis::Link gate = task.gate == no_index ? analysis::Link::stream : graph.edges[task.gate].link;
     census.queued_behind_others += gate == analysis::Link::copy_queue || gate == analysis::Link::channel ? 1 : 0;
-    const bool follows_copy = task.gate != no_index && gate == analysis::Link::stream &&
-                              analysis::crosses_host_link(graph.operation(graph.tasks[graph.edges[task.gate].from]));
-    census.queued_copies += follows_copy && analysis::crosses_host_link(operation) ? 1 : 0;
   }
   return census;
 }
@@ -76,6 +71,12 @@ std::vector<std::string> notes_on(const analysis::Graph& graph, const Excerpt& e
        "a smaller grid or a shorter time, since spinning kernels wait for room where real ones slow each other down.");
   note(transcript.unknown_waits, "wait names", "waits name",
        "no event in the recording, so streams are ordered only where their timing showed it.");
+  if (transcript.long_calls_ns > 0) {
+    notes.push_back(
+        fmt::format("{} in calls that it cannot repeat, such as allocations with no release, counts as host work, "
+                    "which no pool removes.",
+                    format_duration(transcript.long_calls_ns)));
+  }
   if (!graph.migrations.empty()) notes.emplace_back("Migrations of managed memory count as kernel or host time.");
   return notes;
 }
@@ -102,13 +103,13 @@ Nanos sum_of_times(const Plan& plan) {
 Twin make_twin(const Trace& trace, const analysis::Options& options, Extent extent) {
   const analysis::SteadyPart window = described_window(trace, options);
   analysis::Graph graph = analysis::build_graph(trace, with_its_calls(trace, window));
-  analysis::charge_tracer(graph);
+  const UntracedBasis basis = analysis::charge_tracer(graph);
   const Excerpt excerpt = choose_excerpt(graph, window.span, extent);
   const Census census = census_of(graph, excerpt);
   if (census.operations == 0 || excerpt.length <= 0) {
     throw NoTwin(
         "the window lacks the calls that issued its GPU work, so the host's part is unknown. Record the CUDA API as "
-        "well, or begin the window earlier.");
+        "well or, if the window lies within one launch of a graph, choose a longer one with --range.");
   }
   if (census.operations > most_operations) {
     throw NoTwin(fmt::format("an iteration has {} operations, and a twin at most {}. {}",
@@ -117,8 +118,9 @@ Twin make_twin(const Trace& trace, const analysis::Options& options, Extent exte
   Transcript untraced = transcribe(graph, excerpt, Pace::untraced);
   Twin twin{.as_recorded = transcribe(graph, excerpt, Pace::recorded).plan,
             .recorded_ns = excerpt.length,
-            .tracer_in_copies = census.queued_copies * tracer_per_copy,
             .iterations = excerpt.iterations,
+            .tracer_known = basis != UntracedBasis::upper_bound,
+            .stalls_in_calls = 4 * untraced.long_calls_ns > untraced.host_work_ns,
             .loops = window.iterations() > 0 && !window.of_passes,
             .recurs = window.iterations() > 0 || window.chosen_by_user,
             .own_kernels = trace.provenance.framework.empty() && census.own_kernels >= census.other_kernels,

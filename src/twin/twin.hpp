@@ -11,12 +11,13 @@
 namespace dispatchprobe::twin {
 
 struct Twin {
-  Plan plan;                       // with the tracer's cost taken out, as far as it is known
-  Plan as_recorded;                // the same steps, with that cost left in
-  Nanos recorded_ns = 0;           // what those steps took in the recording
-  Nanos tracer_ns = 0;             // the difference between the two plans' times, over all threads and streams
-  Nanos tracer_in_copies = 0;      // what tracing may have added to queued copies, which neither plan can
-  std::int64_t iterations = 1;     // several where one is too short to time, or leaves streams out
+  Plan plan;                    // with the tracer's cost taken out, as far as it is known
+  Plan as_recorded;             // the same steps, with that cost left in
+  Nanos recorded_ns = 0;        // what those steps took in the recording
+  Nanos tracer_ns = 0;          // the difference between the two plans' times, over all threads and streams
+  std::int64_t iterations = 1;  // several where one is too short to time, or leaves streams out
+  bool tracer_known = false;
+  bool stalls_in_calls = false;    // much of its host work stands for CUDA calls, which no loader could make ahead
   bool loops = false;              // the program goes on to its next iteration without a wait of ours
   bool recurs = false;             // it does this work again, so a graph could pay
   bool own_kernels = false;        // most are the user's to change

@@ -49,8 +49,9 @@ Kernel WorkMaker::make_kernel(Index task, Lane lane) {
                 .writes = {slice(lane, Role::data, Memory::device, 0, state_bytes)},
                 .duration = analysis::span_of(operation).length(),
                 .whole_launch = true};
-  names_.push_back(operation.kind == OperationKind::kernel ? analysis::short_name(graph_.trace.names[operation.name])
-                                                           : "");
+  names_.push_back(operation.kind == OperationKind::kernel && !operation.whole_graph
+                       ? analysis::short_name(graph_.trace.names[operation.name])
+                       : "");
   if (operation.shape != no_index) {
     const KernelShape& shape = graph_.trace.shapes[operation.shape];
     kernel.grid = within(analysis::blocks_of(shape), 0x7FFFFFFF);

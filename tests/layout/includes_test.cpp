@@ -38,7 +38,7 @@ std::vector<Include> includes_below(const std::filesystem::path& root) {
 
 bool may_include(const std::string& folder, const std::string& other) {
   static const std::multimap<std::string, std::string> extra{
-      {"record", "store"}, {"twin", "analysis"}, {"preflight", "gpu"}, {"cli", "jobs"}, {"api", "jobs"}};
+      {"record", "store"}, {"twin", "analysis"}, {"preflight", "gpu"}, {"cli", "jobs"}};
   if (other == folder || other == "model") return true;
   if (folder == "model" || other == "cli") return false;
   if (other == "platform" || folder == "jobs") return true;

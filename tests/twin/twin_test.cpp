@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "analysis/analyze.hpp"
 #include "gpu/whole_launch.hpp"
 #include "store/reader.hpp"
 #include "support/places.hpp"
@@ -184,6 +185,30 @@ TEST(Twin, APoolTakesAwayTheTimeAndTheWaitOfARelease) {
   const Plan pooled = fixed_by("pool", plan);
   EXPECT_THAT(outline_of(pooled), ElementsAre("allocate in 0", small_kernel, "release in 0"));
   EXPECT_EQ(pooled.threads[0][0].pace + pooled.threads[0][2].pace, 0);
+}
+
+TEST(Twin, AnAllocationWithNoReleaseIsNotTakenForWorkThatALoaderCouldDo) {
+  for (const bool allocates : {true, false}) {
+    Program program;
+    program.passes(5, [&](Program& pass) {
+      allocates ? static_cast<void>(pass.call("cudaMalloc", 8_ms)) : pass.host(8_ms);
+      launch_many(pass, 1, 3);
+    });
+    const twin::Twin twin = twin_of(program);
+    EXPECT_EQ(twin.stalls_in_calls, allocates);
+    EXPECT_EQ(twin.notes.size(), allocates ? 1U : 0U);
+  }
+}
+
+TEST(Twin, AStrategyThatAFindingAdvisesSaysWhyItWasNotTried) {
+  Program program;
+  program.passes(5, [](Program& pass) { launch_many(pass, 1, 50, 20_us); });
+  const analysis::Tried tried{.trials = {{.strategy = baseline_name, .pass_ns = program.pass_time(), .verified = true}},
+                              .inapplicable = {{"pin", "", "nothing is pageable"}, {"graph", "", "it is too short"}}};
+  const Report report = analysis::analyze(program.finish(), {}, tried);
+  EXPECT_EQ(find(report, "launch-bound")->basis, Basis::predicted);
+  ASSERT_EQ(report.trials.size(), 2U);
+  EXPECT_EQ(report.trials[1].skipped, "it is too short");
 }
 
 TEST(Twin, AHostFunctionLastsAsLongAsItHeldItsStream) {

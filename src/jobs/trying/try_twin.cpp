@@ -63,7 +63,8 @@ void compare_machines(const Trace& trace, const twin::Twin& twin, const Survey& 
   if (!model.empty()) outcome.same_gpu = model == outcome.gpu;
   if (outcome.same_gpu != true) {
     outcome.notes.push_back(
-        fmt::format("{}. Kernels keep their recorded times, but launches and copies are this machine's.",
+        fmt::format("{}. Kernels and long pageable copies keep their recorded times, but launches and other copies are "
+                    "this machine's, so pin's gain includes any difference between the links.",
                     model.empty() ? "The recording does not name its GPU"
                                   : fmt::format("This GPU is not the one that recorded, which was the {}", model)));
   }
@@ -78,7 +79,8 @@ void compare_machines(const Trace& trace, const twin::Twin& twin, const Survey& 
 
 std::string why_unlike(const twin::Twin& twin, const TwinOutcome& outcome) {
   const bool is_short = outcome.error() < 0;
-  std::string cause = is_short ? "The program waited for something that the recording does not show, or this machine "
+  std::string cause = is_short ? "The program waited for something that the recording does not show, tracing slowed "
+                                 "its copies, or this machine "
                                  "launches and copies faster."
                                : "This machine may launch or copy more slowly, or the real kernels shared the GPU "
                                  "better than spinning ones can.";
@@ -93,17 +95,6 @@ std::string why_unlike(const twin::Twin& twin, const TwinOutcome& outcome) {
                      format_duration(outcome.reproduced_ns.value()), format_duration(outcome.recorded_ns.value()),
                      100 * std::abs(outcome.error().value()), is_short ? "short" : "long",
                      report::format_percent(largest_twin_error), cause);
-}
-
-// A copy cannot be made to take longer, as a kernel can.
-void allow_for_traced_copies(const twin::Twin& twin, TwinOutcome& outcome) {
-  const Nanos missing = outcome.recorded_ns.value() - outcome.reproduced_ns.value();
-  const Nanos allowed = std::min(missing, twin.tracer_in_copies / twin.iterations);
-  if (outcome.error() >= -largest_twin_error || allowed <= 0) return;
-  outcome.reproduced_ns = outcome.reproduced_ns.value() + allowed;
-  outcome.notes.push_back(
-      fmt::format("Of that time, {} was not measured: it stands for what tracing adds to queued copies.",
-                  format_duration(allowed)));
 }
 
 TwinTimer::Timing time_or_refuse(TwinTimer& timer, const Plan& plan) {
@@ -149,7 +140,6 @@ void run_twin(const Trace& trace, const analysis::Options& options, analysis::Tr
   timer.calibrate(twin);
   TwinTimer::Timing timing = time_or_refuse(timer, twin.as_recorded);
   outcome.reproduced_ns = timing.median_ns();
-  allow_for_traced_copies(twin, outcome);
   if (std::abs(outcome.error().value_or(1)) > largest_twin_error) throw twin::NoTwin(why_unlike(twin, outcome));
 
   constexpr Nanos negligible_share = 200;
@@ -182,6 +172,13 @@ std::string workload_text(const Trace& trace, const analysis::Options& options, 
                       format_duration(twin.recorded_ns), model.empty() ? "" : " on the " + model),
           "Run it with: dispatchprobe run --workload FILE"}};
   labels.remarks.insert(labels.remarks.end(), twin.notes.begin(), twin.notes.end());
+  if (!twin.tracer_known) labels.remarks.emplace_back("The profiler's cost is unknown, and is still in these times.");
+  if (twin.queues_unknown) {
+    labels.remarks.push_back(
+        fmt::format("Work waited in hardware queues, and the recording does not hold its connection settings. Set {} "
+                    "and {} as the program had them.",
+                    connections_variable, copy_connections_variable));
+  }
   if (!anonymize) labels.names = twin.names;
   std::string text = workload::write_workload(twin.plan, labels);
   if (text.size() > workload::most_workload_file_bytes) {

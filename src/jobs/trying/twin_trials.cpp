@@ -21,9 +21,9 @@ class TwinTrials {
   }
 
   void try_alone(const workload::LoopStrategy& row) {
-    if (!suits(row)) return;
-    const Nanos start = platform::steady_time();
     const std::string name(row.strategy.name);
+    if (const char* why_not = why_unsuited(row)) return inapplicable_.push_back({.strategy = name, .skipped = why_not});
+    const Nanos start = platform::steady_time();
     // Making a rewrite and checking it takes time too, which a large twin has only for those that will run.
     const bool late = start + (winners_.size() > 1 ? 2 : 1) * longest_ > deadline_;
     workload::Rewrites rewrites = late ? row.strategy.rewrite(twin_.plan) : workload::apply(row.strategy, twin_.plan);
@@ -38,6 +38,7 @@ class TwinTrials {
       if (is_faster(trial) && (best == winners_.end() || trial.speedup > (1 + clearly_better) * best->second.speedup))
         winners_[row.family] = {&row, form.variant, trial.speedup};
     }
+    if (rewrites.forms.empty()) inapplicable_.push_back({.strategy = name, .skipped = rewrites.why_not});
     if (late || rewrites.forms.empty()) return;
     conditions_.emplace_back(name, row.condition);
     longest_ = std::max(longest_, platform::steady_time() - start);
@@ -62,6 +63,7 @@ class TwinTrials {
   void move_into(analysis::Tried& tried) {
     rank_trials(trials_);
     tried.trials = std::move(trials_);
+    tried.inapplicable = std::move(inapplicable_);
     tried.outcome.conditions = std::move(conditions_);
   }
 
@@ -74,8 +76,11 @@ class TwinTrials {
     double speedup = 1;
   };
 
-  bool suits(const workload::LoopStrategy& row) const {
-    return (twin_.recurs || !row.needs.repetition) && (twin_.own_kernels || !row.needs.own_kernels);
+  const char* why_unsuited(const workload::LoopStrategy& row) const {
+    if (row.needs.repetition && !twin_.recurs) return "the work does not repeat";
+    if (row.needs.own_kernels && !twin_.own_kernels) return "most kernels are a framework's or a library's";
+    if (row.family == workload::Family::host && twin_.stalls_in_calls) return "the host's long gaps are CUDA calls";
+    return nullptr;
   }
 
   const Trial& measure(Trial trial, Plan plan) {
@@ -93,6 +98,7 @@ class TwinTrials {
   Nanos deadline_;
   Nanos longest_ = 0;  // that a strategy has taken
   std::vector<Trial> trials_;
+  std::vector<Trial> inapplicable_;
   std::vector<std::pair<std::string, std::string>> conditions_;
   std::map<workload::Family, Winner> winners_;
 };

@@ -17,7 +17,8 @@ std::string describe_likeness(const Report& report, const TwinOutcome& twin) {
       format_duration(twin.reproduced_ns.value_or(0)), twin.gpu, format_duration(twin.recorded_ns.value_or(0)),
       100 * twin.error().value_or(0),
       bounded ? "The profiler's cost is unknown and stays in the baseline, so go by the time after a fix."
-              : "The trials have the tracer's cost taken out.");
+              : fmt::format("The trials have the tracer's {} cost taken out.",
+                            name_of(report.windows.front().untraced_basis)));
 }
 
 }  // namespace

@@ -88,7 +88,8 @@ std::span<const LoopStrategy> loop_strategies() {
         {own("gather", merge_copies<1>), small_copies, pieces_ready},
         {own("batch-copy", merge_copies<2>), small_copies, pieces_ready},
         {own("defer-sync", drop_host_waits), waits,
-         "the host does not need the values that it reads back before it issues the next work"},
+         "the host does not need the values that it reads back before it issues the next work, and they go to pinned "
+         "memory"},
         {own("events", offload_callbacks), callbacks, "no later work in the stream needs what the host function does"},
         {own("prefetch", offload_host_work), host,
          "the host's work needs nothing from the GPU, and can run ahead on four other threads"},
