@@ -2,17 +2,13 @@
 #include <elfutils/libdwfl.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
-#include <span>
 
 #include "platform/demangle.hpp"
 #include "platform/symbols.hpp"
 
 namespace dispatchprobe::platform {
 namespace {
-
-using Scopes = std::unique_ptr<Dwarf_Die, void (*)(void*)>;
 
 const char* text_attribute(Dwarf_Die* entry, unsigned name) {
   Dwarf_Attribute attribute;
@@ -39,18 +35,25 @@ std::string source_path(Dwarf_Die* unit, const char* file) {
   return (std::filesystem::path(folder != nullptr ? folder : "") / file).lexically_normal().string();
 }
 
+// Adds the scopes below this one that hold the address, innermost first. dwarf_getscopes would not look inside
+// namespaces, where Clang puts their functions.
+void add_scopes_at(Dwarf_Die* parent, Dwarf_Addr address, std::vector<Dwarf_Die>& scopes) {
+  Dwarf_Die child;
+  for (int status = dwarf_child(parent, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
+    const bool holds_address = dwarf_haspc(&child, address) > 0;
+    if (holds_address || dwarf_tag(&child) == DW_TAG_namespace) add_scopes_at(&child, address, scopes);
+    if (holds_address) scopes.push_back(child);
+    if (!scopes.empty()) return;
+  }
+}
+
 // Moves the last frame's place into each function that is inlined at the address, and adds that function's caller.
 void add_inlined_frames(Dwarf_Die* unit, Dwarf_Addr address, std::vector<FrameRecord>& frames) {
-  Dwarf_Die* found = nullptr;
-  if (dwarf_getscopes(unit, address, &found) <= 0) return;
-  // Those scopes lead on through the inlined function's declaration; these, through the places it was put in.
-  const Scopes declared(found, std::free);
-  const int count = dwarf_getscopes_die(declared.get(), &found);
-  if (count <= 0) return;
-  const Scopes placed(found, std::free);
+  std::vector<Dwarf_Die> scopes;
+  add_scopes_at(unit, address, scopes);
   Dwarf_Files* files = nullptr;
   dwarf_getsrcfiles(unit, &files, nullptr);
-  for (Dwarf_Die& scope : std::span(placed.get(), static_cast<std::size_t>(count))) {
+  for (Dwarf_Die& scope : scopes) {
     if (dwarf_tag(&scope) == DW_TAG_subprogram) break;
     if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
     FrameRecord caller = frames.back();

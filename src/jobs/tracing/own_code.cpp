@@ -32,7 +32,8 @@ bool is_library_header(std::string_view file) {
 
 // The runtime is usually linked into the program, where only its names set it apart.
 bool is_runtime_function(std::string_view function) {
-  static constexpr auto prefixes = spelt("__cuda", "libcudart_static", "__device_stub_", "__wrapper__device_stub_");
+  static constexpr auto prefixes =
+      spelt("__interceptor_", "__cuda", "libcudart_static", "__device_stub_", "__wrapper__device_stub_");
   const std::string_view name = bare_function_name(function);
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); }) ||
          call_kind(plain_call_name(name)) != CallKind::other;
