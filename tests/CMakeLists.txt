@@ -25,8 +25,9 @@ function(dispatchprobe_tests name)
   target_link_libraries(${name}_tests PRIVATE dispatchprobe_test_support GTest::gmock GTest::gtest_main
                         $<TARGET_NAME_IF_EXISTS:rapidcheck> ${ARG_LINK})
   dispatchprobe_precompile(${name}_tests test HEADERS <gmock/gmock.h> <random> LINK GTest::gmock)
-  add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1
-           --gtest_output=xml:${PROJECT_BINARY_DIR}/test-results/${name}.xml)
+  # Relative, since under Wine GoogleTest takes a path with no drive for relative anyway.
+  file(RELATIVE_PATH results ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_BINARY_DIR}/test-results)
+  add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1 --gtest_output=xml:${results}/${name}.xml)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 
