@@ -43,7 +43,12 @@ TEST(WorkloadFiles, FormatOneReadsWhole) {
   EXPECT_EQ(plan.threads.size(), 2U);
   EXPECT_EQ(plan.streams.size(), 3U);
   EXPECT_EQ(plan.streams[0].priority, -1);
-  EXPECT_EQ(count_of<Kernel>(plan), 10U);
+  EXPECT_EQ(count_of<Kernel>(plan), 11U);
+  const auto paced = std::ranges::find(plan.threads[1], 10 * microsecond, &Step::pace);
+  ASSERT_NE(paced, plan.threads[1].end());
+  EXPECT_TRUE(paced->as<Kernel>()->whole_launch);
+  EXPECT_EQ(paced->as<Kernel>()->registers, 64U);
+  EXPECT_TRUE(std::next(paced)->as<Sync>()->implied);
   EXPECT_EQ(count_of<Conditional>(plan), 2U);
   EXPECT_TRUE(plan.buffers.at(5).transient);
   for_each_action<CopyBatch>(
