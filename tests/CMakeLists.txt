@@ -28,7 +28,7 @@ function(dispatchprobe_tests name)
   # Relative, since under Wine GoogleTest takes a path with no drive for relative anyway.
   file(RELATIVE_PATH results ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_BINARY_DIR}/test-results)
   add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1 --gtest_output=xml:${results}/${name}.xml)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "RC_PARAMS=string_prepend:seed=1 ")
 endfunction()
 
 # dispatchprobe_stand_in(TARGET FOLDER LINUX_NAME WINDOWS_NAME SOURCE...)

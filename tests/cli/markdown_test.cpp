@@ -53,8 +53,8 @@ TEST_F(Markdown, HasABoldVerdictListsTablesAndCode) {
        {"\n\n**8.00 ms an iteration; 2.00 ms is within reach. The GPU waits for launches.**\n\n",
         "```text\nstream 7  ███", "**launch-bound**\n\n- 1,000 kernels an iteration came late.\n- ",
         "\n```text\nncu -k 'regex:a*' ./app\n```\n",
-        "| Top kernels | count | each | in all | of window | occupancy |\n|---|--:|--:|--:|--:|--:|\n"
-        "| step | 10,000 | 2.00 µs | 20.0 ms | 20% | 50% |\n"}) {
+        "| Top kernels | count | each | in all | of window | occupancy |\n|---|--:|--:|--:|--:|--:|\n| step |",
+        "\n| step | 10,000 | 2.00 µs | 20.0 ms | 20% | 50% |\n"}) {
     EXPECT_THAT(markdown, testing::HasSubstr(part));
   }
 }
