@@ -60,6 +60,19 @@ TEST(OwnCode, BeginsPastTheRuntimeAndTheKernelsStubs) {
   EXPECT_EQ(first_own_function({"cudaFree", "cudaHelper()", "main"}), "cudaHelper()");
 }
 
+TEST(OwnCode, BeginsPastASanitizer) {
+  for (const char* spelling :
+       {"__interceptor_backtrace", "___interceptor_backtrace", "__interceptor_trampoline_read"}) {
+    EXPECT_EQ(first_own_function({spelling, "cudaMemcpy", "upload()"}), "upload()") << spelling;
+  }
+  for (const char* runtime : {"/lib/libasan.so.8", "/lib/libtsan.so.2", "/lib/libclang_rt.asan-x86_64.so"}) {
+    std::vector<FrameRecord> frames{{.function = "backtrace", .module = runtime},
+                                    {.function = "main", .module = "/app"}};
+    jobs::start_at_own_code(frames);
+    EXPECT_EQ(frames.front().function, "main") << runtime;
+  }
+}
+
 TEST(BareFunctionName, DropsTypesAndArguments) {
   EXPECT_EQ(bare_function_name("void app::step<float, 3>(float*)"), "app::step");
   EXPECT_EQ(bare_function_name("std::vector<int> (anonymous namespace)::load(int)"), "load");

@@ -15,7 +15,7 @@ bool is_library_module(std::string_view path) {
   static constexpr auto prefixes =
       spelt("libdispatchprobe_inject", "libcupti", "libcuda", "libcublas", "libcudnn", "libcufft", "libcurand",
             "libcusolver", "libcusparse", "libnccl", "libnv", "libc.", "libm.", "libpthread", "libstdc++", "libgcc_s",
-            "libasan", "ld-linux", "[vdso");
+            "libasan", "libtsan", "libclang_rt.", "ld-linux", "[vdso");
   static constexpr auto dll_prefixes =
       spelt("dispatchprobe_inject", "cupti64", "cudart64", "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse",
             "nvcuda", "nvtoolsext", "ntdll.", "kernel32.", "kernelbase.", "win32u.", "ucrtbase.", "msvc", "vcruntime");
@@ -32,8 +32,8 @@ bool is_library_header(std::string_view file) {
 
 // The runtime is usually linked into the program, where only its names set it apart.
 bool is_runtime_function(std::string_view function) {
-  static constexpr auto prefixes =
-      spelt("__interceptor_", "__cuda", "libcudart_static", "__device_stub_", "__wrapper__device_stub_");
+  static constexpr auto prefixes = spelt("__interceptor_", "___interceptor_", "__cuda", "libcudart_static",
+                                         "__device_stub_", "__wrapper__device_stub_");
   const std::string_view name = bare_function_name(function);
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); }) ||
          call_kind(plain_call_name(name)) != CallKind::other;
