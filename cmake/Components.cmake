@@ -25,6 +25,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # libstdc++ 12's own stable_sort calls a function that it has deprecated.
   target_compile_options(dispatchprobe_settings INTERFACE -Wno-deprecated-declarations)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 22)
+  # It takes a lambda's own copy of a structured binding for shadowing.
+  target_compile_options(dispatchprobe_settings INTERFACE -Wno-shadow)
+endif()
 if(WIN32)
   target_compile_definitions(dispatchprobe_settings INTERFACE NOMINMAX NOGDI WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00)
   # The manifest makes a program's arguments UTF-8.
@@ -47,8 +51,11 @@ endif()
 if(DISPATCHPROBE_SANITIZE)
   target_compile_options(dispatchprobe_settings INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(dispatchprobe_settings INTERFACE -fsanitize=address,undefined)
+endif()
+if(DISPATCHPROBE_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # The stand-ins for NVIDIA's libraries declare opaque handles with types of their own. g++ has no such check.
-  target_compile_options(dispatchprobe_settings INTERFACE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
+  target_compile_options(dispatchprobe_settings INTERFACE -fno-sanitize=function
+                         -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/cmake/sanitizer-ignore.txt)
 endif()
 
 # Sets RESULT to every .cpp file below the calling folder, less those that match EXCLUDE unless that is empty.

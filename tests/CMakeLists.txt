@@ -48,6 +48,7 @@ list(TRANSFORM folders REPLACE "/CMakeLists.txt$" "")
 list(REMOVE_ITEM folders support)
 if(DISPATCHPROBE_SANITIZE)
   list(REMOVE_ITEM folders gpu)  # the driver does not start under AddressSanitizer
+  list(REMOVE_ITEM folders layout scripts)  # these run none of the product's code
 endif()
 if(WIN32)
   list(REMOVE_ITEM folders api cli gpu layout package scripts)  # these need a POSIX shell, the compiler or a GPU

@@ -89,11 +89,11 @@ TEST_F(Scripts, StartShowsTheDemoOnlyForWantOfAGpu) {
 }
 
 TEST_F(Scripts, SanitizeWithClangOnlyWhereItIsInstalled) {
-  write_file(root() / "scripts/packages.txt", "sanitize program clang++-22 clang-22\n");
+  write_file(root() / "scripts/packages.txt", "sanitize program clang++-19 clang-19\n");
   stand_in("bin/cmake", "echo \"compiler: ${CXX:-default}\"");
   EXPECT_THAT(run_script("test", {"--sanitize"}).errors, HasSubstr("compiler: default"));
-  stand_in("bin/clang++-22", "true");
-  EXPECT_THAT(run_script("test", {"--sanitize"}).errors, HasSubstr("compiler: clang++-22"));
+  stand_in("bin/clang++-19", "true");
+  EXPECT_THAT(run_script("test", {"--sanitize"}).errors, HasSubstr("compiler: clang++-19"));
   EXPECT_THAT(run_script("test").errors, HasSubstr("compiler: default"));
 }
 
