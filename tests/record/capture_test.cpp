@@ -1,3 +1,4 @@
+#include "jobs/tracing/system_monitor.hpp"
 #include "record/tracing.hpp"
 #include "support/places.hpp"
 
@@ -64,6 +65,13 @@ TEST_F(Capture, IsReportedWhileTheProgramRunsOn) {
                                   {"--delay", "0.1", "--duration", "300ms", "--report", report.string()}, 5);
   EXPECT_FALSE(trace.operations.empty());
   EXPECT_TRUE(trace.complete);
+}
+
+TEST(SystemReadings, SharesStayBetweenZeroAndOne) {
+  EXPECT_EQ(jobs::within_range(Metric::machine_cpu, 1.05), 1);
+  EXPECT_EQ(jobs::within_range(Metric::machine_cpu, 0.4), 0.4);
+  EXPECT_EQ(jobs::within_range(Metric::process_cpu_wait, 2.5), 1);
+  EXPECT_EQ(jobs::within_range(Metric::process_cpu, 2.5), 2.5);
 }
 
 TEST_F(Capture, HasReadingsOfTheSystem) {

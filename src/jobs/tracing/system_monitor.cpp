@@ -61,7 +61,9 @@ class ReadingsFile {
   void add_rate(Metric metric, std::optional<double> count) { add(metric, rate(counts_[metric], count)); }
 
   void add(Metric metric, std::optional<double> value, int device = 0) {
-    if (value) writer_.add(ReadingRecord{start_ != 0 ? start_ : end_, end_, *value, process_, device, metric});
+    if (!value) return;
+    const Nanos start = start_ != 0 ? start_ : end_;
+    writer_.add(ReadingRecord{start, end_, within_range(metric, *value), process_, device, metric});
   }
 
   store::Writer writer_;
@@ -99,6 +101,11 @@ class Readings {
 };
 
 }  // namespace
+
+double within_range(Metric metric, double value) {
+  const bool is_share = metric == Metric::machine_cpu || metric == Metric::process_cpu_wait;
+  return is_share ? std::clamp(value, 0.0, 1.0) : value;
+}
 
 SystemMonitor::SystemMonitor() : thread_(&SystemMonitor::work, this) {}
 

@@ -6,10 +6,14 @@
 #include <vector>
 
 #include "jobs/tracing/roster.hpp"
+#include "model/trace.hpp"
 
 namespace dispatchprobe::jobs {
 
 inline constexpr const char* readings_extension = ".readings";
+
+// The system counts time in lumps, so a share of one period can come out above 1.
+double within_range(Metric metric, double value);
 
 // Reads the processor, memory, disks and GPUs ten times a second, from outside the program, into a side file for each
 // capturing process. The files are complete once this is destroyed.
