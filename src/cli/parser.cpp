@@ -73,6 +73,7 @@ int run_command_line(int argc, const char* const* argv) {
   CLI::App app(product_summary, "dispatchprobe");
   app.set_version_flag("--version", fmt::format("dispatchprobe {}", product_version));
   app.require_subcommand(0, 1);
+  app.allow_windows_style_options(false);  // or on Windows /data/run.dprobe would be an option
   for (const Command& command : commands) {
     CLI::App* parser = app.add_subcommand(command.name, command.summary);
     parser->group(command.summary.empty() ? "" : "Commands");
