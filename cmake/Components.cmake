@@ -25,10 +25,6 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # libstdc++ 12's own stable_sort calls a function that it has deprecated.
   target_compile_options(dispatchprobe_settings INTERFACE -Wno-deprecated-declarations)
 endif()
-if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 22)
-  # It takes a lambda's own copy of a structured binding for shadowing.
-  target_compile_options(dispatchprobe_settings INTERFACE -Wno-shadow)
-endif()
 if(WIN32)
   target_compile_definitions(dispatchprobe_settings INTERFACE NOMINMAX NOGDI WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00)
   # The manifest makes a program's arguments UTF-8.

@@ -44,8 +44,9 @@ Index CallStacks::id_of(Session& session, std::vector<std::uintptr_t> addresses)
   const std::lock_guard lock(mutex_);
   if (const auto known = ids_.find(addresses); known != ids_.end()) return known->second;
   if (ids_.size() == most_stacks) return no_index;
-  const auto& [stored, id] = *ids_.emplace(std::move(addresses), static_cast<Index>(ids_.size())).first;
-  session.post([process = process_, stored = std::span(stored), id = id](store::Writer& writer) {
+  const auto id = static_cast<Index>(ids_.size());
+  const std::span stored(ids_.emplace(std::move(addresses), id).first->first);
+  session.post([process = process_, stored, id](store::Writer& writer) {
     writer.add(StackRecord{process, id, platform::locate_calls(stored)});
     if (id == most_stacks - 1)
       writer.warn("The program has too many distinct call stacks, so later ones are left out.");
