@@ -83,7 +83,7 @@ std::optional<Residency> residency_of(const KernelShape& shape, const Gpu& gpu) 
   int blocks = result.activeBlocksPerMultiprocessor;
   if (shape.cluster_blocks > 0 && shape.max_active_clusters > 0) {  // the calculator ignores clusters
     const double in_clusters =
-        std::ceil(static_cast<double>(shape.cluster_blocks) * shape.max_active_clusters / device->numSms);
+        std::ceil(static_cast<double>(shape.cluster_blocks) * shape.max_active_clusters / sms_for(shape, gpu));
     blocks = static_cast<int>(std::min<double>(blocks, in_clusters));
   }
   const int warps = (threads + nvidia_warp - 1) / nvidia_warp;

@@ -21,6 +21,11 @@ struct Residency {
 double blocks_of(const KernelShape& shape);
 double threads_of(const KernelShape& shape);
 
+// The SMs that the kernel may use: its green context's, or the GPU's. 0 where the recording lacks them.
+inline int sms_for(const KernelShape& shape, const Gpu& gpu) {
+  return shape.sm_limit > 0 ? shape.sm_limit : gpu.sm_count.value_or(0);
+}
+
 // By NVIDIA's calculator. Nothing for an unknown device, a fact that the recording lacks, or another vendor's GPU.
 std::optional<Residency> residency_of(const KernelShape& shape, const Gpu& gpu);
 

@@ -23,13 +23,20 @@ std::vector<Scope> scopes_of(const Trace& trace) {
 Totals totals_of(const Trace& trace) {
   Totals totals{.skipped_records = trace.skipped_records, .complete = trace.complete};
   std::map<int, CoveredTime> busy;
-  for (const Operation& operation : trace.operations) {
+  const auto count = [&](const Operation& operation) {
     switch (operation.kind) {
       case OperationKind::kernel: totals.kernels += operation.whole_graph ? 0 : 1; break;
       case OperationKind::copy: ++totals.copies; break;
       case OperationKind::memset: ++totals.memsets; break;
     }
+  };
+  for (const Operation& operation : trace.operations) {
+    count(operation);
     busy[trace.streams[operation.stream].device].add(span_of(operation));
+  }
+  for (const auto& [operation, finished] : trace.untimed) {
+    if (finished) count(operation);
+    ++(finished ? totals.untimed : totals.unfinished);
   }
   for (const auto& entry : busy) totals.busy_ns += entry.second.total();
   return totals;

@@ -1,5 +1,6 @@
 #include "gpu/nvml.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -119,6 +120,31 @@ std::optional<unsigned> Nvml::highest_sm_clock(const std::string& uuid) const {
   unsigned megahertz = 0;
   if (device != nullptr && call("nvmlDeviceGetMaxClockInfo", device, nvml_sm_clock, &megahertz)) return megahertz;
   return std::nullopt;
+}
+
+std::vector<std::pair<int, int>> Nvml::compute_capabilities() const {
+  std::vector<std::pair<int, int>> capabilities;
+  unsigned count = 0;
+  call("nvmlDeviceGetCount_v2", &count);
+  for (unsigned index = 0; index < count; ++index) {
+    void* device = nullptr;
+    std::pair capability{0, 0};
+    if (call("nvmlDeviceGetHandleByIndex_v2", index, &device) &&
+        call("nvmlDeviceGetCudaComputeCapability", device, &capability.first, &capability.second)) {
+      capabilities.push_back(capability);
+    }
+  }
+  return capabilities;
+}
+
+void Nvml::shut_down() const { call("nvmlShutdown"); }
+
+bool has_gpu_older_than(std::pair<int, int> capability) {
+  const std::optional<Nvml> nvml = Nvml::load();
+  if (!nvml) return false;
+  const bool found = std::ranges::any_of(nvml->compute_capabilities(), [&](auto each) { return each < capability; });
+  nvml->shut_down();
+  return found;
 }
 
 std::optional<unsigned> Nvml::compute_processes(const std::string& uuid, bool mps_clients) const {

@@ -36,8 +36,12 @@ class Nvml {
   std::optional<bool> drives_display(const std::string& uuid) const;
   std::optional<unsigned> highest_sm_clock(const std::string& uuid) const;  // MHz
 
+  std::vector<std::pair<int, int>> compute_capabilities() const;  // of all the machine's GPUs
+
   // Those with a context on the GPU. Under MPS its server always has one, so count its clients instead.
   std::optional<unsigned> compute_processes(const std::string& uuid, bool mps_clients) const;
+
+  void shut_down() const;  // ends this use of the library, which must not be asked again
 
  private:
   void* whole_gpu(const std::string& uuid) const;  // for a MIG instance, the GPU that it is part of; null if unknown
@@ -49,5 +53,8 @@ class Nvml {
 
   platform::SharedLibrary library_;
 };
+
+// By compute capability. It starts no driver API, and leaves nothing open for a child to inherit.
+bool has_gpu_older_than(std::pair<int, int> capability);
 
 }  // namespace dispatchprobe::gpu

@@ -163,6 +163,10 @@ void join_calls(PendingTrace& pending) {
   std::vector<CallDirectory::Entry> entries = fold_calls(std::move(pending.calls), trace);
   const CallDirectory directory(std::move(entries), trace.calls);
   join_operations(std::exchange(pending.correlations, {}), directory, trace);
+  for (std::size_t at = 0; at < trace.untimed.size(); ++at) {
+    Operation& operation = trace.untimed[at].operation;
+    operation.call = directory.find(trace.streams[operation.stream].process, pending.untimed_correlations[at]);
+  }
   join_details(std::move(pending.details), directory, trace.calls);
 }
 

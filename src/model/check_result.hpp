@@ -43,6 +43,11 @@ struct GpuSetup {
   std::optional<DriverModel> pending_driver_model;  // what a restart will bring
   std::optional<bool> hardware_scheduling;          // under WDDM
   std::optional<bool> drives_display;
+
+  // There NVML lists desktop programs, some 30 of them, as compute processes. WSL2 runs on the same driver.
+  bool has_desktop_in_process_list() const {
+    return driver_model == DriverModel::wddm || driver_model == DriverModel::wsl2;
+  }
 };
 
 std::string describe_driver_model(const GpuSetup& setup);  // WDDM (hardware scheduling on; TCC after a restart)

@@ -28,6 +28,7 @@ struct PendingDetail {
 struct PendingTrace {
   Trace trace;                              // without calls, until join_calls
   std::vector<std::uint64_t> correlations;  // one for each of trace.operations, until join_calls
+  std::vector<std::uint64_t> untimed_correlations;  // likewise, for trace.untimed
   std::vector<PendingCall> calls;
   std::vector<PendingDetail> details;
 };
@@ -37,6 +38,9 @@ void drop_distant_records(PendingTrace& pending);
 
 // Sorts and folds the calls into the trace, and joins operations and details to them.
 void join_calls(PendingTrace& pending);
+
+// Sets `finished` on the untimed operations that the joined calls show to have ended.
+void find_finished(Trace& trace);
 
 // Drops and counts the operations that start long before their call, and forgets impossible latency timestamps.
 void check_against_calls(Trace& trace);

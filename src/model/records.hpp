@@ -30,6 +30,7 @@ struct StreamRecord {
   StreamKey stream;
   StreamRole role = StreamRole::unknown;
   int priority = 0;
+  int sm_limit = 0;  // of its green context; 0: the whole GPU
 };
 
 struct OperationRecord {
@@ -45,6 +46,7 @@ struct CallRecord {
   ThreadKey thread;
   NameId name = no_name;  // as the tracer spells it; the builder finds the kind
   std::uint64_t correlation = 0;
+  bool failed = false;
 };
 
 // The arguments of the call with this correlation id: a sync, a wait, an event record or a host function.
@@ -74,6 +76,19 @@ struct OverheadRecord {
 };
 
 // Only dispatchprobe's own recordings hold the records below, so its reader places them, not the builder.
+
+// An operation that has been issued and has no GPU times yet. It counts only if no later record settles it.
+struct PendingRecord {
+  std::uint64_t id = 0;  // holds within its part, and rises
+  OperationRecord work;
+};
+
+// How far a process has been recorded.
+struct ProgressRecord {
+  Nanos time = 0;
+  std::int64_t process = 0;
+  bool ends_capture = false;  // CUPTI may still report work that was issued later
+};
 
 struct FrameRecord {
   std::string function;

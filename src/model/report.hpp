@@ -57,6 +57,8 @@ struct Totals {
   Nanos busy_ns = 0;
   std::uint64_t skipped_records = 0;
   bool complete = true;
+  std::uint64_t untimed = 0;     // of the kernels, copies and memsets: they finished, but have no GPU times
+  std::uint64_t unfinished = 0;  // issued, never seen to finish, and so not among those
 };
 
 struct LedgerEntry {

@@ -126,4 +126,8 @@ std::string suggestion(std::string_view unknown, std::span<const std::string_vie
   return fmt::format("Did you mean '{}'?", fmt::join(nearest, "' or '"));
 }
 
+std::string describe_process(std::int64_t id, std::string_view name) {
+  return name.empty() ? std::to_string(id) : fmt::format("{} ({})", id, printable(name));
+}
+
 }  // namespace dispatchprobe

@@ -26,4 +26,6 @@ std::string uuid_text(std::span<const char, 16> bytes);  // in groups of 8, 4, 4
 // A sentence for an error: "Did you mean 'graph'?" where known names are near, and else the list of them.
 std::string suggestion(std::string_view unknown, std::span<const std::string_view> known);
 
+std::string describe_process(std::int64_t id, std::string_view name);  // 412 (python)
+
 }  // namespace dispatchprobe

@@ -37,6 +37,7 @@ struct KernelShape {
   std::optional<std::uint32_t> carve_out_percent;
   std::uint32_t cluster_blocks = 0;  // 0: no clusters
   std::uint32_t max_active_clusters = 0;
+  int sm_limit = 0;  // of its stream's green context, set by the builder; 0: the whole GPU
 
   bool operator==(const KernelShape&) const = default;
 };
@@ -61,6 +62,12 @@ struct Operation {
   bool in_graph = false;
   bool migration = false;    // managed memory that the driver moved on demand
   bool whole_graph = false;  // stands for a whole launch of a graph whose nodes were not traced; its kind is kernel
+};
+
+// Work that the tracer saw issued, but never got GPU times for: the process was killed, or the GPU faulted.
+struct UntimedOperation {
+  Operation operation;    // without times or shape
+  bool finished = false;  // the program waited for it, or later work in its stream ran
 };
 
 // Runtime, driver and HIP calls, as one set.
@@ -99,6 +106,7 @@ struct Call {
   Index event_record = no_index;  // for stream_wait and event_sync: the call that recorded the event, where known
   Index stack = no_index;
   CallKind kind = CallKind::other;
+  bool failed = false;  // it returned an error, or "not ready"; only our own tracer records this
 };
 
 enum class StreamRole : std::uint8_t { unknown, blocking, non_blocking, legacy_default };
@@ -221,6 +229,7 @@ struct Trace {
   std::vector<KernelShape> shapes;
   std::vector<Stack> stacks;
   std::vector<Operation> operations;
+  std::vector<UntimedOperation> untimed;  // in the order of issue
   std::vector<Call> calls;
   std::vector<Range> ranges;
   std::vector<Overhead> overheads;

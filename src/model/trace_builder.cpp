@@ -91,7 +91,8 @@ struct TraceBuilder::State : PendingTrace {
       for (const std::uint32_t part :
            {shape.grid[0], shape.grid[1], shape.grid[2], shape.block[0], shape.block[1], shape.block[2],
             shape.registers.value_or(0), shape.static_shared_bytes, shape.dynamic_shared_bytes,
-            shape.carve_out_percent.value_or(0), shape.cluster_blocks, shape.max_active_clusters}) {
+            shape.carve_out_percent.value_or(0), shape.cluster_blocks, shape.max_active_clusters,
+            static_cast<std::uint32_t>(shape.sm_limit)}) {
         hash = hash * 1'000'003 + part;
       }
       return hash;
@@ -107,6 +108,7 @@ struct TraceBuilder::State : PendingTrace {
   // Drivers make streams of their own, so these are kept only for streams and processes that some record uses.
   std::map<StreamKey, StreamRecord> stream_facts;
   std::map<std::int64_t, std::string> process_names;
+  std::map<std::int64_t, Nanos> capture_ends;
 
   Index process(std::int64_t id) {
     return place_of(id, processes, trace.processes, [&] { return Process{.id = id}; });
@@ -120,6 +122,10 @@ struct TraceBuilder::State : PendingTrace {
     return place_of(key, streams, trace.streams, [&] { return Stream{process(key.process), key.device, key.id}; });
   }
 
+  Index shape(const KernelShape& key) {
+    return place_of(key, shapes, trace.shapes, [&] { return key; });
+  }
+
   // Counts the record as skipped if its times cannot be.
   bool admit(Nanos start, Nanos end) {
     const bool possible = start > -latest_time && start <= end && end < latest_time && (start != 0 || end != 0);
@@ -127,13 +133,36 @@ struct TraceBuilder::State : PendingTrace {
     return possible;
   }
 
+  void confine_to_green_contexts(const std::vector<int>& sm_limits) {
+    for (Operation& operation : trace.operations) {
+      if (operation.shape == no_index || sm_limits[operation.stream] <= 0) continue;
+      KernelShape confined = trace.shapes[operation.shape];
+      confined.sm_limit = sm_limits[operation.stream];
+      operation.shape = shape(confined);
+    }
+  }
+
+  void drop_work_after_captures() {
+    if (capture_ends.empty()) return;
+    const auto is_outside = [&](const Operation& operation, bool untimed) {
+      if (operation.call != no_index) return false;
+      const auto end = capture_ends.find(trace.processes[trace.streams[operation.stream].process].id);
+      return end != capture_ends.end() && (untimed || operation.start > end->second);
+    };
+    std::erase_if(trace.operations, [&](const Operation& operation) { return is_outside(operation, false); });
+    std::erase_if(trace.untimed, [&](const UntimedOperation& work) { return is_outside(work.operation, true); });
+  }
+
   void describe_streams_and_processes() {
+    std::vector<int> sm_limits(trace.streams.size());
     for (const auto& [key, place] : streams) {
       const auto facts = stream_facts.find(key);
       if (facts == stream_facts.end()) continue;
       trace.streams[place].role = facts->second.role;
       trace.streams[place].priority = facts->second.priority;
+      sm_limits[place] = facts->second.sm_limit;
     }
+    confine_to_green_contexts(sm_limits);
     for (const auto& [id, place] : processes) trace.processes[place].name = process_names[id];
   }
 };
@@ -161,13 +190,19 @@ void TraceBuilder::add(const OperationRecord& record) {
   if (!state_->admit(record.operation.start, record.operation.end)) return;
   Operation operation = record.operation;
   operation.stream = state_->stream(record.stream);
-  operation.shape = no_index;
-  if (record.shape) {
-    operation.shape = place_of(*record.shape, state_->shapes, state_->trace.shapes, [&] { return *record.shape; });
-  }
+  operation.shape = record.shape ? state_->shape(*record.shape) : no_index;
   state_->trace.operations.push_back(operation);
   state_->correlations.push_back(record.correlation);
 }
+
+void TraceBuilder::add_untimed(const OperationRecord& record) {
+  Operation operation = record.operation;
+  operation.stream = state_->stream(record.stream);
+  state_->trace.untimed.push_back({operation});
+  state_->untimed_correlations.push_back(record.correlation);
+}
+
+void TraceBuilder::end_capture(std::int64_t process, Nanos time) { state_->capture_ends[process] = time; }
 
 void TraceBuilder::add(const CallRecord& record) {
   if (!state_->admit(record.start, record.end)) return;
@@ -180,7 +215,8 @@ void TraceBuilder::add(const CallRecord& record) {
                   .end = record.end,
                   .thread = state_->thread(record.thread),
                   .name = known->second.plain,
-                  .kind = known->second.kind};
+                  .kind = known->second.kind,
+                  .failed = record.failed};
   state_->calls.push_back({call, record.correlation});
 }
 
@@ -211,6 +247,8 @@ Trace TraceBuilder::finish() && {
   state->describe_streams_and_processes();
   drop_distant_records(*state);
   join_calls(*state);
+  state->drop_work_after_captures();
+  find_finished(state->trace);
   check_against_calls(state->trace);
   sort_by_start(state->trace);
   count_from_first_record(state->trace);

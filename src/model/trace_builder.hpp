@@ -29,6 +29,12 @@ class TraceBuilder {
   void add(const RangeRecord& record);
   void add(const OverheadRecord& record);
 
+  // Work whose GPU times never came.
+  void add_untimed(const OperationRecord& record);
+
+  // Work of the process that has no call, and is untimed or starts after this, lies outside its capture.
+  void end_capture(std::int64_t process, Nanos time);
+
   Trace finish() &&;
 
  private:

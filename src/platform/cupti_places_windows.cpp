@@ -9,8 +9,7 @@
 namespace dispatchprobe::platform {
 namespace {
 
-// The name has a date, as in cupti64_2025.3.1.dll. CUDA 12 began with 2022.4, and 13 with 2025.3. A file that is too
-// new for the driver is refused once it has told its version.
+// The name has a date, as in cupti64_2025.3.1.dll. CUDA 12 began with 2022.4, and 13 with 2025.3.
 bool is_cupti_of(const std::filesystem::path& file, int cuda_major) {
   const std::string name = lower_case(narrow(file.filename().native()));
   if (!name.starts_with("cupti64_20") || !name.ends_with(".dll") || name < "cupti64_2022.4") return false;

@@ -11,6 +11,7 @@ namespace dispatchprobe::platform {
 
 std::optional<std::string> environment_variable(const std::string& name);
 void set_environment_variable(const std::string& name, const std::string& value);
+void unset_environment_variable(const std::string& name);
 
 std::filesystem::path executable_path();
 std::int64_t process_id();

@@ -38,6 +38,8 @@ std::optional<std::string> environment_variable(const std::string& name) {
   return value;
 }
 
+void unset_environment_variable(const std::string& name) { unsetenv(name.c_str()); }
+
 void set_environment_variable(const std::string& name, const std::string& value) {
   setenv(name.c_str(), value.c_str(), 1);
 }

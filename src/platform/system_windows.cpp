@@ -26,6 +26,8 @@ std::optional<std::string> environment_variable(const std::string& name) {
   return narrow(value);
 }
 
+void unset_environment_variable(const std::string& name) { SetEnvironmentVariableW(wide(name).c_str(), nullptr); }
+
 void set_environment_variable(const std::string& name, const std::string& value) {
   SetEnvironmentVariableW(wide(name).c_str(), wide(value).c_str());
 }

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -11,9 +10,9 @@
 
 namespace dispatchprobe::platform {
 
-// Reads the stacks of a descendant process's threads, running or asleep, by halting one for some microseconds as a
-// debugger would. A sampling signal would cut the program's sleeps short. Use it on the thread that waits for the
-// TracedProgram.
+inline constexpr Nanos sampling_period = 2 * millisecond;
+
+// Reads the stacks of a descendant process's threads, running or asleep, without changing what their system calls do.
 class ThreadSampler {
  public:
   explicit ThreadSampler(std::int64_t process);
@@ -21,15 +20,16 @@ class ThreadSampler {
 
   struct Sample {
     Nanos time = 0;                        // steady_time
-    std::vector<std::uint64_t> addresses;  // innermost first; none where the thread has gone or may not be halted
+    std::vector<std::uint64_t> addresses;  // innermost first
   };
-  Sample sample(std::int64_t thread);
+  // Call it once a period. A thread that both ran and slept in it may give two, and one that has gone gives none.
+  std::vector<Sample> sample(std::int64_t thread);
 
-  // For addresses just sampled: their modules, and their places within those.
-  std::vector<FrameRecord> locate(std::span<const std::uint64_t> addresses) const;
+  // For an address just sampled: its module, and its place within that.
+  FrameRecord locate(std::uint64_t address) const;
 
-  // Why this system lets no thread be sampled, once that has shown.
-  std::optional<std::string> refusal() const;
+  // A warning, if the system has refused some samples or all.
+  std::optional<std::string> shortfall() const;
 
  private:
   class State;

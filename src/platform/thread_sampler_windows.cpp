@@ -28,7 +28,8 @@ class ThreadSampler::State {
     if (process_) debug_help().SymCleanup(process_.get());
   }
 
-  Sample sample(std::int64_t id) {
+  // Suspending takes effect on the way back from the kernel, and ends no wait or transfer.
+  std::vector<Sample> sample(std::int64_t id) {
     if (!process_) return {};
     const Handle thread(OpenThread(THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT | THREAD_QUERY_INFORMATION, FALSE,
                                    static_cast<DWORD>(id)));
@@ -44,7 +45,7 @@ class ThreadSampler::State {
     ResumeThread(thread.get());
     if (!halted) return {};
     has_sampled_ = true;
-    return {time, unwind(thread.get(), registers)};
+    return {Sample{time, unwind(thread.get(), registers)}};
   }
 
   FrameRecord locate(std::uint64_t address) const {
@@ -53,9 +54,9 @@ class ThreadSampler::State {
     return {.module = file_of_module(reinterpret_cast<HMODULE>(base), process_.get()), .address = address - base};
   }
 
-  std::optional<std::string> refusal() const {
+  std::optional<std::string> shortfall() const {
     if (has_sampled_ || error_ == 0) return std::nullopt;
-    return error_text(error_);
+    return "Host threads could not be sampled: " + error_text(error_);
   }
 
  private:
@@ -138,15 +139,10 @@ class ThreadSampler::State {
 ThreadSampler::ThreadSampler(std::int64_t process) : state_(std::make_unique<State>(process)) {}
 ThreadSampler::~ThreadSampler() = default;
 
-ThreadSampler::Sample ThreadSampler::sample(std::int64_t thread) { return state_->sample(thread); }
+std::vector<ThreadSampler::Sample> ThreadSampler::sample(std::int64_t thread) { return state_->sample(thread); }
 
-std::vector<FrameRecord> ThreadSampler::locate(std::span<const std::uint64_t> addresses) const {
-  std::vector<FrameRecord> frames;
-  frames.reserve(addresses.size());
-  for (const std::uint64_t address : addresses) frames.push_back(state_->locate(address));
-  return frames;
-}
+FrameRecord ThreadSampler::locate(std::uint64_t address) const { return state_->locate(address); }
 
-std::optional<std::string> ThreadSampler::refusal() const { return state_->refusal(); }
+std::optional<std::string> ThreadSampler::shortfall() const { return state_->shortfall(); }
 
 }  // namespace dispatchprobe::platform

@@ -15,7 +15,4 @@ std::thread start_guest_thread(std::function<void()> work);
 // A forked child has our memory but none of our threads, and locks that they held stay locked.
 void after_fork_in_child(void (*handler)());
 
-// For a library: runs the handler as the process exits, while its other threads still run. One handler only.
-void before_process_exits(void (*handler)());
-
 }  // namespace dispatchprobe::platform

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdlib>
 
 #include "platform/threads.hpp"
 
@@ -41,7 +40,5 @@ std::thread start_guest_thread(std::function<void()> work) {
 }
 
 void after_fork_in_child(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }
-
-void before_process_exits(void (*handler)()) { std::atexit(handler); }
 
 }  // namespace dispatchprobe::platform

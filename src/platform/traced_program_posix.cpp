@@ -78,8 +78,7 @@ struct TracedProgram::State {
 
   void collect(int options) {
     int raw = 0;
-    // A thread that was being sampled reports its stops here too.
-    if (status || waitpid(id, &raw, options) != id || WIFSTOPPED(raw)) return;
+    if (status || waitpid(id, &raw, options) != id) return;
     ended = true;
     status = WIFSIGNALED(raw) ? 128 + WTERMSIG(raw) : WEXITSTATUS(raw);
   }

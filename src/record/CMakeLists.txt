@@ -14,7 +14,7 @@ endif()
 file(GLOB_RECURSE inject_record CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 set(inject_model ../model/call_names.cpp ../model/text.cpp ../model/units.cpp)
 set(inject_store ../store/chunks.cpp ../store/writer.cpp)
-set(inject_platform append_file call_stack child_process cupti_places shared_library system threads)
+set(inject_platform append_file call_stack child_process cupti_places guest imports shared_library system threads)
 list(TRANSFORM inject_platform REPLACE "(.+)" "../platform/\\1_posix.cpp")
 list(APPEND inject_platform ../platform/channel.cpp ../platform/demangle.cpp ../platform/folders.cpp
      ../platform/system.cpp)

@@ -38,17 +38,18 @@ BufferPool::Buffer BufferPool::take(std::size_t size) {
       return buffer;
     }
   }
-  auto* fresh = static_cast<std::uint8_t*>(std::malloc(size));
+  auto* fresh = static_cast<std::uint8_t*>(std::calloc(size, 1));
   return {fresh, fresh != nullptr ? size : 0};
 }
 
 void BufferPool::stock_up() {
   std::array<Buffer, 4> stock;
-  for (Buffer& buffer : stock) std::ranges::fill(buffer = take(largest_buffer), 1);
+  for (Buffer& buffer : stock) buffer = take(largest_buffer);
   for (const Buffer buffer : stock) give_back(buffer);
 }
 
 void BufferPool::give_back(Buffer buffer) {
+  std::ranges::fill(buffer, 0);
   const std::lock_guard lock(mutex_);
   if (spare_.size() == most_spares) {
     std::free(spare_.front().data());

@@ -13,12 +13,12 @@ namespace dispatchprobe::record {
 inline constexpr std::size_t smallest_buffer = 8 * kibibyte;
 inline constexpr std::size_t largest_buffer = mebibyte;
 
-// CUPTI holds a buffer back while any kernel in it is unfinished, which in a busy program means until it is full.
-// So the size follows the program's pace: a buffer fills in a fraction of a second, and a crash loses little more.
+// CUPTI gives no GPU times for the records behind an unfinished kernel in one buffer. So the size follows the
+// program's pace: a buffer fills in a fraction of a second, and a long kernel holds back little more.
 std::size_t next_buffer_size(std::size_t last_size, Nanos since_last_request);
 
-// Buffers are reused, because fresh pages would fault on the program's own threads. They are not zeroed here: when
-// CUPTI does that, it also brings them into the cache of the core that will fill them.
+// Buffers are reused, because fresh pages would fault on the program's own threads. They are kept zeroed, so that
+// no old record is found in one that has just been lent.
 class BufferPool {
  public:
   using Buffer = std::span<std::uint8_t>;

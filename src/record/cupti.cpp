@@ -16,17 +16,19 @@ namespace {
 using platform::SharedLibrary;
 
 constexpr int oldest_cuda_major = 12;
+constexpr int newest_imagined_major = 20;
 
-// A CUPTI works with drivers of its own major version and later ones. Newest first.
-std::vector<int> fitting_majors(int cuda_version) {
+// A CUPTI works with drivers of its own major version and later ones. Best first.
+std::vector<int> fitting_majors(int cuda_version, bool has_old_gpu) {
   std::vector<int> majors;
   for (int major = cuda_version / 1000; major >= oldest_cuda_major; --major) majors.push_back(major);
+  if (has_old_gpu) std::ranges::reverse(majors);
   return majors;
 }
 
 class CuptiSearch {
  public:
-  explicit CuptiSearch(int cuda_version) : majors_(fitting_majors(cuda_version)) {
+  CuptiSearch(int cuda_version, bool has_old_gpu) : majors_(fitting_majors(cuda_version, has_old_gpu)) {
     if (majors_.empty()) {
       throw CuptiUnavailable(
           fmt::format("Tracing needs a driver for CUDA {} or later, and this one is for {}.{}. "
@@ -35,10 +37,14 @@ class CuptiSearch {
     }
   }
 
-  SharedLibrary run() {
+  std::optional<SharedLibrary> find_loaded() const {
     for (const int major : majors_) {
-      if (const auto loaded = platform::loaded_cupti(major)) return *loaded;
+      if (const auto loaded = platform::loaded_cupti(major)) return loaded;
     }
+    return std::nullopt;
+  }
+
+  SharedLibrary load_best() {
     const std::string chosen = platform::environment_variable(cupti_variable).value_or("");
     if (!chosen.empty()) return open_chosen(chosen);
     for (const int major : majors_) {
@@ -99,8 +105,7 @@ Cupti resolve_functions(const SharedLibrary& library) {
     throw CuptiUnavailable(fmt::format("{} is not a CUPTI of CUDA {} or later: it lacks {}. Set {} to one that is.",
                                        cupti.file.string(), oldest_cuda_major, name, cupti_variable));
   };
-  decltype(&cuptiGetVersion) get_version = nullptr;
-  required(get_version, "cuptiGetVersion");
+  required(cupti.get_version, "cuptiGetVersion");
   required(cupti.result_string, "cuptiGetResultString");
   required(cupti.timestamp, "cuptiGetTimestamp");
   required(cupti.subscribe, "cuptiSubscribe");
@@ -121,21 +126,33 @@ Cupti resolve_functions(const SharedLibrary& library) {
   optional(cupti.enable_runtime_call, "cuptiActivityEnableRuntimeApi");
   optional(cupti.enable_driver_call, "cuptiActivityEnableDriverApi");
   optional(cupti.enable_event_timestamps, "cuptiActivityEnableCudaEventDeviceTimestamps");
-  cupti.check(get_version(&cupti.version));
   return cupti;
 }
 
-std::string next_step_after(CUptiResult result) {
+// Without calling it: with a driver that is too old for it, 13.2 overflows the stack in cuptiGetVersion.
+std::optional<int> cuda_major_of(const Cupti& cupti) {
+  for (int major = oldest_cuda_major; major <= newest_imagined_major; ++major) {
+    if (const auto named = platform::loaded_cupti(major); named && named->path() == cupti.file) return major;
+  }
+  return cupti.subscribe_by_name != nullptr ? std::optional(13) : std::nullopt;
+}
+
+std::string next_step_after(CUptiResult result, const Cupti& cupti) {
   switch (result) {
     case CUPTI_ERROR_NOT_INITIALIZED:
     case CUPTI_ERROR_NOT_COMPATIBLE:
-      return fmt::format("It may not fit this driver: set {} to the CUPTI of the driver's CUDA version.",
-                         cupti_variable);
-    case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES: return "This system lets only administrators trace: run as one.";
+      return "It may not fit this driver. " + cupti.how_to_replace("a matching");
+    case CUPTI_ERROR_INVALID_DEVICE:
+    case CUPTI_ERROR_NOT_SUPPORTED: return cupti.advice_for_unknown_gpu();
+    case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
+      if (platform::describe_host().driver_model != DriverModel::wsl2)
+        return "This system lets only administrators trace: run as one.";
+      return "Under WSL2, Windows grants this, and sudo does not: in NVIDIA Control Panel, choose Developer, Manage "
+             "GPU Performance Counters, and allow all users.";
     case CUPTI_ERROR_CONFIDENTIAL_COMPUTING_NOT_SUPPORTED:
       return "Under confidential computing, tracing needs the GPU in devtools mode.";
     case CUPTI_ERROR_CMP_DEVICE_NOT_SUPPORTED: return "Mining cards cannot be traced: use another GPU.";
-    default: return fmt::format("Set {} to try another copy.", cupti_variable);
+    default: return cupti.how_to_replace("another");
   }
 }
 
@@ -156,19 +173,41 @@ std::string Cupti::result_name(CUptiResult result) const {
 void Cupti::check(CUptiResult result) const {
   if (result == CUPTI_SUCCESS) return;
   throw CuptiUnavailable(
-      fmt::format("CUPTI ({}) failed with {}. {}", file.string(), result_name(result), next_step_after(result)));
+      fmt::format("CUPTI ({}) failed with {}. {}", file.string(), result_name(result), next_step_after(result, *this)));
 }
 
-Cupti load_cupti(int cuda_version) {
-  constexpr std::uint32_t cupti_12_0 = 19;
-  Cupti cupti = resolve_functions(CuptiSearch(cuda_version).run());
+std::string Cupti::how_to_replace(std::string_view wanted) const {
+  if (!came_with_program) return fmt::format("Set {} to {} CUPTI, or its folder.", cupti_variable, wanted);
+  return fmt::format(
+      "The program loads this CUPTI itself, so {} has no effect: install a build of it, or of its framework, that "
+      "comes with {} CUPTI.",
+      cupti_variable, wanted);
+}
+
+std::string Cupti::advice_for_unknown_gpu() const {
+  if (!lacks_old_gpu) return "The GPU may be newer than this CUPTI. " + how_to_replace("a newer");
+  return fmt::format("CUPTI 13 knows no GPU below compute capability {}.{}. {}", oldest_gpu_of_cupti_13.first,
+                     oldest_gpu_of_cupti_13.second, how_to_replace("CUDA 12's"));
+}
+
+Cupti load_cupti(int cuda_version, bool has_old_gpu) {
+  CuptiSearch search(cuda_version, has_old_gpu);
+  const std::optional<SharedLibrary> loaded = search.find_loaded();
+  Cupti cupti = resolve_functions(loaded ? *loaded : search.load_best());
+  cupti.came_with_program = loaded.has_value();
+  const auto refuse = [&](std::string_view age) {
+    throw CuptiUnavailable(fmt::format("{} is too {} for this driver. {}", cupti.file.string(), age,
+                                       cupti.how_to_replace(fmt::format("CUDA {}'s", cuda_version / 1000))));
+  };
+  const std::optional<int> major = cuda_major_of(cupti);
+  if (major > cuda_version / 1000) refuse("new");
+  cupti.lacks_old_gpu = has_old_gpu && major > oldest_cuda_major;
+  cupti.check(cupti.get_version(&cupti.version));
   // From 13.0 on, the version reads as 130000.
-  const bool too_new = static_cast<int>(cupti.version / 10000) > cuda_version / 1000;
-  if (cupti.version < cupti_12_0 || too_new) {
-    throw CuptiUnavailable(fmt::format("{} is too {} for this driver. Set {} to {} or its folder.", cupti.file.string(),
-                                       too_new ? "new" : "old", cupti_variable,
-                                       platform::cupti_library_name(cuda_version / 1000)));
-  }
+  if (static_cast<int>(cupti.version / 10000) > cuda_version / 1000) refuse("new");
+  // 12.0 and 12.1 give the number of 11.8, so only the file's name tells them from it.
+  constexpr std::uint32_t cupti_11_8 = 18;
+  if (cupti.version < cupti_11_8 || (cupti.version == cupti_11_8 && !major)) refuse("old");
   return cupti;
 }
 

@@ -7,15 +7,19 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 #include "model/units.hpp"
 #include "record/cupti_unavailable.hpp"
 
 namespace dispatchprobe::record {
 
-// cuptiGetVersion's numbers for the releases that lengthened a record.
+// cuptiGetVersion's numbers for the releases that lengthened a record or mended a fault.
 inline constexpr std::uint32_t cupti_12_4 = 22;
 inline constexpr std::uint32_t cupti_12_8 = 26;
+inline constexpr std::uint32_t cupti_13_0 = 130000;
+inline constexpr std::uint32_t cupti_13_0_1 = 130001;
+inline constexpr std::uint32_t cupti_13_4_1 = 130401;
 
 // CUpti_SubscriberParams, which headers before 13.0 lack.
 struct SubscriberNames {
@@ -29,7 +33,10 @@ struct SubscriberNames {
 struct Cupti {
   std::filesystem::path file;
   std::uint32_t version = 0;
+  bool came_with_program = false;  // it was loaded before we looked
+  bool lacks_old_gpu = false;      // the machine has a GPU that this release has dropped
 
+  decltype(&cuptiGetVersion) get_version = nullptr;
   decltype(&cuptiGetResultString) result_string = nullptr;
   decltype(&cuptiGetTimestamp) timestamp = nullptr;
   decltype(&cuptiSubscribe) subscribe = nullptr;
@@ -58,10 +65,15 @@ struct Cupti {
   // Throws CuptiUnavailable, saying what the result means for the user.
   void check(CUptiResult result) const;
   std::string result_name(CUptiResult result) const;
+
+  // These are sentences. `wanted` is "another", "a newer" or the like.
+  std::string how_to_replace(std::string_view wanted) const;
+  std::string advice_for_unknown_gpu() const;
 };
 
 // The copy that this process has loaded, or else one that fits a driver of this cuDriverGetVersion.
+// `has_old_gpu`: the machine has one below oldest_gpu_of_cupti_13, so CUPTI 12 is tried first.
 // The driver must be loaded first. Throws CuptiUnavailable.
-Cupti load_cupti(int cuda_version);
+Cupti load_cupti(int cuda_version, bool has_old_gpu = false);
 
 }  // namespace dispatchprobe::record

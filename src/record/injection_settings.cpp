@@ -30,6 +30,7 @@ std::map<std::string, std::string> InjectionSettings::to_environment() const {
           {setting_variable("GRAPHS"), std::string(name_of(capture.graphs))},
           {setting_variable("STACKS"), capture.stacks ? "1" : ""},
           {setting_variable("START"), std::to_string(program_start)},
+          {setting_variable("OLD_GPU"), has_old_gpu ? "1" : ""},
           {setting_variable("PARTS"), parts_folder.string()},
           {setting_variable("CONTROL"), control_folder.string()}};
 }
@@ -43,6 +44,7 @@ std::optional<InjectionSettings> InjectionSettings::from_environment() {
                                        .graphs = enum_named<GraphDetail>(setting("GRAPHS")).value_or(GraphDetail::node),
                                        .stacks = !setting("STACKS").empty()},
                            .program_start = whole_number<Nanos>(setting("START")).value_or(0),
+                           .has_old_gpu = !setting("OLD_GPU").empty(),
                            .parts_folder = setting("PARTS"),
                            .control_folder = setting("CONTROL")};
 }

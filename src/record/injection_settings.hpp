@@ -32,6 +32,7 @@ struct CaptureOptions {
 struct InjectionSettings {
   CaptureOptions capture;
   Nanos program_start = 0;  // platform::steady_time
+  bool has_old_gpu = false;  // see load_cupti
   std::filesystem::path parts_folder;
   std::filesystem::path control_folder;
 

@@ -23,13 +23,15 @@ enum class NoticeKind {
   capturing,  // Number: the tracer's clock less platform::steady_time.
   gpu,        // Number: the device. Text: its UUID.
   thread,     // Number: one that submits work.
-  launches,   // Number: the percentage that went to the driver, not through the runtime. Sent once, at the end.
+  launches,   // Number: the percentage that went to the driver, not through the runtime. Sent at the end.
   trouble,    // Text: a warning for the report.
   finished,   // The part is closed. Number: 1 if the capture came to its set end, and 0 if the process did.
+  resumed,    // It is open again: the process was about to exec, and that failed.
+  nested,     // From another `trace` within the program, which takes what it starts for itself.
 };
 constexpr auto enum_names(NoticeKind /*tag*/) {
   return spelt("started", "recording", "part", "framework", "capturing", "gpu", "thread", "launches", "trouble",
-               "finished");
+               "finished", "resumed", "nested");
 }
 
 struct Notice {

@@ -213,6 +213,24 @@ int attach_to_nvtx(NvtxExportTables export_table) {
   return 1;
 }
 
+int attach_to_nvtx_extension(const NvtxExtension& extension) {
+  constexpr std::uint16_t payload_module = 2;
+  enum PayloadSlot : std::size_t { push = 3, pop, start, end };
+  if (extension.module != payload_module || extension.segment_count == 0 || extension.segments->slot_count <= end)
+    return 1;
+  const auto set = [&](PayloadSlot slot, auto* function) {
+    extension.segments->slots[slot] = reinterpret_cast<std::intptr_t>(function);
+  };
+  // A payload's layout is the library's own, so a range that has nothing else is named after its domain.
+  using Domain = nvtxDomainHandle_t;
+  using Payloads = const void*;
+  set(push, +[](Domain domain, Payloads, std::size_t) { return push_in_domain(domain, reinterpret_cast<char*>(domain)); });
+  set(pop, +[](Domain domain, Payloads, std::size_t) { return pop_in_domain(domain); });
+  set(start, +[](Domain domain, Payloads, std::size_t) { return start_range(reinterpret_cast<char*>(domain)); });
+  set(end, +[](Domain, nvtxRangeId_t serial, Payloads, std::size_t) { end_range(serial); });
+  return 1;
+}
+
 void attach_to_own_nvtx() {
 #ifdef _WIN32
   // Here NVTX has no hook for a tool that is linked into the program, so its table is filled once it has started.

@@ -35,6 +35,24 @@ std::vector<NvtxRange> open_nvtx_ranges();
 using NvtxExportTables = const void* (*)(std::uint32_t);
 int attach_to_nvtx(NvtxExportTables export_table);
 
+// nvtxExtModuleInfo_t, which the headers of CUDA 12 lack.
+struct NvtxExtension {
+  struct Segment {
+    std::size_t id;
+    std::size_t slot_count;
+    std::intptr_t* slots;
+  };
+  std::uint16_t nvtx_version;
+  std::uint16_t size;
+  std::uint16_t module;
+  std::uint16_t compatibility;
+  std::size_t segment_count;
+  const Segment* segments;
+};
+
+// The body of InitializeInjectionNvtxExtension. NCCL pushes a range with the core calls, and pops it with a payload.
+int attach_to_nvtx_extension(const NvtxExtension& extension);
+
 // Attaches to the NVTX that is compiled into this executable, which must not have been called yet.
 void attach_to_own_nvtx();
 

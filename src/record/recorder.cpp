@@ -5,14 +5,14 @@
 namespace dispatchprobe::record {
 
 struct Recorder::State {
-  State(const std::filesystem::path& file, int cuda_version)
-      : session(load_cupti(cuda_version), file, {.latency_timestamps = true}) {}
+  State(const std::filesystem::path& file, Cupti cupti)
+      : session(std::move(cupti), file, {.latency_timestamps = true}) {}
 
   Session session;
 };
 
-Recorder::Recorder(const std::filesystem::path& file, int cuda_version)
-    : state_(std::make_unique<State>(file, cuda_version)) {
+Recorder::Recorder(const std::filesystem::path& file, int cuda_version, bool has_old_gpu)
+    : state_(std::make_unique<State>(file, load_cupti(cuda_version, has_old_gpu))) {
   state_->session.begin_capture();
   attach_to_own_nvtx();
   listen_to_nvtx(&state_->session);

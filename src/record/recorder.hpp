@@ -11,8 +11,8 @@ namespace dispatchprobe::record {
 // Construct it once in a process: after loading the driver, and before cuInit and the first NVTX call.
 class Recorder {
  public:
-  // `cuda_version` is cuDriverGetVersion's. Throws CuptiUnavailable, having written nothing.
-  Recorder(const std::filesystem::path& file, int cuda_version);
+  // The last two are load_cupti's. Throws CuptiUnavailable, having written nothing.
+  Recorder(const std::filesystem::path& file, int cuda_version, bool has_old_gpu = false);
   ~Recorder();
 
   // Call it once the GPU is idle, and while the context lives. Throws BadInput if the file could not be written.

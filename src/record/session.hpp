@@ -5,28 +5,17 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "record/buffer_pool.hpp"
+#include "record/api_functions.hpp"
+#include "record/collector.hpp"
 #include "record/cupti.hpp"
 #include "record/nvtx.hpp"
-#include "record/spool.hpp"
-#include "record/translator.hpp"
 
 namespace dispatchprobe::record {
 
-// A function of the runtime or the driver, as CUPTI numbers it.
-struct ApiFunction {
-  CUpti_CallbackDomain domain = CUPTI_CB_DOMAIN_INVALID;
-  CUpti_CallbackId id = 0;
-  std::string name;  // without version or per-thread suffixes
-  CallKind kind = CallKind::other;
-  bool per_thread_stream = false;
-};
-
 struct SessionOptions {
-  bool latency_timestamps = false;  // kernels' queued and submitted times
+  bool latency_timestamps = false;  // kernels' queued and submitted times, where this CUPTI gives them safely
   bool whole_graphs = false;
   bool allocations = false;
   bool paced_buffers = false;  // sized so that a crash loses little; else large, and so asked for seldom
@@ -36,8 +25,8 @@ struct SessionOptions {
   Spool::FailureHandler on_write_failure;
 };
 
-// This process's use of CUPTI, from subscribing to the end of its part of the file. There is one at a time.
-// Outside the capture it records only devices, contexts and streams.
+// This process's subscription to CUPTI, and what is switched on in it. There is one at a time. Outside the capture it
+// records only devices, contexts and streams.
 class Session : public NvtxListener {
  public:
   // Throws CuptiUnavailable, having written nothing, or BadInput.
@@ -45,55 +34,44 @@ class Session : public NvtxListener {
   ~Session() override;
 
   const Cupti& cupti() const { return cupti_; }
-  bool cupti_failed() const { return cupti_failed_; }
+  Collector& collector() { return *collector_; }
 
   void watch(const std::function<bool(const ApiFunction&)>& chosen, bool on = true);
 
   void begin_capture();  // throws CuptiUnavailable
   void end_capture();    // work that was already submitted is still recorded
+  void switch_off();     // so that a program which runs on pays as little as it can
 
-  // Takes the buffers whose records are all finished. True if that left none with CUPTI.
-  bool flush();
+  // For work that has all finished. Returns why the file could not be written, if it could not.
+  std::optional<std::string> finish();
 
-  // Takes the rest too, runs `last`, and ends the part. Returns why the file could not be written, if it could not.
-  std::optional<std::string> finish(const Spool::Job& last = {});
-
-  // For the spool's thread. What does not fit in its queue is counted as a lost record.
-  void post(Spool::Job job, std::size_t bytes = 0);
-  Translator& translator(store::Writer& writer);
+  // Stores them as ending now, as they would if the process did.
+  void cut_open_ranges();
 
   Nanos range_opens(const NvtxRange& range) override;
   void range_closed(NvtxRange range) override;
 
  private:
-  static void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) noexcept;
-  static void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t size,
-                                   std::size_t filled) noexcept;
   static void CUPTIAPI dispatch(void* session, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                 const void* data) noexcept;
 
   void subscribe();
   void configure();
-  void release_cupti();
+  void unsubscribe();
+  bool has_harmless_event_records() const;
+  bool needs_arguments(const ApiFunction& function) const;
   std::vector<CUpti_ActivityKind> captured_kinds() const;
   void leave_out_trivial_calls();
   void note_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
-  void note_host_function(const ApiFunction& function, const CUpti_CallbackData& call);
   void note_fatal_error(const CUpti_StateData& state);
-  void close_open_ranges();
-  bool post_buffer(BufferPool::Buffer buffer, std::size_t filled);
-  void write_losses(store::Writer& writer);
 
   Cupti cupti_;
   SessionOptions options_;
   std::int64_t process_;
-  std::vector<ApiFunction> functions_;  // sorted by domain, then id
+  std::vector<ApiFunction> functions_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
   std::atomic<Nanos> capture_start_ = 0;  // 0 outside the capture
-  std::atomic<bool> cupti_failed_ = false;
-  std::atomic<std::uint64_t> lost_records_ = 0;  // and not yet counted in the file
-  std::optional<Translator> translator_;
-  std::optional<Spool> spool_;
+  std::optional<Collector> collector_;
 };
 
 }  // namespace dispatchprobe::record

@@ -70,6 +70,13 @@ OverheadKind overhead_of(CUpti_ActivityOverheadKind kind) {
   }
 }
 
+// The errors after which a context is unusable. The runtime and the driver number them alike.
+bool is_gpu_fault(std::uint32_t result) {
+  return result == CUDA_ERROR_ECC_UNCORRECTABLE || result == CUDA_ERROR_ILLEGAL_ADDRESS ||
+         result == CUDA_ERROR_LAUNCH_TIMEOUT || result == CUDA_ERROR_ASSERT ||
+         (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
 KernelShape shape_of(const CUpti_ActivityKernel9& kernel, std::uint32_t cupti_version) {
   const auto count = [](std::int32_t value) { return static_cast<std::uint32_t>(value); };
   KernelShape shape{.grid = {count(kernel.gridX), count(kernel.gridY), count(kernel.gridZ)},
@@ -89,21 +96,9 @@ KernelShape shape_of(const CUpti_ActivityKernel9& kernel, std::uint32_t cupti_ve
 Translator::Translator(const Cupti& cupti, store::Writer& writer)
     : cupti_(cupti), writer_(writer), process_(platform::process_id()) {}
 
-void Translator::translate(std::span<std::uint8_t> records) {
-  CUpti_Activity* record = nullptr;
-  CUptiResult result = CUPTI_SUCCESS;
-  while ((result = cupti_.next_record(records.data(), records.size(), &record)) == CUPTI_SUCCESS) translate(*record);
-  // A forced flush can leave a half-written record, past which CUPTI cannot walk.
-  if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) writer_.count_skipped(1);
-}
-
-void Translator::translate(const CUpti_Activity& record) {
+void Translator::translate(const CUpti_Activity& record, std::uint64_t pending_id) {
+  if (const auto operation = operation_in(record, record.kind)) return add_operation(*operation, pending_id);
   switch (record.kind) {
-    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: return add_kernel(as<CUpti_ActivityKernel9>(record));
-    case CUPTI_ACTIVITY_KIND_MEMCPY: return add_copy(record);
-    case CUPTI_ACTIVITY_KIND_MEMCPY2: return writer_.add(copy_of(as<CUpti_ActivityMemcpyPtoP4>(record)));
-    case CUPTI_ACTIVITY_KIND_MEMSET: return add_memset(as<CUpti_ActivityMemset4>(record));
-    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE: return add_graph(as<CUpti_ActivityGraphTrace2>(record));
     case CUPTI_ACTIVITY_KIND_RUNTIME: return add_call(as<CUpti_ActivityAPI>(record), CUPTI_CB_DOMAIN_RUNTIME_API);
     case CUPTI_ACTIVITY_KIND_DRIVER: return add_call(as<CUpti_ActivityAPI>(record), CUPTI_CB_DOMAIN_DRIVER_API);
     case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION: return add_synchronization(as<CUpti_ActivitySynchronization2>(record));
@@ -117,6 +112,42 @@ void Translator::translate(const CUpti_Activity& record) {
   }
 }
 
+std::optional<OperationRecord> Translator::operation_in(const CUpti_Activity& record, CUpti_ActivityKind kind) {
+  switch (kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: return kernel_of(as<CUpti_ActivityKernel9>(record));
+    case CUPTI_ACTIVITY_KIND_MEMCPY: return batch_of(as<CUpti_ActivityMemcpy6>(record));
+    case CUPTI_ACTIVITY_KIND_MEMCPY2: return copy_of(as<CUpti_ActivityMemcpyPtoP4>(record));
+    case CUPTI_ACTIVITY_KIND_MEMSET: return memset_of(as<CUpti_ActivityMemset4>(record));
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE: return graph_of(as<CUpti_ActivityGraphTrace2>(record));
+    default: return std::nullopt;
+  }
+}
+
+std::uint64_t Translator::note_unfinished(const CUpti_Activity& record, CUpti_ActivityKind kind) {
+  const auto operation = operation_in(record, kind);
+  return operation ? *awaited_.insert(add_pending(*operation)).first : 0;
+}
+
+std::uint64_t Translator::add_pending(OperationRecord record) {
+  record.operation.start = record.operation.end = 0;
+  writer_.add(PendingRecord{++last_pending_id_, record});
+  return last_pending_id_;
+}
+
+// A forced flush returns unfinished work with no times, and never again.
+void Translator::add_operation(const OperationRecord& record, std::uint64_t pending_id) {
+  const bool is_timed = record.operation.start != 0 && record.operation.end != 0;
+  if (is_timed) writer_.add(record);
+  if (is_timed && pending_id != 0) writer_.settle(pending_id);
+  if (!is_timed && pending_id == 0) add_pending(record);
+  awaited_.erase(pending_id);
+}
+
+void Translator::end_capture(Nanos time) {
+  capture_end_ = time;
+  writer_.add(ProgressRecord{.time = time, .process = process_, .ends_capture = true});
+}
+
 template <typename Activity>
 OperationRecord Translator::operation_of(const Activity& activity, OperationKind kind) {
   learn_device(activity.contextId, activity.deviceId);
@@ -127,6 +158,10 @@ OperationRecord Translator::operation_of(const Activity& activity, OperationKind
                                        .in_graph = activity.graphId != 0},
                          .stream = {process_, static_cast<int>(activity.deviceId), activity.streamId},
                          .correlation = activity.correlationId};
+  if (KnownStream& stream = streams_[record.stream]; !stream.context) {
+    stream.context = std::uint32_t{activity.contextId};
+    if (green_context_sms_.contains(*stream.context)) describe_stream(record.stream);
+  }
   if constexpr (requires { activity.channelID; }) {
     if (activity.channelType != CUPTI_CHANNEL_TYPE_INVALID) record.operation.channel = activity.channelID;
   }
@@ -143,7 +178,7 @@ OperationRecord Translator::copy_of(const Copy& copy) {
   return record;
 }
 
-void Translator::add_kernel(const CUpti_ActivityKernel9& kernel) {
+OperationRecord Translator::kernel_of(const CUpti_ActivityKernel9& kernel) {
   OperationRecord record = operation_of(kernel, OperationKind::kernel);
   record.operation.name = kernel_name(kernel.name);
   record.shape = shape_of(kernel, cupti_.version);
@@ -153,32 +188,31 @@ void Translator::add_kernel(const CUpti_ActivityKernel9& kernel) {
     record.operation.queued = static_cast<Nanos>(kernel.queued);
     record.operation.submitted = static_cast<Nanos>(kernel.submitted);
   }
-  writer_.add(record);
+  return record;
 }
 
-void Translator::add_copy(const CUpti_Activity& record) {
-  const auto& copy = as<CUpti_ActivityMemcpy6>(record);
+OperationRecord Translator::batch_of(const CUpti_ActivityMemcpy6& copy) {
   OperationRecord translated = copy_of(copy);
   if (cupti_.version >= cupti_12_8 && copy.copyCount > 1) {
     translated.operation.copy_count = static_cast<std::uint32_t>(copy.copyCount);
   }
-  writer_.add(translated);
+  return translated;
 }
 
-void Translator::add_memset(const CUpti_ActivityMemset4& fill) {
+OperationRecord Translator::memset_of(const CUpti_ActivityMemset4& fill) {
   OperationRecord record = operation_of(fill, OperationKind::memset);
   record.operation.bytes = fill.bytes;
   record.operation.destination = memory_of(fill.memoryKind);
-  writer_.add(record);
+  return record;
 }
 
 // A graph that is traced whole stands as one kernel of no known shape.
-void Translator::add_graph(const CUpti_ActivityGraphTrace2& graph) {
+OperationRecord Translator::graph_of(const CUpti_ActivityGraphTrace2& graph) {
   OperationRecord record = operation_of(graph, OperationKind::kernel);
   record.operation.name = writer_.intern(fmt::format("graph {}", graph.graphId));
   record.operation.in_graph = true;
   record.operation.whole_graph = true;
-  writer_.add(record);
+  return record;
 }
 
 void Translator::add_call(const CUpti_ActivityAPI& call, CUpti_CallbackDomain domain) {
@@ -187,6 +221,8 @@ void Translator::add_call(const CUpti_ActivityAPI& call, CUpti_CallbackDomain do
     sightings_.last_ignored_call = std::max(sightings_.last_ignored_call, static_cast<Nanos>(call.end));
     return;
   }
+  const bool is_under_way = call.end == 0;
+  if (is_under_way || (capture_end_ && static_cast<Nanos>(call.start) > *capture_end_)) return;
   const auto [entry, is_new] = calls_.try_emplace(static_cast<std::uint64_t>(domain) << 32 | call.cbid);
   KnownCall& known = entry->second;
   if (is_new) {
@@ -199,6 +235,11 @@ void Translator::add_call(const CUpti_ActivityAPI& call, CUpti_CallbackDomain do
                         kind == CallKind::copy_blocking || kind == CallKind::memset,
              .launches = kind == CallKind::launch};
   }
+  if (is_gpu_fault(call.returnValue) && sightings_.gpu_fault.empty()) {
+    const char* name = "a call";
+    cupti_.callback_name(domain, call.cbid, &name);
+    sightings_.gpu_fault = fmt::format("CUDA error {} in {}", std::uint32_t{call.returnValue}, plain_call_name(name));
+  }
   if (known.launches && call.returnValue == 0) {
     ++sightings_.launches;
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API) ++sightings_.driver_launches;
@@ -210,7 +251,8 @@ void Translator::add_call(const CUpti_ActivityAPI& call, CUpti_CallbackDomain do
                          .end = static_cast<Nanos>(call.end),
                          .thread = {process_, thread},
                          .name = known.name,
-                         .correlation = call.correlationId});
+                         .correlation = call.correlationId,
+                         .failed = call.returnValue != 0});
 }
 
 void Translator::add_synchronization(const CUpti_ActivitySynchronization2& sync) {
@@ -245,7 +287,10 @@ void Translator::add_stream(const CUpti_ActivityStream& stream) {
   once_device_is_known(stream.contextId, [this, stream](int device) {
     const std::uint32_t id = stream.streamId;
     if (legacy_streams_.contains(id)) return;
-    writer_.add(StreamRecord{{process_, device, id}, role_of(stream.flag), static_cast<int>(stream.priority)});
+    KnownStream& known = streams_[{process_, device, id}];
+    known.role = role_of(stream.flag);
+    known.priority = static_cast<int>(stream.priority);
+    describe_stream({process_, device, id});
   });
 }
 
@@ -253,7 +298,20 @@ void Translator::add_context(const CUpti_ActivityContext3& context) {
   const std::uint32_t legacy = context.nullStreamId;
   legacy_streams_.insert(legacy);
   learn_device(context.contextId, context.deviceId);
-  writer_.add(StreamRecord{{process_, static_cast<int>(context.deviceId), legacy}, StreamRole::legacy_default});
+  const StreamKey key{process_, static_cast<int>(context.deviceId), legacy};
+  streams_[key].role = StreamRole::legacy_default;
+  describe_stream(key);
+  if (cupti_.version < cupti_12_4 || context.isGreenContext == 0) return;
+  green_context_sms_[context.contextId] = context.numMultiprocessors;
+  for (const auto& [stream_key, stream] : streams_) {
+    if (stream.context == std::uint32_t{context.contextId}) describe_stream(stream_key);
+  }
+}
+
+void Translator::describe_stream(const StreamKey& key) {
+  const KnownStream& stream = streams_[key];
+  const auto green = stream.context ? green_context_sms_.find(*stream.context) : green_context_sms_.end();
+  writer_.add(StreamRecord{key, stream.role, stream.priority, green == green_context_sms_.end() ? 0 : green->second});
 }
 
 void Translator::add_device(const CUpti_ActivityDevice5& device) {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
-#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -24,6 +24,7 @@ struct Sightings {
   std::uint64_t launches = 0;
   std::uint64_t driver_launches = 0;  // those of them that did not go through the runtime
   Nanos last_ignored_call = 0;        // its end
+  std::string gpu_fault;              // the first call to meet one, and its error
 };
 
 // Turns CUPTI's activity records into ours. It reads the oldest layout of each, since later ones only append.
@@ -31,7 +32,17 @@ class Translator {
  public:
   Translator(const Cupti& cupti, store::Writer& writer);
 
-  void translate(std::span<std::uint8_t> records);
+  // `pending_id` is what note_unfinished returned for this record, or 0.
+  void translate(const CUpti_Activity& record, std::uint64_t pending_id);
+
+  // Stores what is known of an operation that has no GPU times yet. Returns 0 for any other record.
+  std::uint64_t note_unfinished(const CUpti_Activity& record, CUpti_ActivityKind kind);
+
+  std::uint64_t last_pending_id() const { return last_pending_id_; }
+  bool awaits_any_up_to(std::uint64_t id) const { return !awaited_.empty() && *awaited_.begin() <= id; }
+
+  // Leaves out the calls that begin later.
+  void end_capture(Nanos time);
 
   // Leaves out the calls that this thread makes: it is one of ours.
   void ignore_thread(std::int64_t thread) { ignored_thread_ = thread; }
@@ -44,13 +55,20 @@ class Translator {
     bool submits = false;
     bool launches = false;
   };
+  struct KnownStream {
+    StreamRole role = StreamRole::unknown;
+    int priority = 0;
+    std::optional<std::uint32_t> context;  // as its work gives it: a green context's streams name the parent
+  };
   using Placement = std::function<void(int device)>;
 
-  void translate(const CUpti_Activity& record);
-  void add_kernel(const CUpti_ActivityKernel9& kernel);
-  void add_copy(const CUpti_Activity& record);
-  void add_memset(const CUpti_ActivityMemset4& fill);
-  void add_graph(const CUpti_ActivityGraphTrace2& graph);
+  std::optional<OperationRecord> operation_in(const CUpti_Activity& record, CUpti_ActivityKind kind);
+  OperationRecord kernel_of(const CUpti_ActivityKernel9& kernel);
+  OperationRecord batch_of(const CUpti_ActivityMemcpy6& copy);
+  OperationRecord memset_of(const CUpti_ActivityMemset4& fill);
+  OperationRecord graph_of(const CUpti_ActivityGraphTrace2& graph);
+  std::uint64_t add_pending(OperationRecord record);
+  void add_operation(const OperationRecord& record, std::uint64_t pending_id);
   void add_call(const CUpti_ActivityAPI& call, CUpti_CallbackDomain domain);
   void add_synchronization(const CUpti_ActivitySynchronization2& sync);
   void add_event(const CUpti_ActivityCudaEvent2& event);
@@ -67,6 +85,7 @@ class Translator {
 
   void add_detail(CallDetailRecord detail, std::uint32_t context, std::uint32_t stream);
   void once_device_is_known(std::uint32_t context, Placement place);
+  void describe_stream(const StreamKey& key);
   void learn_device(std::uint32_t context, std::uint32_t device);
   NameId kernel_name(const char* symbol);
 
@@ -80,6 +99,11 @@ class Translator {
   std::unordered_map<std::uint32_t, int> context_devices_;
   std::multimap<std::uint32_t, Placement> unplaced_;  // by context
   std::set<std::uint32_t> legacy_streams_;
+  std::unordered_map<std::uint32_t, int> green_context_sms_;
+  std::map<StreamKey, KnownStream> streams_;
+  std::uint64_t last_pending_id_ = 0;
+  std::set<std::uint64_t> awaited_;  // the pending ids whose records CUPTI still has
+  std::optional<Nanos> capture_end_;
 };
 
 }  // namespace dispatchprobe::record

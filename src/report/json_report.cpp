@@ -163,6 +163,8 @@ Json json_of(const Totals& totals) {
           {"memsets", totals.memsets},
           {"busy_ns", totals.busy_ns},
           {"skipped_records", totals.skipped_records},
+          {"untimed_operations", totals.untimed},
+          {"unfinished_operations", totals.unfinished},
           {"complete", totals.complete}};
 }
 

@@ -7,6 +7,7 @@
 
 #include "model/text.hpp"
 #include "store/fields.hpp"
+#include "store/losses.hpp"
 
 namespace dispatchprobe::store {
 namespace {
@@ -67,12 +68,12 @@ void Assembler::take(RecordType type, Decoder& record) {
   };
   switch (type) {
     case RecordType::part_start:
-      ++parts_started_;
-      names_.clear();
-      file_ended_ = false;
-      break;
-    case RecordType::part_end: ++parts_ended_; break;
-    case RecordType::file_end: file_ended_ = true; break;
+    case RecordType::part_end:
+    case RecordType::part_resumed:
+    case RecordType::file_end:
+    case RecordType::progress: take_mark(type, record); break;
+    case RecordType::pending:
+    case RecordType::settled: take_pending(type, record); break;
     case RecordType::name: take_name(record); break;
     case RecordType::call: add_named(decode<CallRecord>(record)); break;
     case RecordType::range: add_named(decode<RangeRecord>(record)); break;
@@ -110,11 +111,48 @@ void Assembler::take(RecordType type, Decoder& record) {
   }
 }
 
+void Assembler::take_mark(RecordType type, Decoder& decoder) {
+  switch (type) {
+    case RecordType::part_start:
+      leave_part();
+      part_ = {};
+      names_.clear();
+      file_ended_ = false;
+      break;
+    case RecordType::part_end: part_.ended = true; break;
+    case RecordType::part_resumed: part_.ended = false; break;
+    case RecordType::file_end: file_ended_ = true; break;
+    default:
+      if (const auto progress = decode<ProgressRecord>(decoder)) {
+        recorded_until_[progress->process] = progress->time;
+        if (progress->ends_capture) builder_.end_capture(progress->process, progress->time);
+      }
+  }
+}
+
+void Assembler::take_pending(RecordType type, Decoder& decoder) {
+  if (type == RecordType::settled) {
+    pending_.erase(decode<std::uint64_t>(decoder).value_or(0));
+  } else if (auto pending = decode<PendingRecord>(decoder)) {
+    pending->work.operation.name = name_for(pending->work.operation.name);
+    pending_[pending->id] = pending->work;
+  }
+}
+
+void Assembler::leave_part() {
+  for (const auto& [id, work] : pending_) builder_.add_untimed(work);
+  pending_.clear();
+  if (part_.ended) return;
+  has_cut_part_ = true;
+  if (part_.process && cut_processes_.size() < most_facts_of_a_kind) cut_processes_.push_back(*part_.process);
+}
+
 void Assembler::take_fact(RecordType type, Decoder& decoder) {
   Trace& trace = builder_.trace();
   switch (type) {
     case RecordType::process:
-      if (const auto process = decode<Process>(decoder)) builder_.name_process(process->id, process->name);
+      part_.process = decode<Process>(decoder);
+      if (part_.process) builder_.name_process(part_.process->id, part_.process->name);
       break;
     case RecordType::machine: trace.machine = decode(decoder, trace.machine).value_or(trace.machine); break;
     case RecordType::provenance: trace.provenance = decode(decoder, trace.provenance).value_or(trace.provenance); break;
@@ -124,8 +162,10 @@ void Assembler::take_fact(RecordType type, Decoder& decoder) {
         trace.trials.push_back(*trial);
       }
       break;
+    case RecordType::loss: trace.complete = false; [[fallthrough]];
     case RecordType::warning:
-      if (const auto warning = decode<std::string>(decoder)) take_warning(printable(*warning));
+      if (const auto warning = decode<std::string>(decoder); warning && !warning->empty())
+        take_warning(printable(*warning));
       break;
     case RecordType::skipped: {
       const std::uint64_t skipped = decode<std::uint64_t>(decoder).value_or(0);
@@ -210,8 +250,17 @@ void Assembler::place_readings(Trace& trace) const {
   std::ranges::stable_sort(trace.readings, {}, &Reading::start);
 }
 
-Trace Assembler::finish() && {
+Trace Assembler::finish(const std::string& damage) && {
+  leave_part();
   Trace trace = std::move(builder_).finish();
+  // A damaged file may have lost the very records that ended a part or settled an operation.
+  if (!damage.empty()) {
+    trace.warnings.push_back(damage + " The report covers what is whole.");
+  } else if (has_cut_part_) {
+    trace.warnings.push_back(warn_of_cut_parts(cut_processes_));
+  }
+  for (std::string& warning : warn_of_untimed_work(trace, recorded_until_)) trace.warnings.push_back(std::move(warning));
+  if (!damage.empty() || has_cut_part_ || !trace.untimed.empty()) trace.complete = false;
   make_facts_printable(trace);
   place_samples(trace);
   place_readings(trace);

@@ -18,14 +18,22 @@ class Assembler {
   void take(RecordType type, Decoder& record);
 
   bool saw_file_end() const { return file_ended_; }
-  bool every_part_ended() const { return parts_started_ == parts_ended_; }
 
-  Trace finish() &&;
+  // `damage` is a sentence on what is wrong with the file, or empty.
+  Trace finish(const std::string& damage) &&;
 
  private:
   template <typename Record>
   std::optional<Record> decode(Decoder& decoder, Record record = {});
 
+  struct Part {
+    std::optional<Process> process;
+    bool ended = false;
+  };
+
+  void take_mark(RecordType type, Decoder& decoder);
+  void take_pending(RecordType type, Decoder& decoder);
+  void leave_part();
   void take_name(Decoder& decoder);
   void take_gpu(Decoder& decoder);
   void take_fact(RecordType type, Decoder& decoder);
@@ -41,8 +49,11 @@ class Assembler {
   std::map<std::pair<std::int64_t, Index>, Index> stacks_;
   std::vector<HostSampleRecord> samples_;
   std::vector<ReadingRecord> readings_;
-  std::uint64_t parts_started_ = 0;
-  std::uint64_t parts_ended_ = 0;
+  std::map<std::uint64_t, OperationRecord> pending_;  // of this part, by id
+  std::map<std::int64_t, Nanos> recorded_until_;      // by process
+  Part part_{.ended = true};
+  std::vector<Process> cut_processes_;
+  bool has_cut_part_ = false;
   bool file_ended_ = false;
 };
 

@@ -38,6 +38,7 @@ void fields(auto& io, Is<Process> auto& process) { io(process.id, process.name);
 void fields(auto& io, Is<StreamRecord> auto& record) {
   io(record.stream, record.priority);
   io.choice(record.role, StreamRole::legacy_default);
+  if (io.has_later_fields()) io(record.sm_limit);
 }
 
 void fields(auto& io, Is<OperationRecord> auto& record) {
@@ -60,6 +61,17 @@ void fields(auto& io, Is<CallRecord> auto& record) {
   span_fields(io, record);
   io.correlation(record.correlation);
   io(record.thread, record.name);
+  if (io.has_later_fields()) io(record.failed);
+}
+
+void fields(auto& io, Is<PendingRecord> auto& record) {
+  io(record.id);
+  fields(io, record.work);
+}
+
+void fields(auto& io, Is<ProgressRecord> auto& record) {
+  io.time(record.time);
+  io(record.process, record.ends_capture);
 }
 
 void fields(auto& io, Is<CallDetailRecord> auto& record) {

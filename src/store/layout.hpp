@@ -13,7 +13,7 @@ inline constexpr std::string_view signature =
     "\x89"
     "DPROBE\n";
 inline constexpr int major_version = 1;  // rises only when an older reader would misread
-inline constexpr int minor_version = 0;
+inline constexpr int minor_version = 1;
 inline constexpr std::size_t header_size = signature.size() + 4;
 
 enum class ChunkKind : std::uint8_t { records = 1 };
@@ -39,8 +39,13 @@ enum class RecordType : std::uint8_t {
   stack = 18,
   host_sample = 19,
   reading = 20,
+  pending = 21,
+  settled = 22,
+  progress = 23,
+  part_resumed = 24,
+  loss = 25,
 };
-inline constexpr std::size_t record_type_limit = 21;
+inline constexpr std::size_t record_type_limit = 26;
 
 inline constexpr std::size_t largest_chunk = 16 * mebibyte;  // stored, and inflated
 inline constexpr std::size_t longest_text = 64 * kibibyte;

@@ -47,26 +47,21 @@ Trace read_stream(std::istream& file, std::string_view name, std::optional<std::
   std::uint64_t events = 0;
   const std::uint64_t most_events = memory.value_or(std::numeric_limits<std::uint64_t>::max()) / memory_for_an_event;
   const auto take = [&](RecordType type, Decoder& record) {
-    if (!is_event(type) || ++events <= most_events) assembler.take(type, record);
+    if (is_event(type)) ++events;
+    if (events <= most_events || !(is_event(type) || type == RecordType::pending)) assembler.take(type, record);
   };
   while (const auto chunk = chunks.next()) {
     if (!for_each_record(*chunk, take)) ++damaged;
   }
   damaged += chunks.damaged_chunks();
 
-  std::string loss;
+  std::string damage;
   if (damaged > 0) {
-    loss = fmt::format("The file is damaged: {} could not be read.", counted(damaged, "chunk"));
+    damage = fmt::format("The file is damaged: {} could not be read.", counted(damaged, "chunk"));
   } else if (chunks.ended_inside_chunk() || !assembler.saw_file_end()) {
-    loss = "The file is cut short.";
-  } else if (!assembler.every_part_ended()) {
-    loss = "A process was not recorded to its end, so records are missing.";
+    damage = "The file is cut short.";
   }
-  Trace trace = std::move(assembler).finish();
-  if (!loss.empty()) {
-    trace.complete = false;
-    trace.warnings.push_back(loss + " The report covers what is whole.");
-  }
+  Trace trace = std::move(assembler).finish(damage);
   if (events > most_events) {
     trace.complete = false;
     trace.warnings.push_back(

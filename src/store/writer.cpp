@@ -51,8 +51,6 @@ class Writer::State {
     previous_ = {};
   }
 
-  bool incomplete = false;
-
  private:
   ChunkWriter chunks_;
   std::string chunk_;
@@ -81,6 +79,9 @@ void Writer::add(const OverheadRecord& record) { state_->put(RecordType::overhea
 void Writer::add(const StackRecord& record) { state_->put(RecordType::stack, record); }
 void Writer::add(const HostSampleRecord& record) { state_->put(RecordType::host_sample, record); }
 void Writer::add(const ReadingRecord& record) { state_->put(RecordType::reading, record); }
+void Writer::add(const ProgressRecord& record) { state_->put(RecordType::progress, record); }
+void Writer::add(const PendingRecord& record) { state_->put(RecordType::pending, record); }
+void Writer::settle(std::uint64_t pending_id) { state_->put(RecordType::settled, pending_id); }
 void Writer::add(const Gpu& gpu) { state_->put(RecordType::gpu, gpu); }
 void Writer::add(const Provenance& provenance) { state_->put(RecordType::provenance, provenance); }
 void Writer::add(const Trial& trial) { state_->put(RecordType::trial, trial); }
@@ -98,15 +99,20 @@ void Writer::count_skipped(std::uint64_t records) {
 
 void Writer::flush() { state_->flush(); }
 
-void Writer::leave_part_incomplete() { state_->incomplete = true; }
+void Writer::report_loss(std::string_view warning) { state_->put(RecordType::loss, std::string(warning)); }
 
 void Writer::end_part() {
-  if (!state_->incomplete) state_->put(RecordType::part_end);
+  state_->put(RecordType::part_end);
+  flush();
+}
+
+void Writer::resume_part() {
+  state_->put(RecordType::part_resumed);
   flush();
 }
 
 void Writer::end_file() {
-  if (!state_->incomplete) state_->put(RecordType::part_end);
+  state_->put(RecordType::part_end);
   state_->put(RecordType::file_end);
   flush();
 }
@@ -117,7 +123,7 @@ void end_recording(const std::filesystem::path& path, const ClosingFacts& facts)
   writer.add(facts.machine);
   for (const Trial& trial : facts.trials) writer.add(trial);
   for (const std::string& warning : facts.warnings) writer.warn(warning);
-  if (facts.misses_a_process) writer.leave_part_incomplete();
+  if (facts.misses_a_process) writer.report_loss("");
   writer.end_file();
 }
 

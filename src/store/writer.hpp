@@ -32,6 +32,9 @@ class Writer {
   void add(const StackRecord& record);
   void add(const HostSampleRecord& record);
   void add(const ReadingRecord& record);
+  void add(const ProgressRecord& record);
+  void add(const PendingRecord& record);
+  void settle(std::uint64_t pending_id);  // its operation has been added
 
   // What these state replaces what was stated before; what they leave unknown is kept.
   void add(const Machine& machine);
@@ -41,10 +44,11 @@ class Writer {
   void add(const Trial& trial);
   void warn(std::string_view warning);
   void count_skipped(std::uint64_t records);
-  void leave_part_incomplete();  // its tracer stopped early, so it gets no end marker
+  void report_loss(std::string_view warning);  // it makes the recording incomplete; empty if a warning says why
 
   void flush();     // all that was added now survives a crash of this process
   void end_part();  // another writer will follow
+  void resume_part();  // takes end_part back
   void end_file();  // ends this part too
 
  private:

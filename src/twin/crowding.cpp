@@ -28,7 +28,7 @@ std::vector<Tenant> tenants_of(const analysis::Graph& graph, const Excerpt& exce
       const KernelShape& shape = graph.trace.shapes[operation.shape];
       const auto [entry, is_new] = resident.try_emplace(operation.shape, 0);
       const auto residency = is_new && gpu != nullptr ? analysis::residency_of(shape, *gpu) : std::nullopt;
-      if (residency) entry->second = residency->blocks * gpu->sm_count.value_or(0);
+      if (residency) entry->second = residency->blocks * analysis::sms_for(shape, *gpu);
       tenants.push_back({task, analysis::span_of(operation), entry->second,
                          entry->second > 0 ? std::min(1.0, analysis::blocks_of(shape) / entry->second) : 0});
     }

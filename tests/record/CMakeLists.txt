@@ -5,7 +5,11 @@ else()
   set(cupti_folder lib)
 endif()
 dispatchprobe_stand_in(tracing_cupti tracing-stand-ins/toolkit/${cupti_folder} libcupti.so.13 cupti64_2025.3.1.dll
-                       stand_in/cupti.cpp)
+                       stand_in/cupti.cpp stand_in/cupti_buffers.cpp)
+dispatchprobe_stand_in(tracing_cupti_12 tracing-stand-ins/toolkit/${cupti_folder} libcupti.so.12 cupti64_2025.2.1.dll
+                       stand_in/cupti.cpp stand_in/cupti_buffers.cpp)
+target_compile_definitions(tracing_cupti PRIVATE STAND_IN_MAJOR=13)
+target_compile_definitions(tracing_cupti_12 PRIVATE STAND_IN_MAJOR=12)
 dispatchprobe_stand_in(tracing_driver tracing-stand-ins/driver libcuda.so.1 nvcuda.dll stand_in/driver.cpp
                        stand_in/driver.def)
 
@@ -17,5 +21,5 @@ target_link_libraries(tracing_program PRIVATE tracing_driver dispatchprobe_setti
 target_compile_options(tracing_program PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:$<IF:$<BOOL:${WIN32}>,-gdwarf-2,-g>>)
 
 dispatchprobe_tests(record EXCLUDE "^stand_in/" LINK dispatchprobe_record dispatchprobe_jobs nlohmann_json::nlohmann_json)
-add_dependencies(record_tests dispatchprobe dispatchprobe_inject tracing_program tracing_cupti stand_in_driver
-                 stand_in_nvml)
+add_dependencies(record_tests dispatchprobe dispatchprobe_inject tracing_program tracing_cupti tracing_cupti_12
+                 stand_in_driver stand_in_nvml)

@@ -42,10 +42,10 @@ TEST_F(PosixProgram, StartsWithOurSignalsAndDescriptors) {
   }
 }
 
-TEST_F(PosixProgram, SeesOnlyTheTwoEntryPoints) {
+TEST_F(PosixProgram, SeesOnlyTheEntryPoints) {
   const auto library = product_path().parent_path() / platform::injected_library_name();
   const Outcome symbols = run_program({.program = "nm", .arguments = {"-D", "--defined-only", "-j", library.string()}});
-  EXPECT_EQ(symbols.output, "InitializeInjection\nInitializeInjectionNvtx2\n");
+  EXPECT_EQ(symbols.output, "InitializeInjection\nInitializeInjectionNvtx2\nInitializeInjectionNvtxExtension\n");
   const std::string headers = run_program({.program = "objdump", .arguments = {"-p", library.string()}}).output;
   EXPECT_NE(headers.find("libc.so"), std::string::npos);
   for (const char* name : {"libfmt", "libzstd", "libdw", "libcu"})

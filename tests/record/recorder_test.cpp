@@ -158,6 +158,53 @@ TEST_F(Recorded, FieldsThatAnOlderCuptiLacksAreNotRead) {
   EXPECT_EQ(trace.operations.at(0).copy_count, 1);
 }
 
+TEST_F(Recorded, EventsComeFromArgumentsWhereTheirRecordsWouldSerializeStreams) {
+  for (const std::uint32_t version : {26, 28}) {
+    start(version);
+    EXPECT_FALSE(cupti->records(CUPTI_ACTIVITY_KIND_CUDA_EVENT)) << version;
+    const std::array<std::uintptr_t, 2> event_and_stream{0x500, 13};
+    const std::array<std::uintptr_t, 2> stream_and_event{14, 0x500};
+    cupti->call("cudaEventRecord", &event_and_stream, [](std::uint32_t) {});
+    cupti->call("cudaStreamWaitEvent", &stream_and_event, [](std::uint32_t) {});
+    const Trace trace = finish();
+    EXPECT_EQ(trace.calls.at(1).event_record, 0);
+    EXPECT_EQ(trace.streams.at(trace.calls[0].stream).id, 13);
+    EXPECT_EQ(trace.streams.at(trace.calls[1].stream).id, 14);
+  }
+}
+
+TEST_F(Recorded, LatencyTimestampsStayOffWhereTheyCanDeadlock) {
+  start(130400);
+  EXPECT_FALSE(cupti->takes_latency_timestamps());
+  start(130401);
+  EXPECT_TRUE(cupti->takes_latency_timestamps());
+}
+
+TEST_F(Recorded, KernelInAGreenContextHasOnlyItsSms) {
+  cupti->emit(CUpti_ActivityContext3{
+      .kind = CUPTI_ACTIVITY_KIND_CONTEXT, .contextId = 2, .isGreenContext = 1, .numMultiprocessors = 16});
+  for (const std::uint32_t context : {1, 2})
+    issue(CUpti_ActivityKernel9{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .contextId = context, .streamId = context});
+  const Trace trace = finish();
+  EXPECT_EQ(trace.shapes.at(trace.operations.at(0).shape).sm_limit, 0);
+  EXPECT_EQ(trace.shapes.at(trace.operations.at(1).shape).sm_limit, 16);
+}
+
+// As NCCL does.
+TEST_F(Recorded, RangeThatIsPoppedWithAPayloadEndsThere) {
+  std::array<std::intptr_t, 16> slots{};
+  const NvtxExtension::Segment segment{0, slots.size(), slots.data()};
+  attach_to_nvtx_extension({.module = 2, .segment_count = 1, .segments = &segment});
+  const nvtxDomainHandle_t domain = nvtxDomainCreateA("NCCL");
+  nvtxEventAttributes_t event{.version = NVTX_VERSION, .size = sizeof event, .messageType = NVTX_MESSAGE_TYPE_ASCII};
+  event.message.ascii = "ncclCommInitRank";
+  nvtxDomainRangePushEx(domain, &event);
+  reinterpret_cast<int (*)(nvtxDomainHandle_t, const void*, std::size_t)>(slots[4])(domain, nullptr, 0);
+  issue(CUpti_ActivityMemset4{.kind = CUPTI_ACTIVITY_KIND_MEMSET});
+  const Trace trace = finish();
+  EXPECT_LE(trace.ranges.at(0).end, trace.calls.at(0).start);
+}
+
 TEST_F(Recorded, StreamIsPlacedByAContextThatComesLater) {
   cupti->emit(CUpti_ActivityStream{CUPTI_ACTIVITY_KIND_STREAM, 4, 13, static_cast<std::uint32_t>(-5),
                                    CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING});
@@ -220,15 +267,18 @@ TEST_F(Recorded, RangesOfEveryFormAreKept) {
 
 TEST_F(Recorded, DroppedAndUntimedRecordsAreCounted) {
   cupti->drop_records(4);
-  cupti->emit(CUpti_ActivityKernel9{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL});
+  cupti->call("cuLaunchKernel", nullptr, [&](std::uint32_t id) {
+    cupti->emit(CUpti_ActivityKernel9{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .correlationId = id});
+  });
   const Trace trace = finish();
-  EXPECT_EQ(trace.skipped_records, 5);
-  EXPECT_TRUE(trace.warnings.at(0).starts_with("Records were dropped"));
+  EXPECT_EQ(trace.skipped_records, 4);
+  EXPECT_EQ(trace.untimed.size(), 1);
+  EXPECT_FALSE(trace.complete);
 }
 
 TEST_F(Recorded, LaunchesWithNoKernelsAreSuspect) {
   cupti->call("cudaLaunchKernel", nullptr, [](std::uint32_t) {});
-  EXPECT_TRUE(finish().warnings.at(0).starts_with("Kernels were launched, but CUPTI"));
+  EXPECT_NE(finish().warnings.at(0).find("recorded none. The GPU may be newer"), std::string::npos);
 }
 
 TEST_F(Recorded, SpoolRefusesWorkWhileTheDiskIsStuck) {

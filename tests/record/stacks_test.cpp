@@ -2,6 +2,7 @@
 
 #include "jobs/tracing/own_code.hpp"
 #include "model/symbol_names.hpp"
+#include "record/tracer_frames.hpp"
 #include "record/tracing.hpp"
 #include "support/places.hpp"
 
@@ -16,7 +17,7 @@ std::uint32_t program_line_marked(std::string_view mark) {
 }
 
 std::string first_own_function(const std::vector<std::string>& functions) {
-  std::vector<FrameRecord> frames{{.module = "/cuda/libcupti.so.13"}};
+  std::vector<FrameRecord> frames{{.module = "/cuda/libcuda.so.1"}};
   for (const std::string& function : functions) frames.push_back({.function = function, .module = "/app"});
   jobs::start_at_own_code(frames);
   return frames.front().function;
@@ -58,6 +59,15 @@ TEST(OwnCode, BeginsPastTheRuntimeAndTheKernelsStubs) {
   EXPECT_EQ(first_own_function({"cudaLaunchKernel", "__device_stub__Z4stepPf(float*)", "step_all()"}), "step_all()");
   EXPECT_EQ(first_own_function({"cudaLaunchKernel", "__device_stub__step(float*)", "main"}), "main");
   EXPECT_EQ(first_own_function({"cudaFree", "cudaHelper()", "main"}), "cudaHelper()");
+}
+
+TEST(OwnCode, IsNeverTheTracers) {
+  std::vector<FrameRecord> frames{{.function = "malloc", .module = "/lib/liballocator.so"},
+                                  {.function = "lend", .module = "/opt/libdispatchprobe_inject.so"},
+                                  {.module = "/cuda/libcupti.so.13"},
+                                  {.function = "main", .module = "/app"}};
+  record::drop_tracer_frames(frames);
+  EXPECT_EQ(frames.front().function, "main");
 }
 
 TEST(OwnCode, BeginsPastASanitizer) {

@@ -278,7 +278,8 @@ const std::map<std::string_view, void*>& functions() {
 }  // namespace dispatchprobe::stand_in
 
 extern "C" CUresult cuDriverGetVersion(int* driverVersion) {
-  *driverVersion = dispatchprobe::stand_in::fault_is("old") ? 11080 : CUDA_VERSION;
+  const auto version = dispatchprobe::stand_in::number_in_variable("STAND_IN_CUDA_VERSION").value_or(CUDA_VERSION);
+  *driverVersion = dispatchprobe::stand_in::fault_is("old") ? 11080 : static_cast<int>(version);
   return CUDA_SUCCESS;
 }
 

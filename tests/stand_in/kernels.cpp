@@ -8,6 +8,7 @@
 #include "gpu/kernels/stamp.hpp"
 #include "model/checksum.hpp"
 #include "platform/clock.hpp"
+#include "stand_in/system.hpp"
 
 namespace dispatchprobe::stand_in {
 namespace {
@@ -46,7 +47,8 @@ void run_stamped_wait(const device::StampedWait& wait) {
   if (wait.stamp == 0) return;
   const auto start = static_cast<std::uint64_t>(platform::steady_time());
   std::this_thread::sleep_for(std::chrono::nanoseconds(wait.duration_ns / 100));  // tests should not wait
-  *object_at<device::Stamp>(wait.stamp) = {start, static_cast<std::uint64_t>(platform::steady_time()), 0};
+  const auto end = static_cast<std::uint64_t>(platform::steady_time());
+  *object_at<device::Stamp>(wait.stamp) = {start, end, variable("STAND_IN_FAULT") == "time-sliced" ? (end - start) / 2 : 0};
 }
 
 template <typename Argument>

@@ -30,6 +30,18 @@ int nvmlDeviceGetHandleByUUID(const char* uuid, void** device) {
   return std::string_view(uuid) == "GPU-01020000-0000-0000-0000-000000000000" ? 0 : 6;
 }
 
+int nvmlDeviceGetCount_v2(unsigned* count) { return *count = 1, 0; }
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned /*index*/, void** /*device*/) { return 0; }
+
+int nvmlDeviceGetCudaComputeCapability(void* /*device*/, int* major, int* minor) {
+  int both = 0;
+  const int result = from_variable("STAND_IN_CAPABILITY", &both);
+  *major = both / 10;
+  *minor = both % 10;
+  return result;
+}
+
 int nvmlDeviceGetDriverModel_v2(void* /*device*/, unsigned* current, unsigned* pending) {
   from_variable("STAND_IN_DRIVER_MODEL", pending);
   from_variable("STAND_IN_PENDING_DRIVER_MODEL", pending);

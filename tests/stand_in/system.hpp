@@ -21,6 +21,7 @@ namespace dispatchprobe::stand_in {
 #ifdef _WIN32
 
 inline constexpr const char* cupti_file_name = "cupti64_2025.3.1.dll";
+inline constexpr const char* cupti_12_file_name = "cupti64_2025.2.1.dll";
 
 inline void* load_library(const std::filesystem::path& file) { return LoadLibraryW(file.c_str()); }
 inline void* loaded_library(const char* name) { return GetModuleHandleA(name); }
@@ -34,6 +35,7 @@ inline void die_at_once() { TerminateProcess(GetCurrentProcess(), 137); }
 #else
 
 inline constexpr const char* cupti_file_name = "libcupti.so.13";
+inline constexpr const char* cupti_12_file_name = "libcupti.so.12";
 
 inline void* load_library(const std::filesystem::path& file) { return dlopen(file.c_str(), RTLD_NOW); }
 inline void* loaded_library(const char* name) { return dlopen(name, RTLD_LAZY | RTLD_NOLOAD); }

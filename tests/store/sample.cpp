@@ -158,4 +158,41 @@ void expect_sample(const Trace& trace) {
   expect_sample_host_records(trace);
 }
 
+void write_sample_of_losses(const std::filesystem::path& path) {
+  store::Writer writer(path);
+  writer.name_process(9, "solver");
+  const StreamKey stream{9, 0, 13};
+  writer.add(StreamRecord{stream, StreamRole::non_blocking, 0, 16});
+  const auto kernel = [&](std::uint64_t correlation, const char* name) {
+    const auto time = static_cast<Nanos>(correlation) * millisecond;
+    writer.add(CallRecord{time, time + 10, {9, 9}, writer.intern("cudaLaunchKernel"), correlation});
+    return OperationRecord{{.name = writer.intern(name)}, stream, correlation, KernelShape{}};
+  };
+  OperationRecord timed = kernel(1, "timed");
+  writer.add(PendingRecord{1, timed});
+  writer.add(PendingRecord{2, kernel(2, "hung")});
+  timed.operation.start = millisecond + 20;
+  timed.operation.end = millisecond + 30;
+  writer.add(timed);
+  writer.settle(1);
+  writer.end_part();
+  writer.resume_part();
+  writer.add(CallRecord{3 * millisecond, 4 * millisecond, {9, 9}, writer.intern("cudaDeviceSynchronize"), 3, true});
+  writer.add(ProgressRecord{.time = 7 * millisecond, .process = 9});
+  writer.report_loss("A loss.");
+  writer.flush();
+  store::end_recording(path, {});
+}
+
+void expect_sample_of_losses(const Trace& trace) {
+  EXPECT_EQ(trace.shapes.at(trace.operations.at(0).shape).sm_limit, 16);
+  ASSERT_EQ(trace.untimed.size(), 1);
+  EXPECT_FALSE(trace.untimed[0].finished);  // the synchronization failed
+  ASSERT_EQ(trace.warnings.size(), 3);
+  EXPECT_EQ(trace.warnings[0], "A loss.");
+  EXPECT_TRUE(trace.warnings[1].starts_with("Process 9 (solver) stopped with the recording still open"));
+  EXPECT_NE(trace.warnings[2].find("kernel 'hung' in stream 13, issued 5"), std::string::npos) << trace.warnings[2];
+  EXPECT_FALSE(trace.complete);
+}
+
 }  // namespace dispatchprobe::test

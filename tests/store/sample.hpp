@@ -10,4 +10,8 @@ namespace dispatchprobe::test {
 void write_sample(const std::filesystem::path& path);
 void expect_sample(const Trace& trace);
 
+// The same for what 1.1 added, and version-1.1.dprobe.
+void write_sample_of_losses(const std::filesystem::path& path);
+void expect_sample_of_losses(const Trace& trace);
+
 }  // namespace dispatchprobe::test

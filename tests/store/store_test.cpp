@@ -63,9 +63,15 @@ TEST_F(Recording, KeepsEveryField) {
   test::expect_sample(read_recording_bytes(test::read_file(path), "it"));
 }
 
-// Never make this file again: it stands for those that users have kept.
+TEST_F(Recording, KeepsWhatItLost) {
+  test::write_sample_of_losses(path);
+  test::expect_sample_of_losses(read_recording(path));
+}
+
+// Never make these files again: they stand for those that users have kept.
 TEST_F(Recording, OfVersionOneIsStillRead) {
   test::expect_sample(read_recording(test::fixture("format/version-1.0.dprobe")));
+  test::expect_sample_of_losses(read_recording(test::fixture("format/version-1.1.dprobe")));
 }
 
 TEST_F(Recording, IsPrivateToItsOwner) {

@@ -19,7 +19,8 @@ float share_of_sms(const Trace& trace, const KernelShape& shape, const Gpu* gpu)
   // Real kernels slow each other down well before an SM is full. Those that spin for a set time do not.
   if (!trace.provenance.timed_kernels)
     per_sm = std::min(per_sm, std::ceil(threads_that_busy_an_sm / threads_of(shape)));
-  return static_cast<float>(std::min(1.0, blocks_of(shape) / (per_sm * *gpu->sm_count)));
+  const double sms = std::min<double>(blocks_of(shape) / per_sm, sms_for(shape, *gpu));
+  return static_cast<float>(std::min(1.0, sms / *gpu->sm_count));
 }
 
 void assign_resources(Graph& graph) {

@@ -51,7 +51,7 @@ std::optional<Diagnosis> detect_low_occupancy(const Subject& subject) {
   // The cap costs nothing unless the grid takes every place that it leaves.
   const auto is_capped = [&](const KernelGroup& group) {
     return is_resizable(subject, group) && group.residency && is_low(*group.residency) &&
-           blocks_of(*group.shape) >= static_cast<double>(group.residency->blocks) * *subject.gpu->sm_count;
+           blocks_of(*group.shape) >= static_cast<double>(group.residency->blocks) * sms_for(*group.shape, *subject.gpu);
   };
   const std::optional<ShapeFault> fault = find_shape_fault(subject, is_capped);
   if (!fault) return std::nullopt;

@@ -15,7 +15,7 @@ std::optional<Diagnosis> detect_uneven_blocks(const Subject& subject) {
   });
   if (!queue_wins) return std::nullopt;
   const std::optional<ShapeFault> fault = find_shape_fault(subject, [&](const KernelGroup& group) {
-    return is_resizable(subject, group) && blocks_of(*group.shape) >= *subject.gpu->sm_count;
+    return is_resizable(subject, group) && blocks_of(*group.shape) >= sms_for(*group.shape, *subject.gpu);
   });
   if (!fault || fault->share < most_of_the_time) return std::nullopt;
   Diagnosis found = describe_shape_fault(
@@ -30,7 +30,7 @@ std::optional<Diagnosis> detect_uneven_blocks(const Subject& subject) {
 std::optional<Diagnosis> detect_partial_wave(const Subject& subject) {
   constexpr double fullest_last_wave = 0.4;
   const auto wave_of = [&](const KernelGroup& group) {
-    return static_cast<double>(group.residency->blocks) * *subject.gpu->sm_count;
+    return static_cast<double>(group.residency->blocks) * sms_for(*group.shape, *subject.gpu);
   };
   const auto has_tail = [&](const KernelGroup& group) {
     if (!is_resizable(subject, group) || !group.residency) return false;

@@ -50,7 +50,7 @@ Diagnosis describe_shape_fault(const Subject& subject, const ShapeFault& fault, 
   found.evidence.insert(found.evidence.end(), {{"kernel", name},
                                                {"blocks", blocks_of(*group.shape)},
                                                {"threads", threads_of(*group.shape)},
-                                               {"sms", std::int64_t{*subject.gpu->sm_count}}});
+                                               {"sms", std::int64_t{sms_for(*group.shape, *subject.gpu)}}});
   if (group.residency) found.evidence.emplace_back("occupancy", group.residency->occupancy);
   if (task.step != no_index) found.calls.push_back(graph.steps[task.step].call);
   return found;

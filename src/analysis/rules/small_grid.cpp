@@ -10,13 +10,15 @@ std::optional<Diagnosis> detect_small_grid(const Subject& subject) {
   constexpr double most_sms_used = 0.5;
   const Graph& graph = subject.graph;
   if (subject.gpu == nullptr || !subject.gpu->sm_count) return std::nullopt;
-  const double sms = *subject.gpu->sm_count;
-  const auto is_small = [&](const KernelGroup& group) { return blocks_of(*group.shape) <= most_sms_used * sms; };
+  const auto is_small = [&](const KernelGroup& group) {
+    return blocks_of(*group.shape) <= most_sms_used * sms_for(*group.shape, *subject.gpu);
+  };
   const std::optional<ShapeFault> fault = find_shape_fault(subject, is_small);
   if (!fault) return std::nullopt;
 
   // The blocks of all kernels that ran while the worst one did, on average.
   const KernelGroup& group = *fault->worst;
+  const double sms = sms_for(*group.shape, *subject.gpu);
   std::vector<Span> runs;
   for (const Task& task : graph.tasks) {
     const Operation& operation = graph.operation(task);

@@ -61,7 +61,22 @@ struct DimensionColumns {
   Rows::Column x, y, z;
 };
 
+// By process and context.
+std::map<std::pair<std::int64_t, std::int64_t>, int> read_green_context_sms(ExportReader& reader) {
+  std::map<std::pair<std::int64_t, std::int64_t>, int> sms;
+  Rows rows = reader.rows("TARGET_INFO_CUDA_CONTEXT_INFO");
+  const auto process = rows.column("processId");
+  const auto context = rows.column("contextId");
+  const auto is_green = rows.column("isGreenContext");
+  const auto count = rows.column("numMultiprocessors");
+  while (rows.next()) {
+    if (is_green() != 0) sms[{process(), context()}] = static_cast<int>(size_in(count));
+  }
+  return sms;
+}
+
 void read_kernels(ExportReader& reader) {
+  const auto green_context_sms = read_green_context_sms(reader);
   Rows rows = reader.rows("CUPTI_ACTIVITY_KIND_KERNEL");
   const OperationColumns common(rows);
   const auto name = rows.column("demangledName", "shortName");
@@ -73,6 +88,7 @@ void read_kernels(ExportReader& reader) {
   const auto dynamic_shared = rows.column("dynamicSharedMemory");
   const auto active_clusters = rows.column("maxActiveClusters");
   const auto carve_out = rows.column("sharedMemoryRequestedPercentage");
+  const auto green_context = rows.column("greenContextId");
   while (rows.next()) {
     OperationRecord record = common.record(OperationKind::kernel, reader);
     record.operation.name = reader.name(name());
@@ -85,6 +101,8 @@ void read_kernels(ExportReader& reader) {
                       .max_active_clusters = size_in(active_clusters)};
     if (const std::uint32_t count = size_in(registers); count > 0) shape.registers = count;
     if (id_in(carve_out).value_or(101) <= 100) shape.carve_out_percent = size_in(carve_out);
+    if (const auto green = green_context_sms.find({record.stream.process, green_context()}); green != green_context_sms.end())
+      shape.sm_limit = green->second;
     const auto is_known = [](const auto& sizes) { return sizes[0] > 0 && sizes[1] > 0 && sizes[2] > 0; };
     if (is_known(shape.grid) && is_known(shape.block)) record.shape = shape;
     reader.builder().add(record);

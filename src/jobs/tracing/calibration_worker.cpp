@@ -4,6 +4,7 @@
 
 #include "gpu/context.hpp"
 #include "gpu/kernels/arguments.hpp"
+#include "gpu/nvml.hpp"
 #include "gpu/runtime_launcher.hpp"
 #include "jobs/tracing/calibration.hpp"
 #include "model/quantile.hpp"
@@ -38,7 +39,7 @@ int run_calibration_worker() {
   const gpu::Driver driver;
   driver.start();
   gpu::Context context(driver, 0);
-  const record::Cupti cupti = record::load_cupti(driver.version);
+  const record::Cupti cupti = record::load_cupti(driver.version, gpu::has_gpu_older_than(record::oldest_gpu_of_cupti_13));
   CUfunction kernel = context.function(gpu::Module::timed, "timed_work");
   CUstream stream = context.stream(0, {});
   const std::function<void()> through_driver = [&] {

@@ -6,6 +6,7 @@
 
 #include "model/error.hpp"
 #include "platform/traced_program.hpp"
+#include "record/tracer_frames.hpp"
 
 namespace dispatchprobe::jobs {
 namespace {
@@ -43,24 +44,23 @@ void HostSampler::sample(const std::vector<TracedProcess>& processes) {
 }
 
 void HostSampler::sample_thread(Target& target, const TracedProcess& process, std::int64_t thread) {
-  const auto [time, addresses] = target.sampler.sample(thread);
-  auto known = target.stack_ids.find(addresses);
-  if (known == target.stack_ids.end()) {
-    if (addresses.empty() || target.stack_ids.size() == most_sampled_stacks) return;
-    known = target.stack_ids.emplace(addresses, first_sampled_stack + target.stack_ids.size()).first;
-    target.writer.add(StackRecord{process.id, known->second, target.sampler.locate(addresses)});
+  for (const auto& [time, addresses] : target.sampler.sample(thread)) {
+    auto known = target.stack_ids.find(addresses);
+    if (known == target.stack_ids.end()) {
+      if (addresses.empty() || target.stack_ids.size() == most_sampled_stacks) continue;
+      known = target.stack_ids.emplace(addresses, first_sampled_stack + target.stack_ids.size()).first;
+      StackRecord stack{process.id, known->second};
+      for (const std::uint64_t address : addresses) stack.frames.push_back(target.sampler.locate(address));
+      record::drop_tracer_frames(stack.frames);
+      target.writer.add(stack);
+    }
+    target.writer.add(HostSampleRecord{time + *process.clock_offset, {process.id, thread}, known->second});
   }
-  target.writer.add(HostSampleRecord{time + *process.clock_offset, {process.id, thread}, known->second});
 }
 
 void HostSampler::close(Target& target) {
   target.writer.end_part();
-  if (const auto refusal = target.sampler.refusal()) {
-    warning_ = fmt::format(
-        "Host threads could not be sampled ({}). That needs x86-64, no debugger on the program, and a system that "
-        "allows ptrace of a child.",
-        *refusal);
-  }
+  if (auto shortfall = target.sampler.shortfall()) warning_ = std::move(shortfall);
 }
 
 std::optional<std::string> HostSampler::close() {

@@ -14,7 +14,6 @@
 namespace dispatchprobe::jobs {
 
 inline constexpr const char* samples_extension = ".samples";
-inline constexpr Nanos sampling_period = 2 * millisecond;
 
 // Samples the submitting threads of each capturing process into a side file.
 class HostSampler {

@@ -44,6 +44,10 @@ std::string why_no_process_reported(const std::filesystem::path& control_folder)
 
 std::optional<std::string> why_no_work_was_seen(const Roster& roster, const record::InjectionSettings& settings) {
   const auto& processes = roster.processes();
+  if (roster.has_nested_trace()) {
+    return "The program ran 'dispatchprobe trace' itself. A process has one tracer, so the work under that one is in "
+           "its report, and not in this. Leave one of the two out.";
+  }
   if (processes.empty()) return why_no_process_reported(settings.control_folder);
   if (!roster.troubles().empty()) return std::nullopt;
   if (std::ranges::none_of(processes, [](const TracedProcess& process) { return process.clock_offset.has_value(); }))

@@ -13,11 +13,11 @@ namespace {
 
 bool is_library_module(std::string_view path) {
   static constexpr auto prefixes =
-      spelt("libdispatchprobe_inject", "libcupti", "libcuda", "libcublas", "libcudnn", "libcufft", "libcurand",
+      spelt("libcuda", "libcublas", "libcudnn", "libcufft", "libcurand",
             "libcusolver", "libcusparse", "libnccl", "libnv", "libc.", "libm.", "libpthread", "libstdc++", "libgcc_s",
             "libasan", "libtsan", "libclang_rt.", "ld-linux", "[vdso");
   static constexpr auto dll_prefixes =
-      spelt("dispatchprobe_inject", "cupti64", "cudart64", "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse",
+      spelt("cudart64", "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse",
             "nvcuda", "nvtoolsext", "ntdll.", "kernel32.", "kernelbase.", "win32u.", "ucrtbase.", "msvc", "vcruntime");
   const std::string name = lower_case(path.substr(path.rfind('/') + 1));
   const auto begins = [&](std::string_view prefix) { return name.starts_with(prefix); };

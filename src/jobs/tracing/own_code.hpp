@@ -6,7 +6,7 @@
 
 namespace dispatchprobe::jobs {
 
-// Drops a named stack's innermost frames up to the program's own code: the tracer's, CUDA's, the system's, and the
+// Drops a named stack's innermost frames up to the program's own code: CUDA's, the system's, and the
 // stubs that nvcc makes for a kernel. A stack with no such code is left whole.
 void start_at_own_code(std::vector<FrameRecord>& frames);
 

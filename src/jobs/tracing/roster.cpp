@@ -15,6 +15,7 @@ bool Roster::update() {
 
 void Roster::take(const record::Notice& notice) {
   using record::NoticeKind;
+  if (notice.kind == NoticeKind::nested) has_nested_trace_ = true;
   // The latest of that id: ids are reused, and survive exec.
   const auto process = std::find_if(processes_.rbegin(), processes_.rend(),
                                     [&](const TracedProcess& known) { return known.id == notice.process; });
@@ -43,6 +44,8 @@ void Roster::take(const record::Notice& notice) {
       process->came_to_set_end = notice.number != 0;
       if (process->came_to_set_end) last_set_end_ = platform::steady_time();
       break;
+    case NoticeKind::resumed: process->finished = false; break;
+    case NoticeKind::nested: break;
   }
 }
 

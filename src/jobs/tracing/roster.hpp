@@ -47,6 +47,7 @@ class Roster {
 
   const std::vector<TracedProcess>& processes() const { return processes_; }
   const std::vector<std::string>& troubles() const { return troubles_; }
+  bool has_nested_trace() const { return has_nested_trace_; }
 
   // Some capture has come to its set end, no other is under way, and those yet to begin have had their chance.
   bool capture_is_over() const;
@@ -59,6 +60,7 @@ class Roster {
   record::NoticeReader notices_;
   std::vector<TracedProcess> processes_;
   std::vector<std::string> troubles_;
+  bool has_nested_trace_ = false;
   std::optional<Nanos> last_set_end_;  // platform::steady_time
 };
 

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "analysis/analyze.hpp"
+#include "gpu/nvml.hpp"
 #include "gpu/setup.hpp"
 #include "jobs/analyze_files.hpp"
 #include "jobs/page_file.hpp"
@@ -23,6 +24,7 @@
 #include "platform/interrupt.hpp"
 #include "platform/system.hpp"
 #include "platform/traced_program.hpp"
+#include "record/cupti_unavailable.hpp"
 #include "report/text_report.hpp"
 
 namespace dispatchprobe::jobs {
@@ -32,6 +34,7 @@ constexpr Nanos watching_period = 10 * millisecond;
 constexpr Nanos longest_wait_for_parts = 3 * second;
 constexpr Nanos longest_wait_for_exit = 3 * second;  // a framework takes a second or two to shut down
 constexpr const char* cuda_injection_variable = "CUDA_INJECTION64_PATH";
+constexpr const char* nvtx_injection_variable = "NVTX_INJECTION64_PATH";
 
 void tell_user(std::string_view line) {
   std::fputs(fmt::format("dispatchprobe: {}\n", printable(line)).c_str(), stderr);
@@ -125,23 +128,34 @@ class TraceJob {
  private:
   int rank() const { return place_ ? place_->rank : 0; }
 
-  void start() {
-    const std::string library = find_injected_library().string();
-    refuse_bad_destinations(request_, place_);
-    // Later it would compete with a program that runs on, for the GPU and for its memory.
-    if (request_.capture.may_end_before_program()) cost_ = tracer_cost(request_.calibration, {});
-    if (const auto other = platform::environment_variable(cuda_injection_variable); other && !other->empty()) {
+  // Of the program, and of our own workers.
+  void leave_out_other_tracers() {
+    if (platform::environment_variable(cuda_injection_variable).value_or("").empty()) return;
+    if (const auto outer = record::InjectionSettings::from_environment(); outer && outer->is_permitted()) {
+      record::send_notice(outer->notices_file(), record::NoticeKind::nested, 0);
+    } else {
       facts_.warnings.push_back(
           fmt::format("Another tool had set {}, and was left out of this run.", cuda_injection_variable));
     }
+    for (const char* variable : {cuda_injection_variable, nvtx_injection_variable})
+      platform::unset_environment_variable(variable);
+  }
+
+  void start() {
+    const std::string library = find_injected_library().string();
+    refuse_bad_destinations(request_, place_);
+    leave_out_other_tracers();
+    // Later it would compete with a program that runs on, for the GPU and for its memory.
+    if (request_.capture.may_end_before_program()) cost_ = tracer_cost(request_.calibration, {});
     settings_ = {
         .capture = request_.capture,
         .program_start = platform::steady_time(),
+        .has_old_gpu = gpu::has_gpu_older_than(record::oldest_gpu_of_cupti_13),
         .parts_folder = make_parts_folder(request_.recording, rank(), std::filesystem::absolute(scratch_.path())),
         .control_folder = std::filesystem::absolute(scratch_.path())};
     for (const auto& file : {settings_.notices_file(), settings_.permit_file()}) platform::AppendFile(file).append("");
     auto environment = settings_.to_environment();
-    environment[cuda_injection_variable] = environment["NVTX_INJECTION64_PATH"] = library;
+    environment[cuda_injection_variable] = environment[nvtx_injection_variable] = library;
     program_.emplace(request_.command, environment);
     roster_.emplace(settings_.notices_file());  // only now, or the program would inherit the open file
   }
@@ -160,7 +174,7 @@ class TraceJob {
     SystemMonitor monitor;
     HostSampler sampler;
     while (!program_->status() && !roster_->capture_is_over()) {
-      pause_for(request_.capture.stacks ? sampling_period : watching_period);
+      pause_for(request_.capture.stacks ? platform::sampling_period : watching_period);
       if (roster_->update()) monitor.watch(roster_->processes());
       if (request_.capture.stacks) sampler.sample(roster_->processes());
     }

@@ -10,7 +10,7 @@ namespace dispatchprobe::jobs {
 
 struct FreeGpu {
   std::optional<int> device;  // absent where other processes hold them all
-  bool checked = false;       // NVML lists its processes
+  bool checked = false;       // it is known to be free
 };
 
 // A GPU that no process holds. Where any is of the recorded model, it is one of those; the recorded number comes first.

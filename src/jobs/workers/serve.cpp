@@ -54,7 +54,8 @@ class Server {
 
   message::Reply serve(const message::Start& request) {
     driver_.emplace();
-    if (!request.recording.empty()) recorder_.emplace(request.recording, driver_->version);
+    if (!request.recording.empty())
+      recorder_.emplace(request.recording, driver_->version, gpu::has_gpu_older_than(record::oldest_gpu_of_cupti_13));
     driver_->start();
     if (!request.may_take_exclusive_gpu && gpu::takes_one_process(*driver_, request.device)) {
       return message::Declined{"it needs a second process, and the GPU is in exclusive mode", true};

@@ -11,6 +11,8 @@ namespace {
 // averages over up to a second, and so shows work that has ended.
 Measurement count_other_users(Station& station) {
   const GpuSetup& setup = station.setup();
+  if (setup.has_desktop_in_process_list())
+    return {.lack = "WDDM lists desktop programs as the GPU's processes, so time-slicing judges sharing"};
   const auto count = station.nvml() ? station.nvml()->compute_processes(setup.uuid, setup.mps) : std::nullopt;
   if (!count) return {.lack = "NVML does not list this GPU's processes"};
   return {.value = *count};

@@ -50,6 +50,9 @@ struct Probe {
 std::span<const Probe> all_probes();  // in the order that they run
 const Probe* find_probe(std::string_view name);
 
+// The share of its time for which a running kernel is paused, above which the GPU has another user.
+inline constexpr double more_than_a_desktop_takes = 0.1;
+
 inline constexpr std::string_view slow_host_remedy =
     "Give the process a core of its own near the GPU, set the CPU governor to performance, and detach any profiler.";
 

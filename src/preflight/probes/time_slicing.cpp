@@ -17,7 +17,6 @@ Measurement measure_time_slicing(Station& station) {
 }
 
 Judgement judge_time_slicing(const Measurement& measured, const Subject& subject) {
-  constexpr double more_than_a_desktop_takes = 0.1;
   if (*measured.value > more_than_a_desktop_takes)
     return {CheckStatus::warn, "A running kernel was paused for this share of its time: the GPU has other work."};
   if (subject.setup.mps) return {CheckStatus::skipped, "Other MPS clients run beside a kernel without pausing it."};

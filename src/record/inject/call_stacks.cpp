@@ -5,6 +5,7 @@
 #include "platform/call_stack.hpp"
 #include "platform/system.hpp"
 #include "platform/threads.hpp"
+#include "record/tracer_frames.hpp"
 
 namespace dispatchprobe::record {
 
@@ -33,7 +34,7 @@ void CallStacks::take(Session& session, const CUpti_CallbackData& call) {
       .process = process_, .correlation = call.correlationId, .stack = id_of(session, platform::return_addresses())};
   // Its cost grows with the stack, so it is timed here and not calibrated.
   const OverheadRecord cost{start, session.cupti().now(), ThreadKey{process_, platform::thread_id()}};
-  session.post([detail, cost](store::Writer& writer) {
+  session.collector().post([detail, cost](store::Writer& writer) {
     writer.add(detail);
     writer.add(cost);
   });
@@ -46,8 +47,10 @@ Index CallStacks::id_of(Session& session, std::vector<std::uintptr_t> addresses)
   if (ids_.size() == most_stacks) return no_index;
   const auto id = static_cast<Index>(ids_.size());
   const std::span stored(ids_.emplace(std::move(addresses), id).first->first);
-  session.post([process = process_, stored, id](store::Writer& writer) {
-    writer.add(StackRecord{process, id, platform::locate_calls(stored)});
+  session.collector().post([process = process_, stored, id](store::Writer& writer) {
+    StackRecord stack{process, id, platform::locate_calls(stored)};
+    drop_tracer_frames(stack.frames);
+    writer.add(stack);
     if (id == most_stacks - 1)
       writer.warn("The program has too many distinct call stacks, so later ones are left out.");
   });

@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <exception>
 
+#include "platform/guest.hpp"
 #include "platform/threads.hpp"
 #include "record/inject/injection.hpp"
 
@@ -17,8 +18,10 @@ namespace {
 // Never destroyed: the program's threads keep calling into it while the process exits.
 std::atomic<Injection*> injection = nullptr;
 
-void finish_injection() {
-  if (Injection* current = injection) current->finish_at_exit();
+// A child of vfork shares this memory, but is another process.
+template <void (Injection::*step)()>
+void if_traced() {
+  if (Injection* current = injection; current != nullptr && current->is_of_this_process()) (current->*step)();
 }
 
 void start_injection() {
@@ -28,7 +31,9 @@ void start_injection() {
   // A child has none of our threads. It cannot use its parent's CUDA either, so it has nothing to record.
   platform::after_fork_in_child([] { injection = nullptr; });
   // Handlers run in reverse, so this one comes before those of the CUPTI that was just loaded.
-  platform::before_process_exits(finish_injection);
+  platform::before_program_ends({.exiting = if_traced<&Injection::finish_at_exit>,
+                                 .replacing = if_traced<&Injection::seal_before_exec>,
+                                 .not_replaced = if_traced<&Injection::resume_after_exec>});
 }
 
 }  // namespace
@@ -46,6 +51,11 @@ extern "C" DISPATCHPROBE_EXPORT int InitializeInjection() {
 // Each library that uses NVTX calls this, often long before CUDA starts.
 extern "C" DISPATCHPROBE_EXPORT int InitializeInjectionNvtx2(NvtxExportTables export_table) {
   return attach_to_nvtx(export_table);
+}
+
+// Likewise for each of NVTX's extensions that a library uses.
+extern "C" DISPATCHPROBE_EXPORT int InitializeInjectionNvtxExtension(const NvtxExtension* extension) {
+  return attach_to_nvtx_extension(*extension);
 }
 
 }  // namespace dispatchprobe::record

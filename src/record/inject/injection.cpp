@@ -14,14 +14,28 @@
 namespace dispatchprobe::record {
 namespace {
 
-constexpr Nanos flush_period = 100 * millisecond;
+// With the time that saving takes, this keeps what a kill loses under 100 ms.
+constexpr Nanos saving_period = 75 * millisecond;
+constexpr Nanos flag_period = 4 * millisecond;
 
 // How long work that is already submitted gets to finish, once the capture has ended.
 constexpr Nanos patience_while_running = 5 * second;
 constexpr Nanos patience_at_exit = 200 * millisecond;
 
-// If exit() came from a signal handler, its thread may hold a lock that finishing needs.
-constexpr std::chrono::seconds longest_wait_at_exit(10);
+// If the program ends from a signal handler, that thread may hold a lock that finishing needs.
+constexpr Nanos longest_wait_at_exit = 5 * second;
+
+// Safe in a signal handler, as a condition variable is not. True if the condition came to hold.
+template <typename Condition>
+bool poll_for(Nanos patience, Condition holds) {
+  const Nanos give_up = platform::steady_time() + patience;
+  while (!holds()) {
+    const Nanos left = give_up - platform::steady_time();
+    if (left <= 0) return false;
+    std::this_thread::sleep_for(std::chrono::nanoseconds(std::min(left, flag_period)));
+  }
+  return true;
+}
 
 bool is_profiler_start(const ApiFunction& function) { return function.name.ends_with("ProfilerStart"); }
 bool is_profiler_stop(const ApiFunction& function) { return function.name.ends_with("ProfilerStop"); }
@@ -39,7 +53,7 @@ std::filesystem::path part_name() {
 
 }  // namespace
 
-Injection::Injection(InjectionSettings settings) : settings_(std::move(settings)) {
+Injection::Injection(InjectionSettings settings) : settings_(std::move(settings)), process_(platform::process_id()) {
   const auto place = rank_from_environment();
   notify(NoticeKind::started, place ? place->rank : -1, platform::executable_path().filename().string());
   try {
@@ -67,7 +81,7 @@ void Injection::open_session() {
   };
   const std::filesystem::path part = settings_.parts_folder / part_name();
   session_.emplace(
-      load_cupti(*machine.cuda_version), part,
+      load_cupti(*machine.cuda_version, settings_.has_old_gpu), part,
       SessionOptions{.latency_timestamps = wants_latency_timestamps(),
                      .whole_graphs = capture.graphs == GraphDetail::whole,
                      .allocations = true,
@@ -79,7 +93,7 @@ void Injection::open_session() {
   for (const char* name : {"libtorch_cuda.so", "torch_cuda.dll"}) {
     if (platform::SharedLibrary::already_loaded(name)) notify(NoticeKind::framework, 0, "pytorch");
   }
-  session_->post([machine](store::Writer& writer) { writer.add(machine); });
+  session_->collector().post([machine](store::Writer& writer) { writer.add(machine); });
   session_->watch([&](const ApiFunction& function) {
     const bool is_trigger = is_profiler_start(function) || is_profiler_stop(function);
     return destroys_context(function) || (is_trigger && capture.trigger == Trigger::profiler_api);
@@ -93,7 +107,7 @@ void Injection::on_call(const ApiFunction& function, const CUpti_CallbackData& c
   } else if (stacks_ && CallStacks::wanted_for(function)) {
     if (phase_ == Phase::capturing) stacks_->take(*session_, call);
   } else if (destroys_context(function) && phase_ != Phase::finished) {
-    session_->flush();
+    session_->collector().fetch_from_gpu();
   }
 }
 
@@ -117,7 +131,7 @@ bool Injection::delay_has_passed() const {
 bool Injection::begin_capture() {
   Phase expected = Phase::waiting;
   if (!delay_has_passed() || !phase_.compare_exchange_strong(expected, Phase::beginning)) return false;
-  notify(NoticeKind::capturing, session_->cupti().now() - platform::steady_time());
+  notify_capturing();
   try {
     if (stacks_) session_->watch(CallStacks::wanted_for);
     session_->begin_capture();
@@ -130,60 +144,73 @@ bool Injection::begin_capture() {
   return phase_.compare_exchange_strong(expected, Phase::capturing);
 }
 
+void Injection::notify_capturing() const {
+  notify(NoticeKind::capturing, session_->cupti().now() - platform::steady_time());
+}
+
 // At once and on the caller's thread, so that the program's next launch is left out.
 void Injection::end_capture() {
   Phase expected = Phase::capturing;
   if (!phase_.compare_exchange_strong(expected, Phase::ending)) return;
   session_->end_capture();
+  session_->switch_off();
   request(Ending::as_set);
 }
 
 void Injection::request(Ending ending) {
-  const std::lock_guard lock(mutex_);
-  if (ending_ == Ending::none) ending_ = ending;
-  changed_.notify_all();
+  Ending expected = Ending::none;
+  ending_.compare_exchange_strong(expected, ending);
 }
 
+bool Injection::is_of_this_process() const { return platform::process_id() == process_; }
+
 void Injection::finish_at_exit() {
+  // exit() runs the program's own handlers after ours, and one of them may call _exit().
+  const Nanos patience = exiting_.exchange(true) ? patience_at_exit : longest_wait_at_exit;
   request(Ending::exit);
-  std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, longest_wait_at_exit, [&] { return phase_ == Phase::finished; });
+  poll_for(patience, [&] { return phase_ == Phase::finished; });
+}
+
+void Injection::seal_before_exec() {
+  ++execs_under_way_;
+  poll_for(longest_wait_at_exit, [&] { return sealed_ || phase_ == Phase::finished; });
+}
+
+void Injection::resume_after_exec() {
+  if (--execs_under_way_ == 0) poll_for(longest_wait_at_exit, [&] { return !sealed_; });
 }
 
 void Injection::supervise() {
-  session_->post([this, thread = platform::thread_id()](store::Writer& writer) {
-    session_->translator(writer).ignore_thread(thread);
-  });
   try {
+    session_->collector().post(
+        [thread = platform::thread_id()](store::Writer&, Translator& translator) { translator.ignore_thread(thread); });
     finish(await_ending());
   } catch (const std::exception& error) {
     report_trouble(fmt::format("Recording stopped, and the program ran on: {}.", error.what()));
   }
-  const std::lock_guard lock(mutex_);
   phase_ = Phase::finished;
-  changed_.notify_all();
 }
 
 Injection::Ending Injection::await_ending() {
   const CaptureOptions& capture = settings_.capture;
-  while (true) {
-    Nanos wait = flush_period;
-    const Nanos now = platform::steady_time();
-    if (phase_ == Phase::waiting && !delay_has_passed()) wait = settings_.program_start + capture.delay - now;
-    if (phase_ == Phase::capturing && capture.duration) wait = *capture.duration - (now - capture_began_);
-    {
-      std::unique_lock lock(mutex_);
-      const auto asked = [&] { return ending_ != Ending::none; };
-      if (changed_.wait_for(lock, std::chrono::nanoseconds(std::min(wait, flush_period)), asked)) return ending_;
-    }
+  const auto must_begin = [&] {
+    return capture.trigger == Trigger::none && phase_ == Phase::waiting && delay_has_passed();
+  };
+  const auto must_end = [&] {
+    return phase_ == Phase::capturing && capture.duration &&
+           platform::steady_time() - capture_began_ >= *capture.duration;
+  };
+  const auto is_called_for = [&] { return ending_ != Ending::none || execs_under_way_ > 0; };
+  for (Nanos last_saved = platform::steady_time();;) {
+    poll_for(last_saved + saving_period - platform::steady_time(),
+             [&] { return is_called_for() || must_begin() || must_end(); });
+    last_saved = platform::steady_time();
+    if (ending_ != Ending::none) return ending_;
     if (!settings_.is_permitted()) return Ending::abandoned;
-    if (capture.trigger == Trigger::none) begin_capture();
-    if (phase_ == Phase::capturing && capture.duration &&
-        platform::steady_time() - capture_began_ >= *capture.duration) {
-      return Ending::as_set;
-    }
-    session_->flush();
-    session_->post([this](store::Writer& writer) { report_sightings(writer); });
+    if (must_end()) return Ending::as_set;
+    if (must_begin()) begin_capture();
+    if (execs_under_way_ > 0) wait_out_exec();
+    session_->collector().save([this](auto& writer, auto& translator) { report_sightings(writer, translator); });
     if (driver_ready_) describe_gpus();
   }
 }
@@ -191,39 +218,55 @@ Injection::Ending Injection::await_ending() {
 void Injection::describe_gpus() {
   if (std::exchange(gpus_described_, true)) return;
   for (int device = driver_->device_count().value_or(0); device-- > 0;) {
-    session_->post([gpu = driver_->describe(device)](store::Writer& writer) { writer.add(gpu); });
+    session_->collector().post([gpu = driver_->describe(device)](store::Writer& writer) { writer.add(gpu); });
   }
 }
 
+// A program that is about to end is never kept waiting long.
+void Injection::drain(Nanos patience) {
+  const Nanos start = platform::steady_time();
+  session_->collector().drain([&] {
+    const bool is_awaited = exiting_ || execs_under_way_ > 0;
+    return platform::steady_time() - start < (is_awaited ? patience_at_exit : patience);
+  });
+  describe_gpus();
+}
+
+// If the exec succeeds, this thread ends here.
+void Injection::wait_out_exec() {
+  session_->cut_open_ranges();
+  drain(patience_at_exit);
+  session_->collector().seal([this](auto& writer, auto& translator) { report_last_sightings(writer, translator); });
+  notify(NoticeKind::finished, 0);
+  sealed_ = true;
+  poll_for(longest_wait_at_exit, [&] { return execs_under_way_ == 0; });
+  session_->collector().resume();
+  notify(NoticeKind::resumed, 0);
+  sealed_ = false;
+}
+
 void Injection::finish(Ending ending) {
+  Collector& collector = session_->collector();
   const bool was_capturing = phase_.exchange(Phase::ending) == Phase::capturing;
   // A second client can take CUPTI's buffers without a word. Then this call's record never reaches us.
   const Nanos probed_at = session_->cupti().now();
-  const bool probed = was_capturing && !session_->cupti_failed() && driver_->device_count();
-  if (was_capturing && ending != Ending::exit) session_->end_capture();
+  const bool probed = was_capturing && !collector.cupti_failed() && driver_->device_count();
+  session_->end_capture();
+  if (was_capturing && ending != Ending::exit) session_->switch_off();
 
-  const Nanos give_up =
-      platform::steady_time() + (ending == Ending::as_set ? patience_while_running : patience_at_exit);
-  while (!session_->flush() && platform::steady_time() < give_up) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
-  describe_gpus();
-  session_->finish([&](store::Writer& writer) {
-    report_sightings(writer);
-    const Sightings& seen = session_->translator(writer).sightings();
-    if (seen.launches > 0)
-      notify(NoticeKind::launches, static_cast<std::int64_t>(100 * seen.driver_launches / seen.launches));
-    if (!probed || seen.last_ignored_call >= probed_at) return;
-    writer.warn(
-        "Another profiler in the program took CUPTI over, so the recording ends early. Turn off the program's own "
-        "profiling (torch.profiler, jax.profiler) while tracing.");
-    writer.leave_part_incomplete();
+  drain(ending == Ending::as_set ? patience_while_running : patience_at_exit);
+  collector.close([&](store::Writer& writer, const Translator& translator) {
+    report_last_sightings(writer, translator);
+    if (!probed || translator.sightings().last_ignored_call >= probed_at) return;
+    collector.report_loss(writer,
+                          "was not recorded to its end: another profiler in it took CUPTI over. Turn off the "
+                          "program's own profiling (torch.profiler, jax.profiler) while tracing.");
   });
   notify(NoticeKind::finished, ending == Ending::as_set ? 1 : 0);
 }
 
-void Injection::report_sightings(store::Writer& writer) {
-  const Sightings& seen = session_->translator(writer).sightings();
+void Injection::report_sightings(store::Writer& writer, const Translator& translator) {
+  const Sightings& seen = translator.sightings();
   for (const std::int64_t thread : seen.submitting_threads) {
     if (reported_.submitting_threads.insert(thread).second) notify(NoticeKind::thread, thread);
   }
@@ -236,8 +279,15 @@ void Injection::report_sightings(store::Writer& writer) {
   const Nanos now = session_->cupti().now();
   for (const auto& [device, bytes] : seen.allocated_bytes) {
     if (std::exchange(reported_.allocated_bytes[device], bytes) == bytes) continue;
-    writer.add(ReadingRecord{now, now, bytes, platform::process_id(), device, Metric::gpu_memory_allocated});
+    writer.add(ReadingRecord{now, now, bytes, process_, device, Metric::gpu_memory_allocated});
   }
+}
+
+void Injection::report_last_sightings(store::Writer& writer, const Translator& translator) {
+  report_sightings(writer, translator);
+  const Sightings& seen = translator.sightings();
+  if (seen.launches > 0)
+    notify(NoticeKind::launches, static_cast<std::int64_t>(100 * seen.driver_launches / seen.launches));
 }
 
 void Injection::notify(NoticeKind kind, std::int64_t number, std::string_view text) const {

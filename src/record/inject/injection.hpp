@@ -1,8 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
-#include <mutex>
 #include <optional>
 #include <string_view>
 
@@ -20,7 +18,11 @@ class Injection : public NvtxListener {
  public:
   explicit Injection(InjectionSettings settings);
 
+  // A signal handler may call these, so they only set flags for our own thread, and wait for it a limited time.
+  bool is_of_this_process() const;
   void finish_at_exit();
+  void seal_before_exec();
+  void resume_after_exec();
 
   Nanos range_opens(const NvtxRange& range) override;
   void range_closed(NvtxRange range) override;
@@ -35,31 +37,36 @@ class Injection : public NvtxListener {
   bool begin_capture();
   void end_capture();
   void request(Ending ending);
+  void notify_capturing() const;
 
   // These run on a thread of ours.
   void supervise();
   Ending await_ending();
   void describe_gpus();
+  void drain(Nanos patience);
+  void wait_out_exec();
   void finish(Ending ending);
 
-  // This runs on the spool's.
-  void report_sightings(store::Writer& writer);
+  // These run on the spool's.
+  void report_sightings(store::Writer& writer, const Translator& translator);
+  void report_last_sightings(store::Writer& writer, const Translator& translator);
 
   void notify(NoticeKind kind, std::int64_t number, std::string_view text = {}) const;
   void report_trouble(std::string_view warning) const;
 
   InjectionSettings settings_;
+  std::int64_t process_;
   std::optional<LoadedDriver> driver_;
   std::optional<CallStacks> stacks_;
   std::optional<Session> session_;
   std::atomic<Phase> phase_ = Phase::waiting;
+  std::atomic<Ending> ending_ = Ending::none;     // the first that was asked for
+  std::atomic<bool> exiting_ = false;             // whichever that was
+  std::atomic<int> execs_under_way_ = 0;
+  std::atomic<bool> sealed_ = false;
   std::atomic<bool> driver_ready_ = false;        // it has made a context
   std::atomic<Nanos> capture_began_ = 0;          // platform::steady_time
   std::atomic<std::uint64_t> trigger_range_ = 0;  // its serial
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  Ending ending_ = Ending::none;
 
   Sightings reported_;
   bool gpus_described_ = false;

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: tests/gpu/trace/check.sh DISPATCHPROBE WORK_DIR [CHECK...]
 # Checks `trace` on a real GPU. It needs nvcc and python3; checks of a framework that is not installed are skipped.
+# OLDER_TOOLKITS lists folders, parted by spaces, each with a libcupti.so.12 and an `endings` built by that toolkit.
 # Programs, recordings, reports and logs stay in WORK_DIR.
 set -uo pipefail
 [[ $# -ge 2 ]] || { echo "usage: $0 DISPATCHPROBE WORK_DIR [CHECK...]" >&2; exit 2; }
@@ -15,7 +16,7 @@ readonly skipped=77
 
 build() {
   local source program
-  for source in "$examples"/*.cu "$here/scenarios.cu"; do
+  for source in "$examples"/*.cu "$here"/*.cu; do
     program=$(basename "$source" .cu)
     [[ $program -nt $source ]] || nvcc -std=c++17 -O2 -g -L"$toolkit/lib" -o "$program" "$source" -ldl &
   done
@@ -112,6 +113,94 @@ check_killed() {
   holds killed "not totals['complete'] and totals['kernels'] > $launched * 2 / 3"
 }
 
+check_awkward_calls() {
+  local options status
+  ./endings awkward >awkward.expected || [[ $? == 5 ]]
+  for options in "" --stacks "--graphs whole" "--stacks --duration 0.6" "--stacks --delay 0.6" --capture-profiler \
+    "--capture-range wanted" --try; do
+    status=0
+    # shellcheck disable=SC2086
+    trace awkward $options -- ./endings awkward >awkward.got || status=$?
+    [[ $status == 5 ]]
+    diff awkward.expected awkward.got
+  done
+}
+
+# Each run ends its capture at another moment of a stream capture.
+check_capture_ends() {
+  local run graphs
+  for run in {10..29}; do
+    [[ $(trace "capturing-$run" --duration "0.9$run" --graphs whole -- ./endings capturing) == "done" ]]
+    holds "capturing-$run" "totals['complete']"
+  done
+  for graphs in node whole; do
+    [[ $(trace "delayed-$graphs" --delay 1 --duration 0.3 --graphs "$graphs" -- ./endings capturing) == "done" ]]
+    [[ $(trace "toggling-$graphs" --capture-profiler --graphs "$graphs" -- ./endings toggling) == "done" ]]
+  done
+  whole toggling-node 6
+}
+
+check_hung() {
+  trace hang-exit -- ./endings hang-exit
+  trace hang-killed -- ./endings hang-killed || [[ $? == 137 ]]
+  for name in hang-exit hang-killed; do
+    holds "$name" "totals['kernels'] == 301 and totals['unfinished_operations'] == 1 and not totals['complete']"
+    holds "$name" "any(\"kernel 'spin'\" in warning for warning in warnings)"
+  done
+}
+
+check_exec() {
+  trace exec -- ./endings exec
+  whole exec 1000
+}
+
+check_gpu_fault() {
+  trace fault -- ./endings fault || [[ $? == 3 ]]
+  holds fault "totals['kernels'] == 1000 and not totals['complete']"
+  holds fault "'GPU fault' in str(warnings) and 'stray' in str(warnings)"
+}
+
+check_busy_exit() {
+  trace busy-exit -- ./endings busy-exit
+  holds busy-exit "totals['kernels'] > 1000 and 'disk' not in str(warnings)"
+}
+
+check_nested() {
+  trace outer -- "$probe" trace --format json --report inner.json -- ./scenarios threads
+  whole inner 8000
+  holds outer "'ran \'dispatchprobe trace\' itself' in ''.join(warnings)"
+}
+
+check_green_context() {
+  trace green -- ./endings green
+  holds green "totals['kernels'] == 41 and not any(finding['code'] == 'small-grid' for finding in findings)"
+}
+
+# The streams overlap if the 240 kernels of 1 ms take little more than a sixth of their sum.
+check_older_cupti() {
+  local folder name took
+  [[ -n ${OLDER_TOOLKITS:-} ]] || exit "$skipped"
+  for folder in $OLDER_TOOLKITS; do
+    name=${folder##*/}
+    export DISPATCHPROBE_CUPTI=$folder
+    took=$(trace "six-$name" -- "$folder/endings" six-streams)
+    echo "$name: $took ms traced, $("$folder/endings" six-streams) untraced"
+    whole "six-$name" 241
+    ((took < 50))
+    trace "hang-$name" -- "$folder/endings" hang-exit
+    holds "hang-$name" "totals['kernels'] == 301 and totals['unfinished_operations'] == 1"
+    [[ $(trace "capturing-$name" --duration 1 --graphs whole -- "$folder/endings" capturing) == "done" ]]
+  done
+}
+
+check_python_workers() {
+  needs cupy
+  trace workers -- python3 "$here/frameworks.py" workers
+  whole workers 1500
+  trace pool -- python3 "$here/frameworks.py" pool
+  whole pool 2000
+}
+
 check_ten_million() {
   local untraced traced
   untraced=$(./scenarios many 100000)
@@ -161,7 +250,7 @@ run_check() {
   (set -e; "check_$1") >"$1.log" 2>&1
   case $? in
     0) echo "pass $1" ;;
-    "$skipped") echo "skip $1: its framework is not installed" ;;
+    "$skipped") echo "skip $1: what it needs is not installed" ;;
     *) echo "FAIL $1: $(tail -n 1 "$1.log")"; return 1 ;;
   esac
 }

@@ -1,6 +1,7 @@
 """Small programs of PyTorch, JAX and CuPy, for check.sh. The first argument names one."""
 
 import importlib
+import multiprocessing
 import sys
 from typing import Any
 
@@ -49,11 +50,38 @@ def array_steps(module: str) -> None:
     print(int(values[0]))
 
 
+def five_hundred_kernels(_task: int = 0) -> None:
+    cupy: Any = importlib.import_module("cupy")
+    kernel = cupy.RawKernel('extern "C" __global__ void brief() {}', "brief")
+    for _ in range(500):
+        kernel((1,), (32,), ())
+    cupy.cuda.runtime.deviceSynchronize()
+
+
+def forked_workers() -> None:
+    """They end with _exit."""
+    workers = [multiprocessing.get_context("fork").Process(target=five_hundred_kernels) for _ in range(3)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+
+
+def pool_of_workers() -> None:
+    """Leaving the block sends the workers SIGTERM."""
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        pool.map(five_hundred_kernels, range(4))
+
+
 def main(name: str) -> None:
     if name.startswith("gpt2-"):
         gpt2_steps(name.removeprefix("gpt2-"))
     elif name == "torch-profiler":
         torch_with_own_profiler()
+    elif name == "workers":
+        forked_workers()
+    elif name == "pool":
+        pool_of_workers()
     else:
         array_steps({"jax": "jax.numpy", "cupy": "cupy"}[name])
 

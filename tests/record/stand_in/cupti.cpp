@@ -1,16 +1,19 @@
 // A CUPTI with no GPU: it keeps the real one's buffers, switches and callbacks, and is fed through CuptiControl.
-// STAND_IN_CUPTI_VERSION sets its version, and STAND_IN_CUPTI_ERROR what subscribing returns.
+// STAND_IN_CUPTI_VERSION sets its version, and STAND_IN_CUPTI_ERROR what subscribing returns. It is built once for
+// each STAND_IN_MAJOR.
 #include <cupti_version.h>
 
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <set>
 #include <string>
 #include <utility>
 
+#include "cupti_buffers.hpp"
 #include "cupti_control.hpp"
 
 namespace {
@@ -28,44 +31,42 @@ CUpti_CallbackDomain domain_of(std::string_view name) {
 
 struct Settings {
   std::uint32_t version =
-      static_cast<std::uint32_t>(host::number_in_variable("STAND_IN_CUPTI_VERSION").value_or(130001));
+      static_cast<std::uint32_t>(host::number_in_variable("STAND_IN_CUPTI_VERSION").value_or(STAND_IN_MAJOR == 12 ? 28 : 130001));
   std::string subscriber;
   CUpti_CallbackFunc callback = nullptr;
   void* user = nullptr;
   std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>> callbacks;
   std::set<CUpti_ActivityKind> kinds;
   std::set<CUpti_CallbackId> unrecorded_calls;
-  CUpti_BuffersCallbackRequestFunc request = nullptr;
-  CUpti_BuffersCallbackCompleteFunc complete = nullptr;
+  dispatchprobe::test::CuptiBuffers buffers;
+  bool latency_timestamps = false;
+  CUresult result_of_calls = CUDA_SUCCESS;
   std::size_t dropped = 0;
 };
 
-// In a buffer each record follows its size, which only cuptiActivityGetNextRecord knows of.
 struct StandIn : dispatchprobe::test::CuptiControl, Settings {
   std::recursive_mutex mutex;
   std::atomic<std::uint32_t> last_correlation = 0;
-  std::uint8_t* buffer = nullptr;
-  std::size_t capacity = 0;
-  std::size_t filled = 0;
 
   void deliver() {
     const std::lock_guard lock(mutex);
-    if (buffer != nullptr) complete(nullptr, 0, buffer, capacity, filled);
-    buffer = nullptr;
-    capacity = filled = 0;
+    buffers.flush(now() + 1'000'000, true);
   }
 
-  void emit_bytes(const void* record, std::size_t size) override {
+  bool records(CUpti_ActivityKind kind) override {
     const std::lock_guard lock(mutex);
-    if (request == nullptr || !kinds.contains(static_cast<const CUpti_Activity*>(record)->kind)) return;
-    if (filled + sizeof size + size > capacity) {
-      deliver();
-      std::size_t most_records = 0;
-      request(&buffer, &capacity, &most_records);
-    }
-    std::memcpy(buffer + filled, &size, sizeof size);
-    std::memcpy(buffer + filled + sizeof size, record, size);
-    filled += sizeof size + size;
+    // Before 12.9, synchronization records bring event records with them.
+    const bool is_implied =
+        kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT && version < 27 && kinds.contains(CUPTI_ACTIVITY_KIND_SYNCHRONIZATION);
+    return is_implied || kinds.contains(kind);
+  }
+
+  bool takes_latency_timestamps() const override { return latency_timestamps; }
+
+  void emit_bytes(const void* record) override {
+    const std::lock_guard lock(mutex);
+    if (buffers.request != nullptr && records(static_cast<const CUpti_Activity*>(record)->kind))
+      buffers.add(record, now());
   }
 
   void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
@@ -79,14 +80,19 @@ struct StandIn : dispatchprobe::test::CuptiControl, Settings {
     CUpti_CallbackId id = 1;
     while (!function_names.at(id).starts_with(name)) ++id;
     const CUpti_CallbackDomain domain = domain_of(name);
-    CUpti_CallbackData data{
-        .callbackSite = CUPTI_API_ENTER, .functionParams = arguments, .correlationId = ++last_correlation};
+    CUresult result = CUDA_SUCCESS;
+    CUpti_CallbackData data{.callbackSite = CUPTI_API_ENTER,
+                            .functionParams = arguments,
+                            .functionReturnValue = &result,
+                            .correlationId = ++last_correlation};
     call_back(domain, id, &data);
     const std::uint64_t start = now();
     work(data.correlationId);
     const auto kind = domain == CUPTI_CB_DOMAIN_RUNTIME_API ? CUPTI_ACTIVITY_KIND_RUNTIME : CUPTI_ACTIVITY_KIND_DRIVER;
     if (const std::lock_guard lock(mutex); !unrecorded_calls.contains(id)) {
-      emit(CUpti_ActivityAPI{kind, id, start, now(), host::this_process(), host::this_thread(), data.correlationId});
+      result = result_of_calls;
+      emit(CUpti_ActivityAPI{kind, id, start, now(), host::this_process(), host::this_thread(), data.correlationId,
+                             static_cast<std::uint32_t>(result)});
     }
     data.callbackSite = CUPTI_API_EXIT;
     call_back(domain, id, &data);
@@ -110,12 +116,18 @@ struct StandIn : dispatchprobe::test::CuptiControl, Settings {
     kinds.clear();
   }
 
+  void fault_on_gpu() override {
+    const std::lock_guard lock(mutex);
+    buffers.lose_times();
+    result_of_calls = CUDA_ERROR_ILLEGAL_ADDRESS;
+  }
+
   void subscribe_rival() override { subscriber = "Rival Profiler"; }
 
   void give_buffers_to_rival() override {
     const std::lock_guard lock(mutex);
     deliver();
-    request = nullptr;
+    buffers.request = nullptr;
   }
 
   void restart(std::uint32_t new_version) override {
@@ -142,7 +154,9 @@ extern "C" {
 
 dispatchprobe::test::CuptiControl* stand_in_cupti() { return &stand_in(); }
 
+// The real 13.2 overflows its stack under a driver that is too old for it.
 CUptiResult cuptiGetVersion(uint32_t* version) {
+  if (host::number_in_variable("STAND_IN_CUDA_VERSION").value_or(13000) / 1000 < STAND_IN_MAJOR) std::abort();
   return changed([&](StandIn& cupti) { *version = cupti.version; });
 }
 
@@ -166,7 +180,17 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFun
   });
 }
 
-#if CUPTI_API_VERSION >= 130000
+#if STAND_IN_MAJOR >= 13
+#if CUPTI_API_VERSION < 130000
+struct CUpti_SubscriberParams {
+  std::size_t structSize;
+  const char* subscriberName;
+  char* oldSubscriberName;
+  std::size_t oldSubscriberSize;
+};
+#endif
+
+
 CUptiResult cuptiSubscribe_v2(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback, void* user,
                               CUpti_SubscriberParams* names) {
   stand_in().subscriber.copy(names->oldSubscriberName, names->oldSubscriberSize);
@@ -209,16 +233,19 @@ CUptiResult cuptiGetStreamIdEx(CUcontext /*context*/, CUstream stream, uint8_t p
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
                                            CUpti_BuffersCallbackCompleteFunc complete) {
   return changed([&](StandIn& cupti) {
-    cupti.request = request;
-    cupti.complete = complete;
+    cupti.buffers.request = request;
+    cupti.buffers.complete = complete;
   });
 }
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+  if (kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT && stand_in().version < 27) return CUPTI_ERROR_NOT_COMPATIBLE;
   return changed([&](StandIn& cupti) { cupti.kinds.insert(kind); });
 }
 
+// The real one crashes a program that is capturing a stream when this kind goes off.
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  if (kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) std::abort();
   return changed([&](StandIn& cupti) { cupti.kinds.erase(kind); });
 }
 
@@ -228,19 +255,21 @@ CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId id, uint8_t on) {
   });
 }
 
-CUptiResult cuptiActivityFlushAll(uint32_t /*flag*/) {
-  return changed([](StandIn& cupti) { cupti.deliver(); });
+CUptiResult cuptiActivityFlushAll(uint32_t flag) {
+  return changed([&](StandIn& cupti) { cupti.buffers.flush(cupti.now(), flag == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED); });
 }
 
 CUptiResult cuptiActivityGetNextRecord(uint8_t* buffer, size_t filled, CUpti_Activity** record) {
   std::uint8_t* next = buffer;
   if (*record != nullptr) {
-    std::size_t size = 0;
-    std::memcpy(&size, reinterpret_cast<std::uint8_t*>(*record) - sizeof size, sizeof size);
+    std::uint32_t kind = 0;
+    std::memcpy(&kind, *record, sizeof kind);
+    const std::size_t size = dispatchprobe::test::size_of_record(kind);
+    if (size == 0) return CUPTI_ERROR_INVALID_KIND;
     next = reinterpret_cast<std::uint8_t*>(*record) + size;
   }
   if (next >= buffer + filled) return CUPTI_ERROR_MAX_LIMIT_REACHED;
-  *record = reinterpret_cast<CUpti_Activity*>(next + sizeof(std::size_t));
+  *record = reinterpret_cast<CUpti_Activity*>(next);
   return CUPTI_SUCCESS;
 }
 
@@ -249,5 +278,8 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, uint32_t /*
 }
 
 CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType /*type*/) { return CUPTI_SUCCESS; }
-CUptiResult cuptiActivityEnableLatencyTimestamps(uint8_t /*on*/) { return CUPTI_SUCCESS; }
+
+CUptiResult cuptiActivityEnableLatencyTimestamps(uint8_t on) {
+  return changed([&](StandIn& cupti) { cupti.latency_timestamps = on != 0; });
+}
 }

@@ -18,6 +18,7 @@ class CuptiControl {
   // Null unless the stand-in is loaded.
   static CuptiControl* loaded() {
     void* library = stand_in::loaded_library(stand_in::cupti_file_name);
+    if (library == nullptr) library = stand_in::loaded_library(stand_in::cupti_12_file_name);
     void* find = library != nullptr ? stand_in::address_in(library, "stand_in_cupti") : nullptr;
     return find != nullptr ? reinterpret_cast<CuptiControl* (*)()>(find)() : nullptr;
   }
@@ -25,9 +26,11 @@ class CuptiControl {
   // Kept only if its kind is enabled.
   template <typename Record>
   void emit(const Record& record) {
-    emit_bytes(&record, sizeof record);
+    emit_bytes(&record);
   }
-  virtual void emit_bytes(const void* record, std::size_t size) = 0;
+  virtual void emit_bytes(const void* record) = 0;
+  virtual bool records(CUpti_ActivityKind kind) = 0;
+  virtual bool takes_latency_timestamps() const = 0;
 
   // An API call, with its callbacks and its record. `work` gets its correlation id.
   virtual void call(std::string_view name, const void* arguments, const std::function<void(std::uint32_t)>& work) = 0;
@@ -35,6 +38,7 @@ class CuptiControl {
   virtual std::uint64_t now() const = 0;
   virtual void drop_records(std::size_t count) = 0;
   virtual void fail_fatally() = 0;
+  virtual void fault_on_gpu() = 0;  // every later call fails
   virtual void subscribe_rival() = 0;
   virtual void give_buffers_to_rival() = 0;
   virtual void restart(std::uint32_t version) = 0;

@@ -2,8 +2,10 @@
 #include "driver.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <mutex>
+#include <thread>
 
 #include "cupti_control.hpp"
 
@@ -14,12 +16,24 @@ using dispatchprobe::test::CuptiControl;
 
 CuptiControl* cupti = nullptr;
 
+std::mutex mutex;
+std::atomic<std::uint64_t> busy_until = 0;  // the default stream
+
 std::uint64_t next_start(std::uint64_t duration) {
-  static std::mutex mutex;
-  static std::uint64_t busy_until = 0;
   const std::lock_guard lock(mutex);
   busy_until = std::max(busy_until + 1'000, cupti->now() + 3'000) + duration;
   return busy_until - duration;
+}
+
+void emit_kernel(const char* name, std::uint32_t stream, std::uint64_t start, std::uint64_t duration,
+                 std::uint32_t correlation) {
+  cupti->emit(CUpti_ActivityKernel9{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                    .start = start,
+                                    .end = start + duration,
+                                    .contextId = 1,
+                                    .streamId = stream,
+                                    .correlationId = correlation,
+                                    .name = name});
 }
 
 }  // namespace
@@ -41,7 +55,7 @@ CUresult cuInit(unsigned /*flags*/) {
 }
 
 CUresult cuDriverGetVersion(int* version) {
-  *version = 13000;
+  *version = static_cast<int>(host::number_in_variable("STAND_IN_CUDA_VERSION").value_or(13000));
   return CUDA_SUCCESS;
 }
 
@@ -63,14 +77,27 @@ void stand_in_call(const char* name) {
 void stand_in_launch(std::uint64_t nanoseconds) {
   if (cupti == nullptr) return;
   cupti->call("cudaLaunchKernel", nullptr, [&](std::uint32_t correlation) {
-    const std::uint64_t start = next_start(nanoseconds);
-    cupti->emit(CUpti_ActivityKernel9{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                      .start = start,
-                                      .end = start + nanoseconds,
-                                      .contextId = 1,
-                                      .streamId = 7,
-                                      .correlationId = correlation,
-                                      .name = "_Z4stepPf"});
+    emit_kernel("_Z4stepPf", 7, next_start(nanoseconds), nanoseconds, correlation);
+  });
+}
+
+void stand_in_hang() {
+  constexpr std::uint64_t an_hour = 3'600'000'000'000;
+  if (cupti == nullptr) return;
+  cupti->call("cudaLaunchKernel", nullptr,
+              [](std::uint32_t correlation) { emit_kernel("_Z4hangv", 13, cupti->now(), an_hour, correlation); });
+}
+
+void stand_in_synchronize() {
+  if (cupti == nullptr) return;
+  CUstream default_stream = nullptr;
+  cupti->call("cudaStreamSynchronize", static_cast<const void*>(&default_stream), [](std::uint32_t correlation) {
+    while (cupti->now() <= busy_until) std::this_thread::yield();
+    cupti->emit(CUpti_ActivitySynchronization2{.kind = CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
+                                               .type = CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE,
+                                               .correlationId = correlation,
+                                               .contextId = 1,
+                                               .streamId = 7});
   });
 }
 }

@@ -4,6 +4,8 @@
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+
+#include "awkward_calls.hpp"
 #endif
 
 #include <cstdio>
@@ -80,6 +82,28 @@ void fork_and_exit(Value /*unused*/) {
   wait(nullptr);
 }
 
+// Until the process ends.
+void keep_launching_on_threads(Value /*unused*/) {
+  for (int count = 0; count < 4; ++count) {
+    std::thread([] {
+      while (usleep(20) == 0) launch_one();
+    }).detach();
+  }
+}
+
+void make_awkward_calls(Value /*unused*/) {
+  nvtxRangePushA("wanted");
+  stand_in_call("cuProfilerStart");
+  awkward::run_all([] { launch("5"); });
+  stand_in_call("cuProfilerStop");
+  nvtxRangePop();
+}
+
+void exit_from_signal_handler(Value /*unused*/) {
+  std::signal(SIGTERM, [](int) { _exit(4); });
+  std::raise(SIGTERM);
+}
+
 void limit_file_size(Value bytes) {
   const rlimit limit{std::stoul(bytes), std::stoul(bytes)};
   setrlimit(RLIMIT_FSIZE, &limit);
@@ -89,13 +113,16 @@ void limit_file_size(Value bytes) {
 
 }  // namespace
 
-// The leak check halts threads with ptrace, which fails if one is being sampled.
+// What the stand-ins and the injected library keep is never released.
 extern "C" const char* __asan_default_options() { return "detect_leaks=0"; }  // NOLINT(bugprone-reserved-identifier)
 
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)(Value)> steps{
       {"init", [](Value) { cuInit(0); }},
       {"launch", launch},
+      {"hang", [](Value) { stand_in_hang(); }},
+      {"sync", [](Value) { stand_in_synchronize(); }},
+      {"fault", [](Value) { CuptiControl::loaded()->fault_on_gpu(); }},
       {"threads", launch_on_eight_threads},
       {"stalls", stall_each_step},
       {"launch-until", launch_until_exists},
@@ -106,6 +133,11 @@ int main(int argc, char** argv) {
 #ifndef _WIN32
       {"epoll", await_request},
       {"fork", fork_and_exit},
+      {"awkward", make_awkward_calls},
+      {"keep-launching", keep_launching_on_threads},
+      {"_exit", [](Value status) { _exit(std::stoi(status)); }},
+      {"_exit-in-handler", exit_from_signal_handler},
+      {"exec", [](Value file) { execlp(file.c_str(), file.c_str(), nullptr); }},
       {"close-files", [](Value) { closefrom(3); }},
       {"file-limit", limit_file_size},
 #endif
