@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <cstring>
 
 #include "platform/call_stack.hpp"
@@ -13,6 +14,7 @@ namespace {
 
 constexpr int frame_pointer_register = 6;
 constexpr int stack_pointer_register = 7;
+constexpr int return_address_register = 16;
 
 // What the x86-64 instruction before a return address shows of the function that it called.
 struct CallSite {
@@ -142,8 +144,24 @@ class Unwinder::State {
 
   Walk walk(const ThreadSnapshot& snapshot, std::optional<std::uint64_t> frame_pointer) {
     walking_ = {&snapshot, frame_pointer};
-    if (session_ && dwfl_getthread_frames(session_.get(), process_, add_frame, &walking_) >= 0) walking_.ended = true;
+    if (session_) dwfl_getthread_frames(session_.get(), process_, add_frame, &walking_);
+    const auto& found = walking_.addresses;
+    if (found.size() == deepest_stack || (!found.empty() && is_outermost(found.back()))) walking_.ended = true;
     return walking_;
+  }
+
+  // libdw also stops, with no error, where it lacks a register. Only a thread's first function has no return address.
+  bool is_outermost(std::uint64_t address) const {
+    Dwfl_Module* module = dwfl_addrmodule(session_.get(), address);
+    Dwarf_Addr bias = 0;
+    Dwarf_CFI* rules = module != nullptr ? dwfl_module_eh_cfi(module, &bias) : nullptr;
+    Dwarf_Frame* found = nullptr;
+    if (rules == nullptr || dwarf_cfi_addrframe(rules, address - bias, &found) != 0) return false;
+    const std::unique_ptr<Dwarf_Frame, void (*)(void*)> frame(found, std::free);
+    std::array<Dwarf_Op, 3> room{};
+    Dwarf_Op* steps = nullptr;
+    std::size_t count = 0;
+    return dwarf_frame_register(found, return_address_register, room.data(), &steps, &count) == 0 && count == 0;
   }
 
   static bool select_thread(Dwfl* /*session*/, pid_t /*thread*/, void* walking, void** chosen) {

@@ -46,7 +46,12 @@ TEST_F(Stacks, AreSampledInWaitsWithoutEndingThem) {
   std::map<std::string_view, std::uint32_t> lines;
   for (const HostSample& sample : trace.host_samples) {
     const Frame& frame = trace.stacks[sample.stack].at(0);
-    lines[bare_function_name(trace.names[frame.function])] = frame.line;
+    const std::string_view function = bare_function_name(trace.names[frame.function]);
+    lines[function] = frame.line;
+    const auto is_main = [&](const Frame& caller) { return trace.names[caller.function] == "main"; };
+    if (function == "await_request") {
+      ASSERT_TRUE(std::ranges::any_of(trace.stacks[sample.stack], is_main));
+    }
   }
   EXPECT_EQ(lines["fetch_batch"], program_line_marked(on_windows ? "line on Windows" : "line elsewhere"));
   EXPECT_EQ(lines.contains("await_request"), !on_windows);

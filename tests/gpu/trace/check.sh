@@ -193,12 +193,27 @@ check_older_cupti() {
   done
 }
 
+# `run` at the ends of its options' ranges gives a result, or refuses with exit 2, in good time.
+check_run_limits() {
+  local options status
+  for options in "h2d-k-d2h --streams 255 --host-threads --bytes 4KiB" "h2d-k-d2h --streams 255 --host-threads" \
+    "many-streams --streams 255 --host-threads" "h2d-k-d2h --bytes 1" "small-copies --bytes 1 --count 1" \
+    "kernel-chain --grid 1 --block 1" "occupancy --block 1" "kernel-chain --grid 2147483647" \
+    "kernel-chain --grid 1000000 --count 4" "occupancy --shared-memory 227KiB" "occupancy --shared-memory 1MiB"; do
+    status=0 SECONDS=0
+    # shellcheck disable=SC2086
+    timeout 60 "$probe" run --pattern $options >limit.txt 2>&1 || status=$?
+    echo "$options: status $status in $SECONDS s: $(grep -v ' · ' limit.txt | grep -m 1 .)"
+    [[ $status == [02] ]]
+  done
+}
+
 check_python_workers() {
   needs cupy
   trace workers -- python3 "$here/frameworks.py" workers
   whole workers 1500
   trace pool -- python3 "$here/frameworks.py" pool
-  whole pool 2000
+  holds pool "totals['kernels'] == 2000 and not totals['complete'] and 'Pool' in str(warnings)"
 }
 
 check_ten_million() {

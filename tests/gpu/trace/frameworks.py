@@ -3,6 +3,7 @@
 import importlib
 import multiprocessing
 import sys
+import time
 from typing import Any
 
 STEPS = 20
@@ -68,9 +69,10 @@ def forked_workers() -> None:
 
 
 def pool_of_workers() -> None:
-    """Leaving the block sends the workers SIGTERM."""
+    """Leaving the block sends the workers SIGTERM, which may cost their last 100 ms."""
     with multiprocessing.get_context("fork").Pool(2) as pool:
         pool.map(five_hundred_kernels, range(4))
+        time.sleep(0.1)
 
 
 def main(name: str) -> None:

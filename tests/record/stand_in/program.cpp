@@ -1,6 +1,7 @@
 // A program for `trace` to trace. Its arguments are steps, each a name and perhaps "=value".
 #include <nvtx3/nvToolsExt.h>
 #ifndef _WIN32
+#include <alloca.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -68,9 +69,10 @@ void launch_until_exists(Value file) {
 
 #ifndef _WIN32
 
+// alloca gives it a frame pointer, as some distributions give every function.
 [[gnu::noinline]] void await_request(Value milliseconds) {
-  epoll_event event{};
-  if (epoll_wait(epoll_create1(0), &event, 1, std::stoi(milliseconds)) != 0) std::exit(91);
+  auto* events = static_cast<epoll_event*>(alloca(milliseconds.size() * sizeof(epoll_event)));
+  if (epoll_wait(epoll_create1(0), events, 1, std::stoi(milliseconds)) != 0) std::exit(91);
 }
 
 void fork_and_exit(Value /*unused*/) {
