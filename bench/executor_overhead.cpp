@@ -5,8 +5,8 @@
 #include <exception>
 #include <vector>
 
+#include "base/statistics.hpp"
 #include "gpu/executor.hpp"
-#include "model/quantile.hpp"
 #include "platform/clock.hpp"
 #include "workload/patterns/patterns.hpp"
 

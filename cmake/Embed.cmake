@@ -1,5 +1,5 @@
 # dispatchprobe_embed(TARGET FUNCTION FILE...)
-# Compiles the files into TARGET. Declare `std::span<const EmbeddedFile> FUNCTION();` (model/embedded.hpp) to read them.
+# Compiles the files into TARGET. Declare `std::span<const EmbeddedFile> FUNCTION();` (base/embedded.hpp) to read them.
 function(dispatchprobe_embed target function)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/embedded_${function}.cpp)
   add_custom_command(

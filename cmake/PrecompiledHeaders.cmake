@@ -1,11 +1,11 @@
-# Precompiled headers, for Clang only: it also keeps the templates that they instantiate, and g++ gains little.
+# Precompiled headers. Each folder is a translation unit, and would spend a second or two on these alone.
 set(standard_headers <algorithm> <chrono> <filesystem> <fmt/core.h> <fstream> <functional> <map> <memory> <optional>
-    <set> <span> <thread> <unordered_map> <variant>)
+    <ranges> <set> <span> <thread> <unordered_map> <variant>)
 
 # dispatchprobe_precompile(TARGET GROUP [HEADERS headers...] [LINK libraries...])
 # The targets of a group share one precompiled copy of the standard headers and of HEADERS, which LINK provides.
 function(dispatchprobe_precompile target group)
-  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  if(NOT CMAKE_CXX_COMPILER_ID MATCHES "^(GNU|Clang)$" OR CMAKE_DISABLE_PRECOMPILE_HEADERS)
     return()
   endif()
   cmake_parse_arguments(ARG "" "" "HEADERS;LINK" ${ARGN})

@@ -11,7 +11,7 @@ foreach(path IN LISTS FILES)
   math(EXPR count "${count} + 1")
 endforeach()
 file(WRITE ${OUTPUT} "#include <array>
-#include \"model/embedded.hpp\"
+#include \"base/embedded.hpp\"
 namespace dispatchprobe {
 namespace {
 ${arrays}}

@@ -13,8 +13,8 @@
 #include "analysis/picture/picture.hpp"
 #include "analysis/warnings.hpp"
 #include "analysis/window/iterations.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {

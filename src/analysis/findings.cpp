@@ -126,7 +126,7 @@ void measure(const Subject& subject, const Trial& trial, Finding& finding) {
   adopt_strategy(subject, trial, finding);
   finding.obstacles.clear();  // the trial has overcome them
   if (trial.occupancy && trial.strategy == "resize")
-    finding.summary += fmt::format(" The trial ran at {} occupancy.", percent(*trial.occupancy));
+    finding.summary += fmt::format(" The trial ran at {} occupancy.", format_percent(*trial.occupancy));
   const auto passes = static_cast<Nanos>(subject.graph.window.iterations());
   set_figures(finding, untraced, std::max<Nanos>(1, trial.pass_ns * passes), Basis::measured);
   const std::optional<Nanos> delay_before = subject.trace.trials.front().latency_ns;

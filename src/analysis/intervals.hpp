@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "model/quantile.hpp"
-#include "model/units.hpp"
+#include "base/statistics.hpp"
+#include "base/units.hpp"
 
 namespace dispatchprobe::analysis {
 
@@ -72,11 +72,5 @@ class CoveredTime {
   Nanos total_ = 0;
   Nanos until_ = std::numeric_limits<Nanos>::min();
 };
-
-inline double share_of(Nanos part, Nanos whole) {
-  return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
-}
-
-inline Nanos scaled(Nanos time, double factor) { return std::llround(static_cast<double>(time) * factor); }
 
 }  // namespace dispatchprobe::analysis

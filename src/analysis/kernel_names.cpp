@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "model/enum_names.hpp"
+#include "base/enum_names.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {

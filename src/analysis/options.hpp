@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "model/units.hpp"
+#include "base/units.hpp"
 
 namespace dispatchprobe::analysis {
 

@@ -45,17 +45,17 @@ std::vector<std::string> warnings_about(const Subject& subject) {
     warnings.emplace_back("No gains are predicted: the recording's times contradict each other.");
   } else if (predictor.error() && !predictor.is_trusted()) {
     warnings.push_back(fmt::format("No gains are predicted: a replay of the recording is {} too {}. {}",
-                                   percent(std::abs(*predictor.error())), *predictor.error() < 0 ? "short" : "long",
-                                   what_is_lacking(subject)));
+                                   format_percent(std::abs(*predictor.error())),
+                                   *predictor.error() < 0 ? "short" : "long", what_is_lacking(subject)));
   } else if (unexplained >= notable_unexplained) {
-    warnings.push_back(fmt::format("The recording leaves {} of the window unexplained. {}", percent(unexplained),
+    warnings.push_back(fmt::format("The recording leaves {} of the window unexplained. {}", format_percent(unexplained),
                                    what_is_lacking(subject)));
   }
   const Nanos traced = subject.graph.window.span.length();
   if (!subject.graph.window.of_passes && subject.share(traced - predictor.untraced()) >= distorting_tracer) {
     warnings.push_back(fmt::format(
         "Tracing has changed the picture: about {} of the window is the tracer's. Gains are given without it.",
-        percent(subject.share(traced - predictor.untraced()))));
+        format_percent(subject.share(traced - predictor.untraced()))));
   }
   const auto& settings = subject.trace.machine.settings;
   if (settings && settings->contains(launch_blocking_variable) && settings->at(launch_blocking_variable) == "1") {

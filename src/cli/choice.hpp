@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "model/enum_names.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "base/enum_names.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace dispatchprobe::cli {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "jobs/names.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
 
 namespace dispatchprobe::cli {
 namespace {

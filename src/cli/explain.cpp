@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "base/error.hpp"
 #include "cli/common_options.hpp"
 #include "jobs/names.hpp"
-#include "model/error.hpp"
 
 namespace dispatchprobe::cli {
 

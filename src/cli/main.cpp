@@ -3,9 +3,9 @@
 #include <new>
 #include <sstream>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "cli/command.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
 #include "platform/terminal.hpp"
 
 namespace {

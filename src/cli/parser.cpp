@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <array>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/version.hpp"
 #include "cli/command.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
-#include "model/version.hpp"
 #include "platform/interrupt.hpp"
 
 namespace dispatchprobe::cli {

@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "base/error.hpp"
 #include "cli/choice.hpp"
 #include "cli/common_options.hpp"
-#include "model/error.hpp"
 
 namespace dispatchprobe::cli {
 namespace {

@@ -1,1 +1,1 @@
-dispatchprobe_component(formats LINK dispatchprobe_platform simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB)
+dispatchprobe_component(formats APART "call_names" LINK dispatchprobe_platform simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB)

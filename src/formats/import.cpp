@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.hpp"
 #include "formats/input_file.hpp"
 #include "formats/kineto/kineto.hpp"
 #include "formats/nsight/nsight.hpp"
 #include "formats/refusals.hpp"
 #include "formats/text_reader.hpp"
-#include "model/text.hpp"
 
 namespace dispatchprobe::formats {
 namespace {

@@ -9,9 +9,9 @@
 #include <system_error>
 #include <vector>
 
+#include "base/text.hpp"
 #include "formats/limits.hpp"
 #include "formats/refusals.hpp"
-#include "model/text.hpp"
 
 namespace dispatchprobe::formats {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 namespace dispatchprobe::formats {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "model/units.hpp"
+#include "base/units.hpp"
 
 // What the importers refuse. docs/formats.md states these, and no profiler's file comes near them.
 namespace dispatchprobe::formats::limits {

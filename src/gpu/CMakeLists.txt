@@ -18,7 +18,7 @@ foreach(architecture IN LISTS architectures)
 endforeach()
 set(ptx_for_later_gpus -gencode=arch=compute_${newest},code=compute_${newest})
 
-file(GLOB kernel_headers CONFIGURE_DEPENDS kernels/*.cuh kernels/*.hpp ${PROJECT_SOURCE_DIR}/src/model/arithmetic.hpp)
+file(GLOB kernel_headers CONFIGURE_DEPENDS kernels/*.cuh kernels/*.hpp ${PROJECT_SOURCE_DIR}/src/base/arithmetic.hpp)
 set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels)
 foreach(module timed real conditional stamp)
   add_custom_command(

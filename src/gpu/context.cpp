@@ -6,10 +6,10 @@
 #include <limits>
 #include <memory>
 
+#include "base/embedded.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "gpu/setup.hpp"
-#include "model/embedded.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
 #include "platform/clock.hpp"
 
 namespace dispatchprobe {

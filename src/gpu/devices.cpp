@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "platform/system.hpp"
 
 namespace dispatchprobe::gpu {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "platform/shared_library.hpp"
 #include "platform/system.hpp"
 

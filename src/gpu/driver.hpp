@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 // The version beside each call decides its signature. Where cuda.h renames a call with a macro, the member is renamed
 // alike wherever it is used, while the name that is looked up stays as written here.

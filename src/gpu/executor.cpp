@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/error.hpp"
 #include "gpu/issuer.hpp"
 #include "gpu/loop.hpp"
-#include "model/error.hpp"
 #include "platform/clock.hpp"
 
 namespace dispatchprobe::gpu {

@@ -7,8 +7,8 @@
 #include <thread>
 #include <utility>
 
+#include "base/error.hpp"
 #include "gpu/graph_runner.hpp"
-#include "model/error.hpp"
 #include "platform/clock.hpp"
 
 namespace dispatchprobe::gpu {

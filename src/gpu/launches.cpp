@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/arithmetic.hpp"
 #include "gpu/issuer.hpp"
 #include "gpu/whole_launch.hpp"
-#include "model/arithmetic.hpp"
 
 namespace dispatchprobe::gpu {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <thread>
 
+#include "base/error.hpp"
 #include "gpu/issuer.hpp"
 #include "gpu/kernels/stamp.hpp"
-#include "model/error.hpp"
 #include "platform/clock.hpp"
 
 namespace dispatchprobe::gpu {

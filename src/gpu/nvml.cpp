@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 // Some toolkits lack nvml.h, so the little that is used of it is declared here.
 namespace dispatchprobe::gpu {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "gpu/devices.hpp"
-#include "model/text.hpp"
 #include "platform/placement.hpp"
 
 namespace dispatchprobe::gpu {

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "analysis/analyze.hpp"
+#include "base/error.hpp"
 #include "jobs/load_trace.hpp"
 #include "jobs/ranks.hpp"
 #include "jobs/trying/try_twin.hpp"
-#include "model/error.hpp"
 #include "report/progress.hpp"
 
 namespace dispatchprobe::jobs {

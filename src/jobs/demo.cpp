@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "analysis/analyze.hpp"
+#include "base/embedded.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "jobs/page_file.hpp"
-#include "model/embedded.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
 #include "report/figures.hpp"
 #include "store/reader.hpp"
 

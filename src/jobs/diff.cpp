@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "base/error.hpp"
 #include "jobs/analyze_files.hpp"
 #include "jobs/check/check_files.hpp"
 #include "jobs/check/fleet.hpp"
 #include "jobs/page_file.hpp"
-#include "model/error.hpp"
 #include "report/diff_report.hpp"
 
 namespace dispatchprobe::jobs {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "report/figures.hpp"
 #include "report/guides.hpp"
 
@@ -15,7 +15,7 @@ void print_guides(std::span<const report::Guide> chosen, const Output& output) {
   if (output.format == Format::markdown) return print(report::render_markdown(chosen));
   std::vector<std::string> pages;
   for (const report::Guide& guide : chosen) pages.push_back(report::render_text(guide, stdout_style(output)));
-  print(report::joined(pages, "\n\n"));
+  print(joined(pages, "\n\n"));
 }
 
 }  // namespace

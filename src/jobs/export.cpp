@@ -7,11 +7,11 @@
 #include <iostream>
 
 #include "analysis/analyze.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "jobs/load_trace.hpp"
 #include "jobs/output.hpp"
 #include "jobs/trying/try_twin.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
 #include "platform/files.hpp"
 
 namespace dispatchprobe::jobs {

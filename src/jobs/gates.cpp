@@ -9,8 +9,8 @@
 #include <sstream>
 
 #include "analysis/rules/rules.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "report/figures.hpp"
 
 namespace dispatchprobe::jobs {
@@ -50,7 +50,7 @@ double parse_percent(std::string_view text) {
 }
 
 void enforce_fail_slower(double percent, Nanos before, Nanos after) {
-  const double slower = 100 * report::share_of(after - before, before);
+  const double slower = 100 * share_of(after - before, before);
   if (slower <= percent) return;
   throw Failure(ExitCode::gate_failed, fmt::format("--fail-slower {}: {} became {}, which is {:.1f}% slower.", percent,
                                                    format_duration(before), format_duration(after), slower));
@@ -71,8 +71,8 @@ void enforce_fail_on(const FailOn& fail_on, const Report& report) {
   look_through(report.findings);
   for (const Rank& rank : report.ranks) look_through(rank.findings);
   if (codes.empty()) return;
-  throw Failure(ExitCode::gate_failed, fmt::format("--fail-on {}: found {}.", report::joined(fail_on, ","),
-                                                   report::joined({codes.begin(), codes.end()}, ", ")));
+  throw Failure(ExitCode::gate_failed, fmt::format("--fail-on {}: found {}.", joined(fail_on, ","),
+                                                   joined({codes.begin(), codes.end()}, ", ")));
 }
 
 }  // namespace dispatchprobe::jobs

@@ -7,6 +7,7 @@
 #include "analysis/rules/rules.hpp"
 #include "jobs/workers/worker.hpp"
 #include "preflight/verdict.hpp"
+#include "preflight/wording.hpp"
 #include "report/check/check_report.hpp"
 #include "report/figures.hpp"
 #include "report/json_parts.hpp"
@@ -24,7 +25,7 @@ std::string options_taken(const workload::Pattern& pattern) {
     if (value != pattern.defaults.end())
       options.push_back(fmt::format("--{}{}{}", option.name, value->second.empty() ? "" : "=", value->second));
   }
-  return report::joined(options, " ");
+  return joined(options, " ");
 }
 
 std::string catalogue_text(const report::Style& style) {
@@ -69,10 +70,10 @@ std::string catalogue_json() {
 std::string devices_text(const Survey& survey, const report::Style& style) {
   const Machine& machine = survey.machine;
   report::Page page(style);
-  page.paragraph(report::joined({machine.os, fmt::format("driver model {}", name_of(machine.driver_model)),
-                                 machine.driver_version.empty() ? "" : "driver " + machine.driver_version,
-                                 "CUDA " + report::format_cuda_version(machine.cuda_version.value())},
-                                " · "));
+  page.paragraph(joined({machine.os, fmt::format("driver model {}", name_of(machine.driver_model)),
+                         machine.driver_version.empty() ? "" : "driver " + machine.driver_version,
+                         "CUDA " + format_cuda_version(machine.cuda_version.value())},
+                        " · "));
   page.gap();
   const auto right = [](const char* heading) { return report::Column{heading, report::Align::right}; };
   const auto shown = [](const std::optional<int>& value) { return value ? std::to_string(*value) : "?"; };
@@ -94,9 +95,9 @@ std::string devices_text(const Survey& survey, const report::Style& style) {
   for (const Gpu& gpu : machine.gpus) {
     const GpuSetup& setup = survey.setups.at(static_cast<std::size_t>(gpu.id));
     if (setup.driver_model == DriverModel::linux_native) continue;
-    page.paragraph(report::joined({fmt::format("Device {} is under {}.", gpu.id, describe_driver_model(setup)),
-                                   preflight::driver_model_advice(gpu, setup)},
-                                  " "));
+    page.paragraph(joined({fmt::format("Device {} is under {}.", gpu.id, describe_driver_model(setup)),
+                           preflight::driver_model_advice(gpu, setup)},
+                          " "));
   }
   page.paragraph("'dispatchprobe check' tests whether the driver batches launches, and whether copies share a queue.");
   for (const auto& [name, value] : machine.settings.value()) page.paragraph(fmt::format("{}={} is set.", name, value));

@@ -8,9 +8,9 @@
 #include <string>
 #include <system_error>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "formats/import.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
 #include "platform/files.hpp"
 #include "store/reader.hpp"
 

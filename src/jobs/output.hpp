@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/enum_names.hpp"
+#include "base/enum_names.hpp"
 #include "model/report.hpp"
 #include "report/page.hpp"
 

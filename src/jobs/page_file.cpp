@@ -4,8 +4,8 @@
 
 #include <fstream>
 
+#include "base/error.hpp"
 #include "jobs/output.hpp"
-#include "model/error.hpp"
 
 namespace dispatchprobe::jobs {
 namespace {

@@ -1,9 +1,9 @@
 #include <dispatchprobe/dispatchprobe.hpp>
 
 #include "analysis/analyze.hpp"
+#include "base/error.hpp"
+#include "base/version.hpp"
 #include "jobs/load_trace.hpp"
-#include "model/error.hpp"
-#include "model/version.hpp"
 #include "report/json_report.hpp"
 #include "report/text_report.hpp"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace dispatchprobe::jobs {
 namespace {

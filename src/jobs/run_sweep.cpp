@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "preflight/wording.hpp"
 #include "report/figures.hpp"
 #include "report/progress.hpp"
 #include "report/sweep_report.hpp"
@@ -84,7 +85,7 @@ std::string shared_title(std::string_view title, std::string_view other) {
     if (enclosed.find(fmt::format("{0}{1}{0}", separator, part)) != std::string::npos) kept.emplace_back(part);
     start += part.size() + separator.size();
   }
-  return report::joined(kept, separator);
+  return joined(kept, separator);
 }
 
 void require_every_cell_fits(const RunRequest& request, const Sweep& sweep, const workload::Room& room) {

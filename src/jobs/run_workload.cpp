@@ -75,7 +75,7 @@ std::vector<OptionHelp> pattern_option_help() {
   for (const workload::PatternOption& option : workload::all_pattern_options()) {
     std::string help(option.help);
     help.front() = static_cast<char>(std::toupper(help.front()));
-    if (!option.choices.empty()) help += ": " + report::joined({option.choices.begin(), option.choices.end()}, ", ");
+    if (!option.choices.empty()) help += ": " + joined({option.choices.begin(), option.choices.end()}, ", ");
     options.push_back(
         {std::string(option.name), std::string(value_names.at(static_cast<std::size_t>(option.kind))), help});
   }

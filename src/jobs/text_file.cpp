@@ -1,7 +1,7 @@
 #include "jobs/text_file.hpp"
 
+#include "base/units.hpp"
 #include "formats/text_reader.hpp"
-#include "model/units.hpp"
 
 namespace dispatchprobe::jobs {
 

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "model/quantile.hpp"
+#include "base/statistics.hpp"
 
 namespace dispatchprobe::jobs {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.hpp"
 #include "jobs/trial_figures.hpp"
-#include "model/text.hpp"
 #include "platform/system.hpp"
 #include "report/figures.hpp"
 #include "workload/cost.hpp"
@@ -49,9 +49,8 @@ void require_verified(const std::vector<Trial>& trials) {
     if (!trial.skipped && !trial.verified) wrong.push_back(report::trial_name(trial));
   }
   if (wrong.empty()) return;
-  throw RunFailed(
-      fmt::format("a wrong result came from: {}. Disregard those times, and report this command as a fault.",
-                  report::joined(wrong, ", ")));
+  throw RunFailed(fmt::format(
+      "a wrong result came from: {}. Disregard those times, and report this command as a fault.", joined(wrong, ", ")));
 }
 
 TrialRunner::TrialRunner(TrialSettings settings, Progress progress)

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "model/enum_names.hpp"
+#include "base/enum_names.hpp"
+#include "base/units.hpp"
 #include "model/machine.hpp"
-#include "model/units.hpp"
 
 // What `check` finds. schemas/check.schema.json describes it as JSON.
 namespace dispatchprobe {
@@ -22,8 +22,6 @@ enum class ProbeUnit { count, ns, bytes_per_second, share, factor, megahertz, co
 constexpr auto enum_names(ProbeUnit /*tag*/) {
   return spelt("count", "ns", "bytes/s", "share", "factor", "MHz", "cores");
 }
-
-std::string format_value(double value, ProbeUnit unit);  // 4.21 µs, 55.1 GB/s, 98%, 5.7×
 
 // What a worker measured, before anything is made of it.
 struct Measurement {
@@ -50,19 +48,12 @@ struct GpuSetup {
   }
 };
 
-std::string describe_driver_model(const GpuSetup& setup);  // WDDM (hardware scheduling on; TCC after a restart)
-
 // All that is known without making a context.
 struct Survey {
   Machine machine;                  // its GPUs are numbered from 0, in order
   std::vector<GpuSetup> setups;     // one for each of the machine's GPUs
   std::optional<double> cpu_quota;  // in cores
 };
-
-// What must be alike for two GPUs to be compared: the GPU, its driver model, the CPU and its quota.
-std::string describe_hardware(const Survey& survey, int gpu);
-
-std::string probe_label(const std::string& name, std::optional<int> gpu);  // launch-cost (GPU 0)
 
 struct ProbeResult {
   std::string name;
@@ -80,9 +71,6 @@ enum class Culprit { neither, batching, copy_queue, both, inconclusive };
 constexpr auto enum_names(Culprit /*tag*/) {
   return spelt("neither", "batching", "copy-queue", "both", "inconclusive");
 }
-
-Culprit culprit_of(std::optional<bool> batching, std::optional<bool> copy_queue);  // absent where it is not known
-std::string_view describe_culprit(Culprit culprit);                                // copy queue, not batching
 
 struct DriverVerdict {
   int gpu = 0;
@@ -105,10 +93,5 @@ struct CheckResult {
   const ProbeResult* find(std::string_view name, std::optional<int> gpu) const;
   std::vector<int> checked_gpus() const;
 };
-
-// 2026-03-01T12:00:00Z. A tool that rewrote a result may have given it a fraction or an offset, which are read too.
-std::string format_utc(std::int64_t seconds);
-std::optional<std::int64_t> parse_utc(const std::string& text);
-std::int64_t seconds_since_1970();
 
 }  // namespace dispatchprobe

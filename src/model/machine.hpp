@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/enum_names.hpp"
+#include "base/enum_names.hpp"
 
 namespace dispatchprobe {
 

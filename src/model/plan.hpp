@@ -6,10 +6,10 @@
 #include <variant>
 #include <vector>
 
-#include "model/enum_names.hpp"
+#include "base/enum_names.hpp"
+#include "base/units.hpp"
 #include "model/machine.hpp"
 #include "model/trace.hpp"
-#include "model/units.hpp"
 
 // A host program as plain data. One pass runs every thread's steps and then waits for the GPU.
 // Repeats are written out, so a step is issued at most once a pass unless it is inside a Conditional.

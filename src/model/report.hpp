@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "model/enum_names.hpp"
+#include "base/enum_names.hpp"
 #include "model/machine.hpp"
 #include "model/trace.hpp"
 #include "model/trial.hpp"

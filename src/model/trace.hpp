@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "model/enum_names.hpp"
+#include "base/enum_names.hpp"
+#include "base/units.hpp"
 #include "model/machine.hpp"
 #include "model/trial.hpp"
-#include "model/units.hpp"
 
 namespace dispatchprobe {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "model/units.hpp"
+#include "base/units.hpp"
 
 namespace dispatchprobe {
 

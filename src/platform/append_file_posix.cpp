@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "platform/append_file.hpp"
 
 namespace dispatchprobe::platform {

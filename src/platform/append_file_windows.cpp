@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "platform/append_file.hpp"
 #include "platform/win32.hpp"
 

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "platform/child_process.hpp"
 
 namespace dispatchprobe::platform {

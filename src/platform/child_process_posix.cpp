@@ -13,7 +13,7 @@
 #include <cstring>
 #include <sstream>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "platform/child_process.hpp"
 #include "platform/clock.hpp"
 #include "platform/system.hpp"

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <random>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "platform/child_process.hpp"
 #include "platform/started_process.hpp"
 #include "platform/system.hpp"

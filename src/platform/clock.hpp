@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "model/units.hpp"
+#include "base/units.hpp"
 
 namespace dispatchprobe::platform {
 

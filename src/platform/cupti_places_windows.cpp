@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "platform/child_process.hpp"
 #include "platform/cupti_places.hpp"
 #include "platform/system.hpp"

@@ -9,7 +9,7 @@
 #include <iterator>
 #include <random>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "platform/file_access.hpp"
 #include "platform/system.hpp"
 

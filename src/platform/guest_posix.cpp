@@ -34,7 +34,9 @@ void exit_now_after_handler(int status) {
 }
 
 // Python and shells search PATH by trying to exec each candidate.
-bool is_sure_to_fail(const char* file) { return file != nullptr && std::strchr(file, '/') != nullptr && access(file, F_OK) != 0; }
+bool is_sure_to_fail(const char* file) {
+  return file != nullptr && std::strchr(file, '/') != nullptr && access(file, F_OK) != 0;
+}
 bool is_sure_to_fail(int /*descriptor*/) { return false; }
 
 template <auto original, typename File, typename... Arguments>

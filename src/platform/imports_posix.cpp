@@ -69,7 +69,9 @@ void redirect_in(const LoadedModule& module, const Elf64_Dyn* dynamic, std::span
   std::map<Elf64_Sxword, Elf64_Xword> entries;
   for (; dynamic->d_tag != DT_NULL; ++dynamic) entries[dynamic->d_tag] = dynamic->d_un.d_val;
   // The loader makes these absolute, except where the section is read-only.
-  const auto address_of = [&](Elf64_Sxword tag) { return entries[tag] + (entries[tag] < module.base ? module.base : 0); };
+  const auto address_of = [&](Elf64_Sxword tag) {
+    return entries[tag] + (entries[tag] < module.base ? module.base : 0);
+  };
   const auto* symbols = reinterpret_cast<const Elf64_Sym*>(address_of(DT_SYMTAB));
   const auto* names = reinterpret_cast<const char*>(address_of(DT_STRTAB));
   for (const auto& [table, size] : {std::pair(DT_JMPREL, DT_PLTRELSZ), std::pair(DT_RELA, DT_RELASZ)}) {

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "platform/placement.hpp"
 
 namespace dispatchprobe::platform {

@@ -1,4 +1,4 @@
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "platform/display_adapter.hpp"
 #include "platform/placement.hpp"
 #include "platform/win32.hpp"

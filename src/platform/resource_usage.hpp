@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "model/units.hpp"
+#include "base/units.hpp"
 
 // Counters that the system keeps anyway. Each is absent where it does not, or where the process has gone.
 namespace dispatchprobe::platform {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "platform/child_process.hpp"
 #include "platform/started_process.hpp"
 

@@ -1,6 +1,6 @@
 #include "platform/system.hpp"
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace dispatchprobe::platform {
 

@@ -4,8 +4,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "model/text.hpp"
-#include "model/units.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "platform/system.hpp"
 
 namespace dispatchprobe::platform {

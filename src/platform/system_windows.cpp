@@ -1,6 +1,6 @@
 #include <array>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "platform/system.hpp"
 #include "platform/win32.hpp"
 

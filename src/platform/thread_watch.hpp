@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "model/units.hpp"
+#include "base/units.hpp"
 
 // The half of Linux's ThreadSampler that looks at the thread. It never stops or signals it: either would end a system
 // call that is partly done, so that a large write or read came back short.

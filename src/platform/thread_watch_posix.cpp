@@ -52,9 +52,8 @@ std::optional<ThreadSnapshot> read_sample(const std::byte* data, std::uint64_t a
   PerfSample sample{};
   copy_from_ring(data, at, &sample, sizeof sample);
   if (sample.abi != PERF_SAMPLE_REGS_ABI_64 || sample.stack_bytes != running_stack_bytes) return std::nullopt;
-  ThreadSnapshot snapshot{.time = static_cast<Nanos>(sample.time),
-                          .instruction = sample.registers[8],
-                          .stack_start = sample.registers[7]};
+  ThreadSnapshot snapshot{
+      .time = static_cast<Nanos>(sample.time), .instruction = sample.registers[8], .stack_start = sample.registers[7]};
   for (const std::size_t place : dwarf_order) snapshot.registers.push_back(sample.registers.at(place));
   std::uint64_t filled = 0;
   copy_from_ring(data, at + sizeof sample + running_stack_bytes, &filled, sizeof filled);

@@ -13,7 +13,7 @@
 #include <fstream>
 #include <thread>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "platform/system.hpp"
 #include "platform/traced_program.hpp"
 

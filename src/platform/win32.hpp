@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/units.hpp"
+#include "base/units.hpp"
 #include "platform/folders.hpp"
 
 // What the *_windows.cpp files share. Our text is UTF-8, and Windows is always spoken to in UTF-16: the injected

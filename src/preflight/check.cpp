@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "base/utc.hpp"
 #include "platform/clock.hpp"
 #include "platform/placement.hpp"
 #include "platform/system.hpp"

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "preflight/expectations.hpp"
 
 namespace dispatchprobe::preflight {

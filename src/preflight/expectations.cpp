@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "model/check_wording.hpp"
+#include "preflight/wording.hpp"
 
 namespace dispatchprobe::preflight {
 namespace {

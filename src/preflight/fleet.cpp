@@ -8,12 +8,13 @@
 #include <map>
 #include <set>
 
-#include "model/check_wording.hpp"
-#include "model/text.hpp"
+#include "base/statistics.hpp"
+#include "base/text.hpp"
+#include "base/utc.hpp"
 #include "preflight/expectations.hpp"
 #include "preflight/latest.hpp"
 #include "preflight/standing.hpp"
-#include "preflight/statistics.hpp"
+#include "preflight/wording.hpp"
 
 namespace dispatchprobe::preflight {
 namespace {

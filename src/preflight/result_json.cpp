@@ -5,8 +5,9 @@
 
 #include <cmath>
 
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/utc.hpp"
 
 namespace dispatchprobe::preflight {
 namespace {

@@ -4,8 +4,8 @@
 #include <array>
 #include <limits>
 
+#include "base/statistics.hpp"
 #include "platform/clock.hpp"
-#include "preflight/statistics.hpp"
 
 namespace dispatchprobe::preflight {
 

@@ -1,4 +1,5 @@
 #include "preflight/verdict.hpp"
+#include "preflight/wording.hpp"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/call_names.hpp"
+#include "formats/builder/call_names.hpp"
 
 namespace dispatchprobe::record {
 namespace {

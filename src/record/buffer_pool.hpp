@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "model/units.hpp"
+#include "base/units.hpp"
 
 namespace dispatchprobe::record {
 

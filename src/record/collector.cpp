@@ -7,7 +7,7 @@
 #include <thread>
 #include <utility>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "platform/system.hpp"
 
 namespace dispatchprobe::record {

@@ -140,8 +140,7 @@ std::optional<int> cuda_major_of(const Cupti& cupti) {
 std::string next_step_after(CUptiResult result, const Cupti& cupti) {
   switch (result) {
     case CUPTI_ERROR_NOT_INITIALIZED:
-    case CUPTI_ERROR_NOT_COMPATIBLE:
-      return "It may not fit this driver. " + cupti.how_to_replace("a matching");
+    case CUPTI_ERROR_NOT_COMPATIBLE: return "It may not fit this driver. " + cupti.how_to_replace("a matching");
     case CUPTI_ERROR_INVALID_DEVICE:
     case CUPTI_ERROR_NOT_SUPPORTED: return cupti.advice_for_unknown_gpu();
     case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:

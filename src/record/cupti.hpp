@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/units.hpp"
+#include "base/units.hpp"
 #include "record/cupti_unavailable.hpp"
 
 namespace dispatchprobe::record {

@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 namespace dispatchprobe::record {
 

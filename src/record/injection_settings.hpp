@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "model/enum_names.hpp"
-#include "model/units.hpp"
+#include "base/enum_names.hpp"
+#include "base/units.hpp"
 
 namespace dispatchprobe::record {
 
@@ -31,7 +31,7 @@ struct CaptureOptions {
 // What `trace` tells the library in each process of its program, through the environment.
 struct InjectionSettings {
   CaptureOptions capture;
-  Nanos program_start = 0;  // platform::steady_time
+  Nanos program_start = 0;   // platform::steady_time
   bool has_old_gpu = false;  // see load_cupti
   std::filesystem::path parts_folder;
   std::filesystem::path control_folder;

@@ -5,7 +5,7 @@
 #include <sstream>
 #include <utility>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "platform/append_file.hpp"
 #include "platform/system.hpp"
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/enum_names.hpp"
+#include "base/enum_names.hpp"
 
 // What traced processes tell `trace` while they run: lines appended to one file. They inherit no channel from it,
 // since launchers close descriptors.

@@ -224,7 +224,9 @@ int attach_to_nvtx_extension(const NvtxExtension& extension) {
   // A payload's layout is the library's own, so a range that has nothing else is named after its domain.
   using Domain = nvtxDomainHandle_t;
   using Payloads = const void*;
-  set(push, +[](Domain domain, Payloads, std::size_t) { return push_in_domain(domain, reinterpret_cast<char*>(domain)); });
+  set(
+      push,
+      +[](Domain domain, Payloads, std::size_t) { return push_in_domain(domain, reinterpret_cast<char*>(domain)); });
   set(pop, +[](Domain domain, Payloads, std::size_t) { return pop_in_domain(domain); });
   set(start, +[](Domain domain, Payloads, std::size_t) { return start_range(reinterpret_cast<char*>(domain)); });
   set(end, +[](Domain, nvtxRangeId_t serial, Payloads, std::size_t) { end_range(serial); });

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/units.hpp"
+#include "base/units.hpp"
 
 // Takes a program's NVTX calls. CUPTI could, but it keeps every name for ever, cannot start a capture, and must not
 // be loaded as early as NVTX's first call can come.

@@ -73,9 +73,7 @@ void Session::watch(const std::function<bool(const ApiFunction&)>& chosen, bool 
 
 // In 12.8 and 12.9 each event record takes a device timestamp, with no switch. That makes streams wait for each other:
 // on an H200, 16 streams that take 4.1 ms took 8.1 ms. In 12.8, synchronization records turn event records on too.
-bool Session::has_harmless_event_records() const {
-  return cupti_.version < cupti_12_8 || cupti_.version >= cupti_13_0;
-}
+bool Session::has_harmless_event_records() const { return cupti_.version < cupti_12_8 || cupti_.version >= cupti_13_0; }
 
 // No activity record says which stream a host function holds up.
 bool Session::needs_arguments(const ApiFunction& function) const {
@@ -161,10 +159,10 @@ void Session::note_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, co
 void Session::note_fatal_error(const CUpti_StateData& state) {
   collector_->stop_asking_cupti();
   const char* message = state.notification.message;
-  const std::string what = fmt::format(
-      "was not recorded to its end: CUPTI stopped with {}{}{}. Record less with --duration. {}",
-      cupti_.result_name(state.notification.result), message != nullptr ? ": " : "", message != nullptr ? message : "",
-      cupti_.how_to_replace("another"));
+  const std::string what =
+      fmt::format("was not recorded to its end: CUPTI stopped with {}{}{}. Record less with --duration. {}",
+                  cupti_.result_name(state.notification.result), message != nullptr ? ": " : "",
+                  message != nullptr ? message : "", cupti_.how_to_replace("another"));
   collector_->post([this, what](store::Writer& writer) { collector_->report_loss(writer, what); });
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/text.hpp"
 #include "model/records.hpp"
-#include "model/text.hpp"
 
 namespace dispatchprobe::record {
 

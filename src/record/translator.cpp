@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "model/call_names.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "formats/builder/call_names.hpp"
 #include "platform/demangle.hpp"
 #include "platform/system.hpp"
 

@@ -1,4 +1,4 @@
-dispatchprobe_component(report LINK dispatchprobe_platform nlohmann_json::nlohmann_json)
+dispatchprobe_component(report LINK dispatchprobe_preflight nlohmann_json::nlohmann_json)
 
 dispatchprobe_embed_matching(dispatchprobe_report overview_guides guides/*.md)
 dispatchprobe_embed_matching(dispatchprobe_report finding_guides guides/findings/*.md)

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "report/figures.hpp"
 
 namespace dispatchprobe::report {

@@ -29,41 +29,11 @@ std::string describe_setting(const std::string& name, const std::string& value) 
 
 }  // namespace
 
-std::string format_speedup(double ratio) {
-  return fmt::format("{:.{}f}×", ratio, ratio < 1.995 ? 2 : ratio < 19.95 ? 1 : 0);
-}
-
-std::string format_percent(double share) {
-  if (share > 0 && share < 0.005) return "<1%";
-  if (share >= 0.995 && share < 1) return ">99%";
-  return fmt::format("{:.0f}%", 100 * share);
-}
-
 std::string format_bar(double share, std::size_t cells) {
   std::string bar;
   const auto filled = std::llround(std::clamp(share, 0.0, 1.0) * static_cast<double>(cells));
   for (std::int64_t cell = 0; cell < filled; ++cell) bar += "█";
   return bar;
-}
-
-std::string format_average(double count) {
-  const bool whole = count >= 100 || std::abs(count - std::round(count)) < 0.05;
-  return whole ? format_count(std::llround(count)) : fmt::format("{:.1f}", count);
-}
-
-std::string format_cuda_version(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
-
-std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string whole;
-  for (const std::string& part : parts) {
-    if (!whole.empty() && !part.empty()) whole += separator;
-    whole += part;
-  }
-  return whole;
-}
-
-double share_of(Nanos part, Nanos whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
 double share_of_cause(const Window& window, Cause cause) {

@@ -4,21 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "base/text.hpp"
 #include "model/report.hpp"
 
 // How figures are worded, so that every kind of report words them alike.
 namespace dispatchprobe::report {
 
-std::string format_speedup(double ratio);                 // 4.7×, 1.04×, 27×
-std::string format_percent(double share);                 // 37%, <1%, >99%
 std::string format_bar(double share, std::size_t cells);  // █████, with no padding
-std::string format_average(double count);                 // 1,024 or 2.5
-std::string format_cuda_version(int version);             // 13.0
 
-// Empty parts are left out.
-std::string joined(const std::vector<std::string>& parts, std::string_view separator);
-
-double share_of(Nanos part, Nanos whole);  // 0 where the whole is
 inline Nanos length_of(const Window& window) { return window.end_ns - window.start_ns; }
 double share_of_cause(const Window& window, Cause cause);
 

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "report/figures.hpp"
 #include "report/guides.hpp"
 #include "report/json_parts.hpp"

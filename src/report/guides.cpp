@@ -4,8 +4,8 @@
 #include <sstream>
 #include <tuple>
 
-#include "model/embedded.hpp"
-#include "model/text.hpp"
+#include "base/embedded.hpp"
+#include "base/text.hpp"
 
 namespace dispatchprobe {
 

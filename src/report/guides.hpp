@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/enum_names.hpp"
+#include "base/enum_names.hpp"
 #include "report/page.hpp"
 
 // What `explain` shows. A guide is a file in guides/, in a small part of Markdown: a first paragraph that sums it up,

@@ -3,7 +3,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "model/version.hpp"
+#include "base/version.hpp"
 #include "report/figures.hpp"
 #include "report/json_parts.hpp"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <sstream>
 
-#include "model/enum_names.hpp"
-#include "model/text.hpp"
+#include "base/enum_names.hpp"
+#include "base/text.hpp"
 #include "platform/terminal.hpp"
 #include "report/markdown.hpp"
 #include "report/outline.hpp"

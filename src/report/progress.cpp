@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "platform/terminal.hpp"
 #include "report/figures.hpp"
 #include "report/page.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "model/csv.hpp"
+#include "base/csv.hpp"
 #include "report/figures.hpp"
 #include "report/json_parts.hpp"
 #include "report/table.hpp"

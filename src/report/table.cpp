@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "report/outline.hpp"
 
 namespace dispatchprobe::report {

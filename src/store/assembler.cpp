@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "store/fields.hpp"
 #include "store/losses.hpp"
 
@@ -259,7 +259,8 @@ Trace Assembler::finish(const std::string& damage) && {
   } else if (has_cut_part_) {
     trace.warnings.push_back(warn_of_cut_parts(cut_processes_));
   }
-  for (std::string& warning : warn_of_untimed_work(trace, recorded_until_)) trace.warnings.push_back(std::move(warning));
+  for (std::string& warning : warn_of_untimed_work(trace, recorded_until_))
+    trace.warnings.push_back(std::move(warning));
   if (!damage.empty() || has_cut_part_ || !trace.untimed.empty()) trace.complete = false;
   make_facts_printable(trace);
   place_samples(trace);

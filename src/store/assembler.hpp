@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/trace_builder.hpp"
+#include "formats/builder/trace_builder.hpp"
 #include "store/codec.hpp"
 
 namespace dispatchprobe::store {

@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "store/layout.hpp"
 
 namespace dispatchprobe::store {

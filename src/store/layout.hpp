@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "model/units.hpp"
+#include "base/units.hpp"
 
 // The numbers of docs/file-format.md. Files outlive releases: add to these, and change none.
 namespace dispatchprobe::store {

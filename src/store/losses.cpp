@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "model/symbol_names.hpp"
-#include "model/text.hpp"
+#include "base/symbol_names.hpp"
+#include "base/text.hpp"
 
 namespace dispatchprobe::store {
 namespace {
@@ -35,13 +35,15 @@ std::string warn_of_unfinished(const Trace& trace, const Process& process, const
                           trace.streams[operation->stream].id);
     if (operation->call == no_index || !recorded_until) continue;
     const Nanos issued = trace.origin + trace.calls[operation->call].start;
-    if (*recorded_until > issued) listed += fmt::format(", issued {} earlier", format_duration(*recorded_until - issued));
+    if (*recorded_until > issued)
+      listed += fmt::format(", issued {} earlier", format_duration(*recorded_until - issued));
   }
   const std::uint64_t others = tally.unfinished - tally.first_unfinished.size();
   return fmt::format(
       "When its recording ended, process {} had not been seen to finish {}{}. If the program hung or faulted, look "
       "there first. Otherwise, have it synchronize before it ends.",
-      describe_process(process.id, process.name), listed, others > 0 ? "; and " + counted(others, "later operation") : "");
+      describe_process(process.id, process.name), listed,
+      others > 0 ? "; and " + counted(others, "later operation") : "");
 }
 
 }  // namespace
@@ -64,7 +66,8 @@ std::vector<std::string> warn_of_untimed_work(const Trace& trace, const std::map
   for (const auto& [operation, finished] : trace.untimed) {
     UntimedTally& tally = tallies[trace.streams[operation.stream].process];
     ++(finished ? tally.finished : tally.unfinished);
-    if (!finished && tally.first_unfinished.size() < most_named && tally.stopped_streams.insert(operation.stream).second)
+    if (!finished && tally.first_unfinished.size() < most_named &&
+        tally.stopped_streams.insert(operation.stream).second)
       tally.first_unfinished.push_back(&operation);
   }
   std::vector<std::string> warnings;

@@ -5,7 +5,7 @@
 #include <limits>
 #include <sstream>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "store/assembler.hpp"
 #include "store/chunks.hpp"
 #include "store/fields.hpp"

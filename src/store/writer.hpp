@@ -46,10 +46,10 @@ class Writer {
   void count_skipped(std::uint64_t records);
   void report_loss(std::string_view warning);  // it makes the recording incomplete; empty if a warning says why
 
-  void flush();     // all that was added now survives a crash of this process
-  void end_part();  // another writer will follow
+  void flush();        // all that was added now survives a crash of this process
+  void end_part();     // another writer will follow
   void resume_part();  // takes end_part back
-  void end_file();  // ends this part too
+  void end_file();     // ends this part too
 
  private:
   class State;

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "analysis/replay/predictor.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "twin/transcriber.hpp"
 
 namespace dispatchprobe::twin {

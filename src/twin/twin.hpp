@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analysis/options.hpp"
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "model/plan.hpp"
 
 // A plan that issues what a recorded program did, when it did. It knows timing, not data.

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <span>
 
-#include "model/arithmetic.hpp"
+#include "base/arithmetic.hpp"
 #include "workload/limits.hpp"
 #include "workload/ordering.hpp"
 #include "workload/step_checks.hpp"
@@ -33,10 +33,13 @@ double kernel_ns(const Kernel& kernel, const Gpu& gpu) {
   // What one thread waits for a load, and for a multiply-add that depends on the last, on current GPUs.
   constexpr double load_ns = 400;
   constexpr double round_ns = 2.5;
+  // Blocks that do nothing still start one after another, so the largest grid takes seconds.
+  constexpr double start_block_ns = 1;
   const double resident = resident_blocks(kernel, gpu);
   const double grid = kernel.grid == fill_the_gpu ? resident : kernel.grid;
   if (kernel.whole_launch) return static_cast<double>(kernel.duration);
-  if (kernel.body == Body::timed) return std::ceil(grid / resident) * static_cast<double>(kernel.duration);
+  if (kernel.body == Body::timed)
+    return std::max(grid * start_block_ns, std::ceil(grid / resident) * static_cast<double>(kernel.duration));
 
   const double threads = std::min(grid, resident) * kernel.block;
   const auto bytes = static_cast<double>(kernel.writes[0].bytes);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "model/overloaded.hpp"
+#include "base/overloaded.hpp"
 
 namespace dispatchprobe::workload {
 

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace dispatchprobe::workload {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "model/arithmetic.hpp"
-#include "model/checksum.hpp"
-#include "model/error.hpp"
+#include "base/arithmetic.hpp"
+#include "base/checksum.hpp"
+#include "base/error.hpp"
 #include "workload/limits.hpp"
 #include "workload/ordering.hpp"
 

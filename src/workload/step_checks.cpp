@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "model/arithmetic.hpp"
-#include "model/overloaded.hpp"
+#include "base/arithmetic.hpp"
+#include "base/overloaded.hpp"
 #include "workload/hazards.hpp"
 #include "workload/limits.hpp"
 #include "workload/reading.hpp"

@@ -93,7 +93,7 @@ TEST(Picture, ReplaysTheSameWorkInAboutTheMeasuredTime) {
   const Trial& trial = *std::ranges::find(report.trials, report.picture->strategy, &Trial::strategy);
   EXPECT_GT(trial.speedup, 4);
   for (const Picture::Mark& pass : marks_in(report, LaneKind::iterations, true))
-    EXPECT_NEAR(analysis::share_of(pass.filled, trial.pass_ns), 1, 0.1);
+    EXPECT_NEAR(share_of(pass.filled, trial.pass_ns), 1, 0.1);
 }
 
 TEST(Picture, ReplaysNoStrategyThatChangesTheKernels) {

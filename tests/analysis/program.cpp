@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "analysis/analyze.hpp"
-#include "model/call_names.hpp"
+#include "formats/builder/call_names.hpp"
 
 namespace dispatchprobe::test {
 namespace {

@@ -1,6 +1,6 @@
 #include "analysis/analyze.hpp"
 #include "analysis/expectations.hpp"
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 namespace dispatchprobe::test {
 namespace {

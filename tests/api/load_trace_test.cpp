@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "platform/files.hpp"
 #include "support/places.hpp"
 #include "support/product.hpp"

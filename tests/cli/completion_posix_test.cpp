@@ -1,6 +1,6 @@
+#include "base/shell.hpp"
 #include "cli/command.hpp"
 #include "cli/workspace.hpp"
-#include "model/shell.hpp"
 #include "support/places.hpp"
 
 namespace dispatchprobe::test {

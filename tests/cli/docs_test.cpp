@@ -3,8 +3,8 @@
 #include <set>
 #include <sstream>
 
+#include "base/shell.hpp"
 #include "cli/workspace.hpp"
-#include "model/shell.hpp"
 #include "support/places.hpp"
 
 namespace dispatchprobe::test {

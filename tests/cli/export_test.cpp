@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "base/text.hpp"
 #include "cli/workspace.hpp"
-#include "model/text.hpp"
 #include "support/places.hpp"
 
 namespace dispatchprobe::test {

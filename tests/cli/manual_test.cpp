@@ -4,10 +4,10 @@
 #include <functional>
 
 #include "analysis/rules/rules.hpp"
+#include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/workspace.hpp"
 #include "jobs/export.hpp"
-#include "model/text.hpp"
 #include "support/places.hpp"
 
 namespace dispatchprobe::test {

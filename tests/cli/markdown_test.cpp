@@ -3,9 +3,9 @@
 
 #include <random>
 
+#include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/workspace.hpp"
-#include "model/text.hpp"
 #include "report/sample_report.hpp"
 #include "report/table.hpp"
 #include "report/text_report.hpp"

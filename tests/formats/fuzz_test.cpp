@@ -5,8 +5,8 @@
 #include <random>
 
 #include "analysis/analyze.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "platform/system.hpp"
 #include "samples.hpp"
 

@@ -48,6 +48,16 @@ TEST(Nsight, ReadsStreamsWaitsRangesOverheadsAndCallChains) {
   EXPECT_EQ(trace.skipped_records, 0U);
 }
 
+TEST(Nsight, GivesAKernelInAGreenContextOnlyItsSms) {
+  const Trace trace = import_bytes(sample_nsight(R"(
+      ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL ADD greenContextId DEFAULT 5;
+      ALTER TABLE TARGET_INFO_CUDA_CONTEXT_INFO ADD isGreenContext;
+      ALTER TABLE TARGET_INFO_CUDA_CONTEXT_INFO ADD numMultiprocessors;
+      INSERT INTO TARGET_INFO_CUDA_CONTEXT_INFO (processId, contextId, isGreenContext, numMultiprocessors)
+      SELECT processId, 5, 1, 16 FROM TARGET_INFO_CUDA_CONTEXT_INFO)"));
+  EXPECT_EQ(trace.shapes.at(0).sm_limit, 16);
+}
+
 TEST(Nsight, MapsCudaDevicesPastOtherAdapters) {
   for (const char* change : {"", "DROP TABLE TARGET_INFO_CUDA_DEVICE"}) {
     const Trace trace = import_bytes(sample_nsight(change));

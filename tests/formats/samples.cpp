@@ -5,8 +5,8 @@
 
 #include <stdexcept>
 
+#include "base/error.hpp"
 #include "formats/import.hpp"
-#include "model/error.hpp"
 #include "platform/files.hpp"
 #include "support/places.hpp"
 

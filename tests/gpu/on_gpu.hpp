@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "base/error.hpp"
 #include "gpu/context.hpp"
-#include "model/error.hpp"
 
 namespace dispatchprobe::test {
 

@@ -38,8 +38,11 @@ std::vector<Include> includes_below(const std::filesystem::path& root) {
 
 bool may_include(const std::string& folder, const std::string& other) {
   static const std::multimap<std::string, std::string> extra{
-      {"record", "store"}, {"twin", "analysis"}, {"preflight", "gpu"}, {"cli", "jobs"}};
-  if (other == folder || other == "model") return true;
+      {"store", "formats"},    {"record", "store"},  {"record", "formats"}, {"twin", "analysis"},
+      {"report", "preflight"}, {"preflight", "gpu"}, {"cli", "jobs"}};
+  if (other == folder || other == "base") return true;
+  if (folder == "base") return false;
+  if (other == "model") return true;
   if (folder == "model" || other == "cli") return false;
   if (other == "platform" || folder == "jobs") return true;
   const auto [first, last] = extra.equal_range(folder);

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "support/places.hpp"
 #include "support/product.hpp"
 

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "base/utc.hpp"
 #include "jobs/check/check_files.hpp"
 #include "platform/files.hpp"
 #include "platform/placement.hpp"

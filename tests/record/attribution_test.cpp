@@ -4,10 +4,10 @@
 #include <sstream>
 
 #include "analysis/analyze.hpp"
+#include "base/error.hpp"
+#include "formats/builder/trace_builder.hpp"
 #include "formats/export/exporters.hpp"
-#include "model/error.hpp"
 #include "model/range_tree.hpp"
-#include "model/trace_builder.hpp"
 #include "report/text_report.hpp"
 
 namespace dispatchprobe::test {

@@ -48,7 +48,8 @@ TEST_F(CuptiChoice, OfTwelveOneIsTakenThoughItGivesTheNumberOfEleven) {
 TEST_F(CuptiChoice, ThatDoesNotKnowTheGpuSaysWhichWayToGo) {
   environment["STAND_IN_CUPTI_ERROR"] = "2";
   EXPECT_TRUE(warns(trace_steps("init"), "The GPU may be newer than this CUPTI. Set DISPATCHPROBE_CUPTI to a newer"));
-  EXPECT_TRUE(warns(trace_steps("'load=" + stand_in_cupti_file().string() + "' init"), "DISPATCHPROBE_CUPTI has no effect"));
+  EXPECT_TRUE(
+      warns(trace_steps("'load=" + stand_in_cupti_file().string() + "' init"), "DISPATCHPROBE_CUPTI has no effect"));
   environment["STAND_IN_CAPABILITY"] = "70";
   EXPECT_TRUE(warns(trace_steps("init"), "CUPTI 13 knows no GPU below compute capability 7.5"));
 }

@@ -13,10 +13,11 @@ using testing::Not;
 class GeForceDesktop : public Tracing {
  protected:
   GeForceDesktop() {
-    environment = with_stand_in_driver_and_nvml({{"STAND_IN_DRIVER_MODEL", "0"},
-                                                 {"STAND_IN_DISPLAY", "1"},
-                                                 {"STAND_IN_PROCESSES", "30"},
-                                                 {"STAND_IN_CUDA_VERSION", std::to_string(on_windows ? 12060 : CUDA_VERSION)}});
+    environment =
+        with_stand_in_driver_and_nvml({{"STAND_IN_DRIVER_MODEL", "0"},
+                                       {"STAND_IN_DISPLAY", "1"},
+                                       {"STAND_IN_PROCESSES", "30"},
+                                       {"STAND_IN_CUDA_VERSION", std::to_string(on_windows ? 12060 : CUDA_VERSION)}});
   }
 
   Outcome check(Words options) const {

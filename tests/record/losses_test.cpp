@@ -42,7 +42,8 @@ TEST_F(Loss, RecordsThatCuptiDroppedMakeTheRecordingIncomplete) {
 }
 
 TEST_F(Loss, NoneComesOfEndingACaptureOfWholeGraphs) {
-  const Trace trace = trace_steps("init push=wanted launch=3 pop launch=4", {"--capture-range", "wanted", "--graphs", "whole"});
+  const Trace trace =
+      trace_steps("init push=wanted launch=3 pop launch=4", {"--capture-range", "wanted", "--graphs", "whole"});
   EXPECT_EQ(trace.operations.size(), 3);
   EXPECT_TRUE(trace.complete);
 }

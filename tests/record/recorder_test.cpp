@@ -184,7 +184,8 @@ TEST_F(Recorded, KernelInAGreenContextHasOnlyItsSms) {
   cupti->emit(CUpti_ActivityContext3{
       .kind = CUPTI_ACTIVITY_KIND_CONTEXT, .contextId = 2, .isGreenContext = 1, .numMultiprocessors = 16});
   for (const std::uint32_t context : {1, 2})
-    issue(CUpti_ActivityKernel9{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .contextId = context, .streamId = context});
+    issue(CUpti_ActivityKernel9{
+        .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .contextId = context, .streamId = context});
   const Trace trace = finish();
   EXPECT_EQ(trace.shapes.at(trace.operations.at(0).shape).sm_limit, 0);
   EXPECT_EQ(trace.shapes.at(trace.operations.at(1).shape).sm_limit, 16);

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "base/symbol_names.hpp"
 #include "jobs/tracing/own_code.hpp"
-#include "model/symbol_names.hpp"
 #include "record/tracer_frames.hpp"
 #include "record/tracing.hpp"
 #include "support/places.hpp"

@@ -3,7 +3,7 @@
 
 #include <fstream>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "platform/cupti_places.hpp"
 #include "record/tracing.hpp"
 #include "support/places.hpp"

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "report/diff_report.hpp"
 #include "report/sample_report.hpp"
 

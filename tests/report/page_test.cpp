@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "model/csv.hpp"
+#include "base/csv.hpp"
 #include "report/figures.hpp"
 #include "report/progress.hpp"
 #include "report/table.hpp"

@@ -4,9 +4,9 @@
 #include <cstring>
 #include <thread>
 
+#include "base/checksum.hpp"
 #include "gpu/kernels/arguments.hpp"
 #include "gpu/kernels/stamp.hpp"
-#include "model/checksum.hpp"
 #include "platform/clock.hpp"
 #include "stand_in/system.hpp"
 
@@ -48,7 +48,8 @@ void run_stamped_wait(const device::StampedWait& wait) {
   const auto start = static_cast<std::uint64_t>(platform::steady_time());
   std::this_thread::sleep_for(std::chrono::nanoseconds(wait.duration_ns / 100));  // tests should not wait
   const auto end = static_cast<std::uint64_t>(platform::steady_time());
-  *object_at<device::Stamp>(wait.stamp) = {start, end, variable("STAND_IN_FAULT") == "time-sliced" ? (end - start) / 2 : 0};
+  *object_at<device::Stamp>(wait.stamp) = {start, end,
+                                           variable("STAND_IN_FAULT") == "time-sliced" ? (end - start) / 2 : 0};
 }
 
 template <typename Argument>

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "platform/files.hpp"
 #include "store/chunks.hpp"
 #include "store/fields.hpp"

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "analysis/program.hpp"
-#include "model/overloaded.hpp"
+#include "base/overloaded.hpp"
 #include "twin/twin.hpp"
 #include "workload/editing.hpp"
 

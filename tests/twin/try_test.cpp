@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "model/units.hpp"
+#include "base/units.hpp"
 #include "platform/files.hpp"
 #include "support/places.hpp"
 #include "support/stand_in_driver.hpp"

@@ -56,6 +56,7 @@ TEST(Patterns, ImpossibleValuesGetTheLimit) {
   expect_refused("converge", {{"count", "1000000"}}, "100,000");
   expect_refused("converge", {{"count", "50000"}, {"kernel-time", "1s"}}, "the limit is 60.0 s");
   expect_refused("occupancy", {{"grid", "1"}, {"block", "1"}}, "the limit is 1.00 s");
+  expect_refused("kernel-chain", {{"grid", "2147483647"}}, "the limit is 1.00 s");
   expect_refused("h2d-k-d2h", {{"host-time", "1ms"}}, "Add --callback");
   EXPECT_NO_THROW(pattern_plan("converge", {{"count", "70000"}}));
 }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "workload/patterns/patterns.hpp"
 #include "workload/strategies/strategies.hpp"
 

@@ -2,7 +2,7 @@
 #include <map>
 
 #include "analysis/attribution/attribution.hpp"
-#include "model/symbol_names.hpp"
+#include "base/symbol_names.hpp"
 
 namespace dispatchprobe::analysis {
 

@@ -2,7 +2,7 @@
 
 #include "analysis/attribution/attribution.hpp"
 #include "analysis/rules/phrases.hpp"
-#include "model/clock_reasons.hpp"
+#include "base/clock_reasons.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {
@@ -94,11 +94,11 @@ std::vector<std::string> host_context(const Subject& subject, const Blames& blam
   std::vector<std::string> context;
   if (const auto waiting = meanwhile(Metric::process_cpu_wait); waiting >= starved_share) {
     const auto busy = meanwhile(Metric::machine_cpu);
-    context.push_back(
-        fmt::format("The process was starved of CPU: a submitting thread waited for a core {} of the time{}. Give it "
-                    "more cores, or run less beside it.",
-                    percent(std::min(*waiting, 1.0)),
-                    busy ? fmt::format(", with the machine's cores {} busy", percent(std::min(*busy, 1.0))) : ""));
+    context.push_back(fmt::format(
+        "The process was starved of CPU: a submitting thread waited for a core {} of the time{}. Give it "
+        "more cores, or run less beside it.",
+        format_percent(std::min(*waiting, 1.0)),
+        busy ? fmt::format(", with the machine's cores {} busy", format_percent(std::min(*busy, 1.0))) : ""));
   }
   if (const auto rate = meanwhile(Metric::process_disk_read); rate >= notable_process_disk_rate) {
     context.push_back(fmt::format("The process was reading from disk, at {}.", format_rate(*rate)));
@@ -124,7 +124,7 @@ std::vector<std::string> gpu_context(const Subject& subject) {
   const auto held = in_window(subject, readings);
   if (held < notable_share) return {};
   return {fmt::format("For {} of the window the GPU's clocks were held down by {}, which lengthens kernels.",
-                      percent(*held), reasons)};
+                      format_percent(*held), reasons)};
 }
 
 }  // namespace dispatchprobe::analysis

@@ -5,8 +5,8 @@
 
 #include "analysis/attribution/range_names.hpp"
 #include "analysis/picture/stages.hpp"
+#include "base/symbol_names.hpp"
 #include "model/range_tree.hpp"
-#include "model/symbol_names.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {

@@ -7,7 +7,7 @@
 #include "analysis/critical_path.hpp"
 #include "analysis/figures/figures.hpp"
 #include "analysis/picture/stages.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {

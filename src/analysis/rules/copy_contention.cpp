@@ -20,7 +20,7 @@ std::optional<Diagnosis> detect_saturated_engine(const Subject& subject) {
                   .weight = copying};
   found.summary = fmt::format(
       "Copies take {} of the critical path, and kernels {}. {} ready but waited for another stream's copy, for {}.",
-      percent(copying), percent(subject.share(subject.booked(Cause::kernel))),
+      format_percent(copying), format_percent(subject.share(subject.booked(Cause::kernel))),
       counted(waits.count, "copy was", "copies were"), each_time(waits));
   if (graph.one_copy_engine)
     found.summary += " The GPU reports a single copy engine, so uploads and downloads cannot overlap either.";

@@ -3,7 +3,7 @@
 #include "analysis/figures/tables.hpp"
 #include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
-#include "model/shell.hpp"
+#include "base/shell.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {
@@ -39,11 +39,11 @@ std::optional<Diagnosis> detect_kernel_bound(const Subject& subject) {
   Diagnosis found{.headline = "The time is in the kernels, so dispatch is not the limit.",
                   .evidence = {{"kernel_share", share}},
                   .advice = profiler_command(subject, top)};
-  found.summary = fmt::format("Kernels take {} of the critical path", percent(share));
+  found.summary = fmt::format("Kernels take {} of the critical path", format_percent(share));
   if (subject.share(subject.booked(Cause::tracer)) >= least_gain) found.summary += " without the tracer's cost";
   if (subject.share(communication) >= least_gain)
     found.summary += fmt::format(", with {} for communication, which includes waiting for other ranks",
-                                 percent(subject.share(communication)));
+                                 format_percent(subject.share(communication)));
   if (top.empty()) {
     found.summary += ". They ran in graphs that were traced whole.";
     return found;
@@ -52,7 +52,7 @@ std::optional<Diagnosis> detect_kernel_bound(const Subject& subject) {
   for (const TopEntry& entry : top) {
     found.summary += fmt::format("{} '{}'", &entry == top.data() ? "" : ",", entry.name);
     if (top.size() > 1)
-      found.summary += fmt::format(" ({})", percent(share_of(entry.total_ns, subject.window.kernel_ns)));
+      found.summary += fmt::format(" ({})", format_percent(share_of(entry.total_ns, subject.window.kernel_ns)));
   }
   found.summary += ".";
   found.evidence.emplace_back("kernel", top.front().name);

@@ -41,7 +41,7 @@ std::optional<Diagnosis> detect_launch_bound(const Subject& subject) {
   const double waiting = static_cast<double>(starved.count) / static_cast<double>(launches);
   found.summary = fmt::format(
       "{} {} found the GPU waiting for them. While traced, the host took {} a launch, and the GPU {} an operation.",
-      waiting > 0.995 ? "All" : percent(waiting) + " of", counted(launches, "launch", "launches"),
+      waiting > 0.995 ? "All" : format_percent(waiting) + " of", counted(launches, "launch", "launches"),
       format_duration(each(host_ns)), format_duration(each(device_ns)));
   found.evidence.insert(found.evidence.end(), {{"launches", count_value(launches)},
                                                {"host_per_launch_ns", each(host_ns)},

@@ -18,7 +18,7 @@ std::string next_step(const KernelShape& shape, const Residency& now, const Gpu&
   KernelShape tried = shape;
   const auto gain = [&]() -> std::optional<std::string> {
     const std::optional<Residency> then = residency_of(tried, gpu);
-    return then && then->occupancy >= worth_the_change * now.occupancy ? std::optional(percent(then->occupancy))
+    return then && then->occupancy >= worth_the_change * now.occupancy ? std::optional(format_percent(then->occupancy))
                                                                        : std::nullopt;
   };
   if (now.limiter == Limiter::registers) {
@@ -51,7 +51,8 @@ std::optional<Diagnosis> detect_low_occupancy(const Subject& subject) {
   // The cap costs nothing unless the grid takes every place that it leaves.
   const auto is_capped = [&](const KernelGroup& group) {
     return is_resizable(subject, group) && group.residency && is_low(*group.residency) &&
-           blocks_of(*group.shape) >= static_cast<double>(group.residency->blocks) * sms_for(*group.shape, *subject.gpu);
+           blocks_of(*group.shape) >=
+               static_cast<double>(group.residency->blocks) * sms_for(*group.shape, *subject.gpu);
   };
   const std::optional<ShapeFault> fault = find_shape_fault(subject, is_capped);
   if (!fault) return std::nullopt;
@@ -64,7 +65,7 @@ std::optional<Diagnosis> detect_low_occupancy(const Subject& subject) {
     use = format_size(shape.static_shared_bytes + shape.dynamic_shared_bytes) + " of shared memory a block";
   Diagnosis found = describe_shape_fault(
       subject, *fault, "Few warps fit on each SM, which may leave it waiting on memory.",
-      fmt::format("reaches at most {} occupancy: with {}, an SM holds {}", percent(residency.occupancy), use,
+      fmt::format("reaches at most {} occupancy: with {}, an SM holds {}", format_percent(residency.occupancy), use,
                   counted(static_cast<std::uint64_t>(residency.blocks), "block")));
   found.advice = next_step(shape, residency, *subject.gpu) + " More occupancy is not always faster, so time it.";
   found.evidence.emplace_back("limiter", std::string(name_of(residency.limiter)));

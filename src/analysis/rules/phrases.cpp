@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/symbol_names.hpp"
+#include "base/symbol_names.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {
@@ -50,8 +50,6 @@ const char* an_iteration(const Graph& graph) { return graph.window.of_passes ? "
 
 }  // namespace
 
-std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
-
 std::string name_of_task(const Graph& graph, const Task& task) {
   const Operation& operation = graph.operation(task);
   if (operation.whole_graph) return "graph";
@@ -64,11 +62,6 @@ std::string name_of_task(const Graph& graph, const Task& task) {
 
 std::string in_its_stream(const Graph& graph, const Task& task) {
   return fmt::format("stream {}'s {}", graph.stream(task).id, name_of_task(graph, task));
-}
-
-std::string capitalized(std::string text) {
-  if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] = static_cast<char>(text[0] - 'a' + 'A');
-  return text;
 }
 
 std::string uncapitalized(std::string text) {

@@ -5,18 +5,15 @@
 #include <string>
 
 #include "analysis/rules/subject.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 // The pieces of which rules build their sentences and evidence.
 namespace dispatchprobe::analysis {
-
-std::string percent(double share);
 
 // "upload", "kernel 'scale'"
 std::string name_of_task(const Graph& graph, const Task& task);
 // "stream 13's upload"
 std::string in_its_stream(const Graph& graph, const Task& task);
-std::string capitalized(std::string text);
 std::string uncapitalized(std::string text);
 const std::string& name_of_call(const Graph& graph, const Step& step);
 

@@ -45,7 +45,7 @@ Diagnosis describe_shape_fault(const Subject& subject, const ShapeFault& fault, 
   found.summary = fmt::format(
       "Kernel '{}' {}. {} {} of the window.", name, what,
       fault.groups == 1 ? "It takes" : fmt::format("It and {} like it take", counted(fault.groups - 1, "other")),
-      percent(fault.share));
+      format_percent(fault.share));
   add_stream(found.evidence, "stream", graph, task);
   found.evidence.insert(found.evidence.end(), {{"kernel", name},
                                                {"blocks", blocks_of(*group.shape)},

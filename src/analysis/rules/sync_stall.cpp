@@ -82,10 +82,10 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
                               how_often(graph, stops.idle.count), name_of_call(graph, wait),
                               place_of(graph, wait, span_of(wait), found.evidence), each_time(stops.idle));
   const double own_work = share_of(stops.host_ns, stops.idle.total_ns);
-  found.summary +=
-      own_work >= 0.5
-          ? fmt::format(", {} of it while the host does work that could have run beside the GPU's.", percent(own_work))
-          : ".";
+  found.summary += own_work >= 0.5
+                       ? fmt::format(", {} of it while the host does work that could have run beside the GPU's.",
+                                     format_percent(own_work))
+                       : ".";
   found.evidence.insert(found.evidence.end(), {{"call", name_of_call(graph, wait)}, {"host_work_ns", stops.host_ns}});
   if (count_read_backs(graph) > 0) {
     found.obstacles.push_back(

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "analysis/window/iterations.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {

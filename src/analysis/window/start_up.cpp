@@ -4,7 +4,7 @@
 
 #include "analysis/window/iterations.hpp"
 #include "analysis/window/window.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {

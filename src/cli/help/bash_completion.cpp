@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/text.hpp"
 #include "cli/help/help.hpp"
 #include "cli/help/syntax.hpp"
-#include "model/text.hpp"
 
 namespace dispatchprobe::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "cli/help/help.hpp"
 #include "cli/help/syntax.hpp"
-#include "model/text.hpp"
 
 namespace dispatchprobe::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
+#include "base/version.hpp"
 #include "cli/help/help.hpp"
 #include "cli/help/syntax.hpp"
-#include "model/version.hpp"
 
 namespace dispatchprobe::cli {
 namespace {

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/shell.hpp"
+#include "base/text.hpp"
 #include "cli/help/help.hpp"
 #include "cli/help/syntax.hpp"
-#include "model/shell.hpp"
-#include "model/text.hpp"
 
 namespace dispatchprobe::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "model/csv.hpp"
+#include "base/csv.hpp"
 
 #include <fmt/core.h>
 

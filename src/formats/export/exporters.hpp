@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <ostream>
 
-#include "model/enum_names.hpp"
+#include "base/enum_names.hpp"
 #include "model/report.hpp"
 #include "model/trace.hpp"
 

@@ -3,11 +3,11 @@
 #include <string>
 #include <tuple>
 
+#include "base/error.hpp"
+#include "base/symbol_names.hpp"
 #include "formats/export/exporters.hpp"
-#include "model/error.hpp"
-#include "model/idle_gaps.hpp"
+#include "formats/export/idle_gaps.hpp"
 #include "model/range_tree.hpp"
-#include "model/symbol_names.hpp"
 
 // One line for each distinct stack, as "outer;inner;leaf weight": ranges, then functions, then the GPU's work.
 namespace dispatchprobe::formats {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/units.hpp"
+#include "base/units.hpp"
 
 // A viewer drops or misdraws spans that cross on one track, so such spans get lanes. Give spans in order of start.
 namespace dispatchprobe::formats {

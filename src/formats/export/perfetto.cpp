@@ -4,11 +4,11 @@
 #include <limits>
 #include <map>
 
+#include "base/version.hpp"
 #include "formats/export/exporters.hpp"
 #include "formats/export/lanes.hpp"
 #include "formats/export/trace_events.hpp"
 #include "formats/export/words.hpp"
-#include "model/version.hpp"
 
 // Groups of tracks: the findings, each process's threads, each of its GPUs' streams, and the system's counters.
 namespace dispatchprobe::formats {

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace dispatchprobe::formats {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "model/enum_names.hpp"
+#include "base/enum_names.hpp"
 #include "model/trace.hpp"
 
 // How exports spell a trace's enumerations. Users' queries rely on these words. What is unknown is empty.

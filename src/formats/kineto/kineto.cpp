@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "base/text.hpp"
 #include "formats/kineto/event_splitter.hpp"
 #include "formats/kineto/numbers.hpp"
 #include "formats/kineto/parser.hpp"
@@ -11,7 +12,6 @@
 #include "formats/limits.hpp"
 #include "formats/refusals.hpp"
 #include "formats/text_reader.hpp"
-#include "model/text.hpp"
 
 namespace dispatchprobe::formats {
 namespace {

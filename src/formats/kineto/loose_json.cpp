@@ -4,8 +4,8 @@
 #include <array>
 #include <cctype>
 
+#include "base/text.hpp"
 #include "formats/limits.hpp"
-#include "model/text.hpp"
 
 namespace dispatchprobe::formats {
 namespace {

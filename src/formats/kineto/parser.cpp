@@ -7,10 +7,10 @@
 #include <string>
 #include <utility>
 
+#include "base/text.hpp"
 #include "formats/kineto/loose_json.hpp"
 #include "formats/kineto/numbers.hpp"
 #include "formats/limits.hpp"
-#include "model/text.hpp"
 
 namespace dispatchprobe::formats {
 namespace {

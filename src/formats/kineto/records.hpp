@@ -1,7 +1,7 @@
 #pragma once
 
+#include "formats/builder/trace_builder.hpp"
 #include "formats/kineto/event.hpp"
-#include "model/trace_builder.hpp"
 
 namespace dispatchprobe::formats {
 

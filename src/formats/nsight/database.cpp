@@ -6,9 +6,9 @@
 #include <cctype>
 #include <fstream>
 
+#include "base/text.hpp"
 #include "formats/limits.hpp"
 #include "formats/refusals.hpp"
-#include "model/text.hpp"
 
 namespace dispatchprobe::formats {
 namespace {

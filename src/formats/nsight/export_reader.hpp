@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "formats/builder/trace_builder.hpp"
 #include "formats/nsight/database.hpp"
-#include "model/trace_builder.hpp"
 
 namespace dispatchprobe::formats {
 

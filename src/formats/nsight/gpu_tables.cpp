@@ -101,7 +101,8 @@ void read_kernels(ExportReader& reader) {
                       .max_active_clusters = size_in(active_clusters)};
     if (const std::uint32_t count = size_in(registers); count > 0) shape.registers = count;
     if (id_in(carve_out).value_or(101) <= 100) shape.carve_out_percent = size_in(carve_out);
-    if (const auto green = green_context_sms.find({record.stream.process, green_context()}); green != green_context_sms.end())
+    if (const auto green = green_context_sms.find({record.stream.process, green_context()});
+        green != green_context_sms.end())
       shape.sm_limit = green->second;
     const auto is_known = [](const auto& sizes) { return sizes[0] > 0 && sizes[1] > 0 && sizes[2] > 0; };
     if (is_known(shape.grid) && is_known(shape.block)) record.shape = shape;

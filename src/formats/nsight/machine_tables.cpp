@@ -3,9 +3,9 @@
 #include <functional>
 #include <vector>
 
+#include "base/text.hpp"
 #include "formats/limits.hpp"
 #include "formats/nsight/export_reader.hpp"
-#include "model/text.hpp"
 
 namespace dispatchprobe::formats {
 namespace {

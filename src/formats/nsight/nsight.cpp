@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <fstream>
 
+#include "base/shell.hpp"
+#include "base/text.hpp"
 #include "formats/nsight/export_reader.hpp"
 #include "formats/refusals.hpp"
-#include "model/shell.hpp"
-#include "model/text.hpp"
 #include "platform/child_process.hpp"
 
 namespace dispatchprobe::formats {

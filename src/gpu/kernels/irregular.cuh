@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/arithmetic.hpp"
 #include "gpu/kernels/common.cuh"
-#include "model/arithmetic.hpp"
 
 // The steps of the uneven and tree kernels, which all of their schedules share.
 namespace dispatchprobe::device {

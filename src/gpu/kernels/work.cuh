@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/arithmetic.hpp"
 #include "gpu/kernels/common.cuh"
-#include "model/arithmetic.hpp"
 
 // The body of a timed kernel, whichever way it is launched.
 namespace dispatchprobe::device {

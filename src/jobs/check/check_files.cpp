@@ -6,10 +6,10 @@
 #include <cmath>
 #include <sstream>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "jobs/gates.hpp"
 #include "jobs/text_file.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
 #include "preflight/result_json.hpp"
 #include "preflight/standing.hpp"
 #include "workload/files/fields.hpp"

@@ -4,9 +4,10 @@
 
 #include <set>
 
+#include "base/error.hpp"
+#include "base/utc.hpp"
 #include "jobs/check/check_files.hpp"
 #include "jobs/page_file.hpp"
-#include "model/error.hpp"
 #include "preflight/fleet.hpp"
 #include "preflight/pairing.hpp"
 #include "report/check/fleet_report.hpp"

@@ -6,8 +6,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "model/error.hpp"
-#include "model/version.hpp"
+#include "base/error.hpp"
+#include "base/version.hpp"
 #include "platform/child_process.hpp"
 #include "platform/files.hpp"
 #include "platform/system.hpp"

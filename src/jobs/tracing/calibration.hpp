@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "model/enum_names.hpp"
-#include "model/units.hpp"
+#include "base/enum_names.hpp"
+#include "base/units.hpp"
 
 namespace dispatchprobe::jobs {
 

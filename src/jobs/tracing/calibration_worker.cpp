@@ -2,12 +2,12 @@
 #include <array>
 #include <functional>
 
+#include "base/statistics.hpp"
 #include "gpu/context.hpp"
 #include "gpu/kernels/arguments.hpp"
 #include "gpu/nvml.hpp"
 #include "gpu/runtime_launcher.hpp"
 #include "jobs/tracing/calibration.hpp"
-#include "model/quantile.hpp"
 #include "platform/child_process.hpp"
 #include "platform/clock.hpp"
 #include "platform/files.hpp"
@@ -39,7 +39,8 @@ int run_calibration_worker() {
   const gpu::Driver driver;
   driver.start();
   gpu::Context context(driver, 0);
-  const record::Cupti cupti = record::load_cupti(driver.version, gpu::has_gpu_older_than(record::oldest_gpu_of_cupti_13));
+  const record::Cupti cupti =
+      record::load_cupti(driver.version, gpu::has_gpu_older_than(record::oldest_gpu_of_cupti_13));
   CUfunction kernel = context.function(gpu::Module::timed, "timed_work");
   CUstream stream = context.stream(0, {});
   const std::function<void()> through_driver = [&] {

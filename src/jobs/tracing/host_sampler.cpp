@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "platform/traced_program.hpp"
 #include "record/tracer_frames.hpp"
 

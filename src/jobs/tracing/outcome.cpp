@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "platform/traced_program.hpp"
 
 namespace dispatchprobe::jobs {

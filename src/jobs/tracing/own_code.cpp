@@ -3,22 +3,21 @@
 #include <algorithm>
 #include <string_view>
 
-#include "model/call_names.hpp"
-#include "model/enum_names.hpp"
-#include "model/symbol_names.hpp"
-#include "model/text.hpp"
+#include "base/enum_names.hpp"
+#include "base/symbol_names.hpp"
+#include "base/text.hpp"
+#include "formats/builder/call_names.hpp"
 
 namespace dispatchprobe::jobs {
 namespace {
 
 bool is_library_module(std::string_view path) {
-  static constexpr auto prefixes =
-      spelt("libcuda", "libcublas", "libcudnn", "libcufft", "libcurand",
-            "libcusolver", "libcusparse", "libnccl", "libnv", "libc.", "libm.", "libpthread", "libstdc++", "libgcc_s",
-            "libasan", "libtsan", "libclang_rt.", "ld-linux", "[vdso");
+  static constexpr auto prefixes = spelt("libcuda", "libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver",
+                                         "libcusparse", "libnccl", "libnv", "libc.", "libm.", "libpthread", "libstdc++",
+                                         "libgcc_s", "libasan", "libtsan", "libclang_rt.", "ld-linux", "[vdso");
   static constexpr auto dll_prefixes =
-      spelt("cudart64", "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse",
-            "nvcuda", "nvtoolsext", "ntdll.", "kernel32.", "kernelbase.", "win32u.", "ucrtbase.", "msvc", "vcruntime");
+      spelt("cudart64", "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "nvcuda", "nvtoolsext", "ntdll.",
+            "kernel32.", "kernelbase.", "win32u.", "ucrtbase.", "msvc", "vcruntime");
   const std::string name = lower_case(path.substr(path.rfind('/') + 1));
   const auto begins = [&](std::string_view prefix) { return name.starts_with(prefix); };
   return name.ends_with(".dll") ? std::ranges::any_of(dll_prefixes, begins) : std::ranges::any_of(prefixes, begins);

@@ -4,10 +4,10 @@
 
 #include <map>
 
+#include "base/error.hpp"
 #include "jobs/tracing/host_sampler.hpp"
 #include "jobs/tracing/own_code.hpp"
 #include "jobs/tracing/system_monitor.hpp"
-#include "model/error.hpp"
 #include "platform/files.hpp"
 #include "platform/symbols.hpp"
 #include "store/reader.hpp"

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "model/units.hpp"
+#include "base/units.hpp"
 #include "record/notices.hpp"
 
 namespace dispatchprobe::jobs {

@@ -5,8 +5,8 @@
 #include <map>
 #include <utility>
 
+#include "base/error.hpp"
 #include "gpu/nvml.hpp"
-#include "model/error.hpp"
 #include "platform/clock.hpp"
 #include "platform/resource_usage.hpp"
 #include "platform/system.hpp"

@@ -8,6 +8,9 @@
 #include <thread>
 
 #include "analysis/analyze.hpp"
+#include "base/error.hpp"
+#include "base/shell.hpp"
+#include "base/text.hpp"
 #include "gpu/nvml.hpp"
 #include "gpu/setup.hpp"
 #include "jobs/analyze_files.hpp"
@@ -15,9 +18,6 @@
 #include "jobs/tracing/host_sampler.hpp"
 #include "jobs/tracing/outcome.hpp"
 #include "jobs/tracing/system_monitor.hpp"
-#include "model/error.hpp"
-#include "model/shell.hpp"
-#include "model/text.hpp"
 #include "platform/append_file.hpp"
 #include "platform/clock.hpp"
 #include "platform/files.hpp"

@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "analysis/scope.hpp"
+#include "base/text.hpp"
 #include "jobs/trying/free_gpu.hpp"
 #include "jobs/trying/twin_trials.hpp"
-#include "model/text.hpp"
 #include "platform/clock.hpp"
 #include "platform/system.hpp"
 #include "report/figures.hpp"
@@ -94,7 +94,7 @@ std::string why_unlike(const twin::Twin& twin, const TwinOutcome& outcome) {
   return fmt::format("at the recorded pace it takes {} for the recorded {}: {:.1f}% too {}, where {} is the limit. {}",
                      format_duration(outcome.reproduced_ns.value()), format_duration(outcome.recorded_ns.value()),
                      100 * std::abs(outcome.error().value()), is_short ? "short" : "long",
-                     report::format_percent(largest_twin_error), cause);
+                     format_percent(largest_twin_error), cause);
 }
 
 TwinTimer::Timing time_or_refuse(TwinTimer& timer, const Plan& plan) {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/quantile.hpp"
+#include "base/statistics.hpp"
 #include "platform/system.hpp"
 
 namespace dispatchprobe::jobs {

@@ -57,7 +57,7 @@ class TwinTrials {
       plan = std::move(form->plan);
       names.emplace_back(row.strategy.name);
     }
-    if (names.size() > 1) measure({report::joined(names, "+")}, std::move(plan));
+    if (names.size() > 1) measure({joined(names, "+")}, std::move(plan));
   }
 
   void move_into(analysis::Tried& tried) {

@@ -6,8 +6,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/error.hpp"
 #include "model/check_result.hpp"
-#include "model/error.hpp"
 #include "model/plan.hpp"
 #include "model/trial.hpp"
 

@@ -4,6 +4,7 @@
 
 #include "preflight/probes/probes.hpp"
 #include "preflight/station.hpp"
+#include "preflight/wording.hpp"
 
 namespace dispatchprobe::preflight {
 namespace {

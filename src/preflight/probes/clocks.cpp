@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "model/clock_reasons.hpp"
+#include "base/clock_reasons.hpp"
 #include "preflight/probes/probes.hpp"
 #include "preflight/station.hpp"
 

@@ -1,5 +1,5 @@
 
-#include "model/quantile.hpp"
+#include "base/statistics.hpp"
 #include "preflight/probes/probes.hpp"
 #include "preflight/station.hpp"
 

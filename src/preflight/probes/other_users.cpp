@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "preflight/probes/probes.hpp"
 #include "preflight/station.hpp"
 

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <atomic>
 #include <cstdio>
 #include <exception>
@@ -37,6 +39,11 @@ void start_injection() {
 }
 
 }  // namespace
+
+#ifdef FMT_HEADER_ONLY
+// The components that are linked in call this, so it must not only be inlined.
+[[gnu::used]] std::string (*const private_vformat)(fmt::string_view, fmt::format_args) = fmt::vformat;
+#endif
 
 // The driver calls this while it initializes. The program runs on, whatever happens here.
 extern "C" DISPATCHPROBE_EXPORT int InitializeInjection() {

@@ -60,8 +60,8 @@ class Injection : public NvtxListener {
   std::optional<CallStacks> stacks_;
   std::optional<Session> session_;
   std::atomic<Phase> phase_ = Phase::waiting;
-  std::atomic<Ending> ending_ = Ending::none;     // the first that was asked for
-  std::atomic<bool> exiting_ = false;             // whichever that was
+  std::atomic<Ending> ending_ = Ending::none;  // the first that was asked for
+  std::atomic<bool> exiting_ = false;          // whichever that was
   std::atomic<int> execs_under_way_ = 0;
   std::atomic<bool> sealed_ = false;
   std::atomic<bool> driver_ready_ = false;        // it has made a context

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "model/check_wording.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "base/utc.hpp"
+#include "preflight/wording.hpp"
 #include "report/check/check_report.hpp"
 #include "report/check/fleet_report.hpp"
 #include "report/table.hpp"

@@ -1,5 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include "base/utc.hpp"
+#include "preflight/wording.hpp"
 #include "report/check/check_report.hpp"
 #include "report/check/fleet_report.hpp"
 

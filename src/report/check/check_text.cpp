@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/check_wording.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "preflight/wording.hpp"
 #include "report/check/check_report.hpp"
 #include "report/figures.hpp"
 #include "report/table.hpp"

@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "model/check_wording.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "preflight/wording.hpp"
 #include "report/check/check_report.hpp"
 #include "report/check/fleet_report.hpp"
 #include "report/figures.hpp"

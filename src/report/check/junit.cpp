@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "base/utc.hpp"
 #include "report/check/check_report.hpp"
 #include "report/figures.hpp"
 

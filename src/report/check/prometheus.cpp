@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "report/check/check_report.hpp"
 #include "report/figures.hpp"
 

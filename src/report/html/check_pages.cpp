@@ -1,3 +1,5 @@
+#include "base/utc.hpp"
+#include "preflight/wording.hpp"
 #include "report/check/check_report.hpp"
 #include "report/check/fleet_report.hpp"
 #include "report/html/document.hpp"

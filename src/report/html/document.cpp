@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/enum_names.hpp"
-#include "model/overloaded.hpp"
-#include "model/text.hpp"
+#include "base/enum_names.hpp"
+#include "base/overloaded.hpp"
+#include "base/text.hpp"
 
 namespace dispatchprobe::report::html {
 namespace {

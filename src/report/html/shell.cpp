@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "model/embedded.hpp"
-#include "model/text.hpp"
+#include "base/embedded.hpp"
+#include "base/text.hpp"
 #include "report/html/document.hpp"
 
 namespace dispatchprobe {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "report/figures.hpp"
 #include "report/text/sections.hpp"
 

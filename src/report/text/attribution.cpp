@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "model/clock_reasons.hpp"
+#include "base/clock_reasons.hpp"
 #include "report/figures.hpp"
 #include "report/table.hpp"
 #include "report/text/sections.hpp"

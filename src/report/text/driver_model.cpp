@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/check_result.hpp"
+#include "preflight/wording.hpp"
 #include "report/figures.hpp"
 #include "report/text/sections.hpp"
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "report/figures.hpp"
 #include "report/text/sections.hpp"
 

@@ -64,7 +64,8 @@ std::string predicted_verdict(const Report& report) {
 
 void write_no_work(Page& page, const Report& report) {
   if (report.totals.untimed + report.totals.unfinished > 0) {
-    page.paragraph({"The program issued GPU work, but none of it has GPU times, so it cannot be analysed.", Tone::strong});
+    page.paragraph(
+        {"The program issued GPU work, but none of it has GPU times, so it cannot be analysed.", Tone::strong});
     return;
   }
   page.paragraph({"This recording holds no GPU work: no kernel, copy or memset.", Tone::strong});

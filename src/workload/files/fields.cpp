@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "workload/step_checks.hpp"
 
 namespace dispatchprobe::workload {

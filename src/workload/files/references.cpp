@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "workload/limits.hpp"
 
 namespace dispatchprobe::workload {

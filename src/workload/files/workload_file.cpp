@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "workload/editing.hpp"
 #include "workload/files/step_reader.hpp"
 #include "workload/limits.hpp"

@@ -6,8 +6,8 @@
 #include <map>
 #include <stdexcept>
 
-#include "model/overloaded.hpp"
-#include "model/text.hpp"
+#include "base/overloaded.hpp"
+#include "base/text.hpp"
 #include "workload/files/folding.hpp"
 #include "workload/files/workload_file.hpp"
 

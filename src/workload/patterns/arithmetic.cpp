@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "model/arithmetic.hpp"
+#include "base/arithmetic.hpp"
 #include "workload/patterns/parts.hpp"
 
 namespace dispatchprobe::workload {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "workload/limits.hpp"
 
 namespace dispatchprobe::workload {

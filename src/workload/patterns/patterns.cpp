@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "workload/editing.hpp"
 #include "workload/named_rows.hpp"
 #include "workload/validation.hpp"

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "model/plan.hpp"
+#include "preflight/wording.hpp"
 #include "workload/limits.hpp"
 #include "workload/named_rows.hpp"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "model/arithmetic.hpp"
+#include "base/arithmetic.hpp"
 #include "workload/limits.hpp"
 #include "workload/patterns/parts.hpp"
 #include "workload/reading.hpp"

@@ -25,10 +25,13 @@ namespace awkward {
 inline constexpr std::size_t large = std::size_t{32} << 20U;
 inline constexpr long wait_ms = 30;
 
-inline void report(const char* what, long result) { std::printf("%s: %ld, errno %d\n", what, result, result < 0 ? errno : 0); }
+inline void report(const char* what, long result) {
+  std::printf("%s: %ld, errno %d\n", what, result, result < 0 ? errno : 0);
+}
 
 // One blocking call sends it all, to a reader that is slow to start.
-inline void send_large(const char* what, std::array<int, 2> ends, const std::function<long(int, const char*)>& send_all) {
+inline void send_large(const char* what, std::array<int, 2> ends,
+                       const std::function<long(int, const char*)>& send_all) {
   std::thread reader([from = ends[0]] {
     std::vector<char> piece(1U << 16U);
     usleep(wait_ms * 1000);

@@ -30,8 +30,8 @@ CUpti_CallbackDomain domain_of(std::string_view name) {
 }
 
 struct Settings {
-  std::uint32_t version =
-      static_cast<std::uint32_t>(host::number_in_variable("STAND_IN_CUPTI_VERSION").value_or(STAND_IN_MAJOR == 12 ? 28 : 130001));
+  std::uint32_t version = static_cast<std::uint32_t>(
+      host::number_in_variable("STAND_IN_CUPTI_VERSION").value_or(STAND_IN_MAJOR == 12 ? 28 : 130001));
   std::string subscriber;
   CUpti_CallbackFunc callback = nullptr;
   void* user = nullptr;
@@ -189,7 +189,6 @@ struct CUpti_SubscriberParams {
   std::size_t oldSubscriberSize;
 };
 #endif
-
 
 CUptiResult cuptiSubscribe_v2(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback, void* user,
                               CUpti_SubscriberParams* names) {

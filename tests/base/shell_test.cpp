@@ -1,4 +1,4 @@
-#include "model/shell.hpp"
+#include "base/shell.hpp"
 
 #include <gtest/gtest.h>
 

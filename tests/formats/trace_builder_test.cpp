@@ -1,4 +1,4 @@
-#include "model/trace_builder.hpp"
+#include "formats/builder/trace_builder.hpp"
 
 #include <gtest/gtest.h>
 

@@ -2,7 +2,7 @@
 #include <set>
 #include <utility>
 
-#include "model/pending_trace.hpp"
+#include "formats/builder/pending_trace.hpp"
 
 namespace dispatchprobe {
 namespace {

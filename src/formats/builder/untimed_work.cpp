@@ -2,7 +2,7 @@
 #include <map>
 #include <set>
 
-#include "model/pending_trace.hpp"
+#include "formats/builder/pending_trace.hpp"
 
 namespace dispatchprobe {
 namespace {

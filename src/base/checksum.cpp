@@ -1,8 +1,8 @@
-#include "model/checksum.hpp"
+#include "base/checksum.hpp"
 
 #include <cstring>
 
-#include "model/arithmetic.hpp"
+#include "base/arithmetic.hpp"
 
 namespace dispatchprobe {
 namespace {

@@ -1,4 +1,4 @@
-#include "model/trace_builder.hpp"
+#include "formats/builder/trace_builder.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -8,9 +8,9 @@
 #include <unordered_map>
 #include <utility>
 
-#include "model/call_names.hpp"
-#include "model/pending_trace.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "formats/builder/call_names.hpp"
+#include "formats/builder/pending_trace.hpp"
 
 namespace dispatchprobe {
 namespace {

@@ -1,4 +1,4 @@
-#include "model/symbol_names.hpp"
+#include "base/symbol_names.hpp"
 
 #include <algorithm>
 

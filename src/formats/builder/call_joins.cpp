@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "model/pending_trace.hpp"
+#include "formats/builder/pending_trace.hpp"
 
 namespace dispatchprobe {
 namespace {

@@ -26,8 +26,8 @@ struct PendingDetail {
 };
 
 struct PendingTrace {
-  Trace trace;                              // without calls, until join_calls
-  std::vector<std::uint64_t> correlations;  // one for each of trace.operations, until join_calls
+  Trace trace;                                      // without calls, until join_calls
+  std::vector<std::uint64_t> correlations;          // one for each of trace.operations, until join_calls
   std::vector<std::uint64_t> untimed_correlations;  // likewise, for trace.untimed
   std::vector<PendingCall> calls;
   std::vector<PendingDetail> details;

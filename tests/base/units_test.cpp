@@ -1,8 +1,8 @@
-#include "model/units.hpp"
+#include "base/units.hpp"
 
 #include <gtest/gtest.h>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 namespace dispatchprobe {
 namespace {

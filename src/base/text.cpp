@@ -1,4 +1,4 @@
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/units.hpp"
+#include "base/units.hpp"
 
 namespace dispatchprobe {
 namespace {
@@ -128,6 +128,20 @@ std::string suggestion(std::string_view unknown, std::span<const std::string_vie
 
 std::string describe_process(std::int64_t id, std::string_view name) {
   return name.empty() ? std::to_string(id) : fmt::format("{} ({})", id, printable(name));
+}
+
+std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string whole;
+  for (const std::string& part : parts) {
+    if (!whole.empty() && !part.empty()) whole += separator;
+    whole += part;
+  }
+  return whole;
+}
+
+std::string capitalized(std::string text) {
+  if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] = static_cast<char>(text[0] - 'a' + 'A');
+  return text;
 }
 
 }  // namespace dispatchprobe

@@ -1,10 +1,10 @@
-#include "model/csv.hpp"
+#include "base/csv.hpp"
 
 #include <charconv>
 #include <cmath>
 #include <string_view>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace dispatchprobe {
 namespace {

@@ -1,4 +1,4 @@
-#include "model/call_names.hpp"
+#include "formats/builder/call_names.hpp"
 
 #include <array>
 

@@ -1,4 +1,4 @@
-#include "model/units.hpp"
+#include "base/units.hpp"
 
 #include <fmt/core.h>
 
@@ -9,8 +9,8 @@
 #include <optional>
 #include <span>
 
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace dispatchprobe {
 namespace {
@@ -103,5 +103,22 @@ std::string format_count(std::uint64_t count) {
   for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
   return digits;
 }
+
+std::string format_speedup(double ratio) {
+  return fmt::format("{:.{}f}×", ratio, ratio < 1.995 ? 2 : ratio < 19.95 ? 1 : 0);
+}
+
+std::string format_percent(double share) {
+  if (share > 0 && share < 0.005) return "<1%";
+  if (share >= 0.995 && share < 1) return ">99%";
+  return fmt::format("{:.0f}%", 100 * share);
+}
+
+std::string format_average(double count) {
+  const bool whole = count >= 100 || std::abs(count - std::round(count)) < 0.05;
+  return whole ? format_count(std::llround(count)) : fmt::format("{:.1f}", count);
+}
+
+std::string format_cuda_version(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
 
 }  // namespace dispatchprobe

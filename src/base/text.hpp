@@ -15,6 +15,11 @@ std::string lower_case(std::string_view text);  // of ASCII letters, whatever th
 // The trimmed parts between separators. Empty ones are kept, so that the caller can refuse them.
 std::vector<std::string_view> split_list(std::string_view text, char separator = ',');
 
+// Empty parts are left out.
+std::string joined(const std::vector<std::string>& parts, std::string_view separator);
+
+std::string capitalized(std::string text);
+
 // Valid UTF-8 that cannot steer a terminal: control codes, bidirectional overrides and stray bytes become U+FFFD.
 std::string printable(std::string_view text);
 

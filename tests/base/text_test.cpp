@@ -1,8 +1,8 @@
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 #include <gtest/gtest.h>
 
-#include "model/enum_names.hpp"
+#include "base/enum_names.hpp"
 
 namespace dispatchprobe {
 namespace {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <ranges>
+#include <vector>
 
 namespace dispatchprobe {
 
@@ -12,6 +14,19 @@ std::ranges::range_value_t<Values> quantile(Values&& values, double fraction) {
   const auto place = values.begin() + static_cast<std::ptrdiff_t>(fraction * static_cast<double>(values.size() - 1));
   std::ranges::nth_element(values, place);
   return *place;
+}
+
+// A centre and a spread that a few wild values do not move.
+struct Typical {
+  double median = 0;
+  double deviation = 0;  // the median absolute deviation, scaled to equal a normal distribution's standard one
+};
+
+inline Typical typical_of(std::vector<double> values) {
+  constexpr double to_standard_deviation = 1.4826;
+  const double median = quantile(values, 0.5);
+  for (double& value : values) value = std::abs(value - median);
+  return {median, to_standard_deviation * quantile(values, 0.5)};
 }
 
 }  // namespace dispatchprobe

@@ -1,0 +1,3 @@
+dispatchprobe_component(base)
+configure_file(version.hpp.in ${PROJECT_BINARY_DIR}/generated/base/version.hpp)
+target_include_directories(dispatchprobe_base PUBLIC ${PROJECT_BINARY_DIR}/generated)

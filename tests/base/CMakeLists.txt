@@ -1,0 +1,1 @@
+dispatchprobe_tests(base LINK dispatchprobe_base)

@@ -1,1 +1,0 @@
-dispatchprobe_tests(model LINK dispatchprobe_model)
