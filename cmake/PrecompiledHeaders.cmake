@@ -5,7 +5,7 @@ set(standard_headers <algorithm> <chrono> <filesystem> <fmt/core.h> <fstream> <f
 # dispatchprobe_precompile(TARGET GROUP [HEADERS headers...] [LINK libraries...])
 # The targets of a group share one precompiled copy of the standard headers and of HEADERS, which LINK provides.
 function(dispatchprobe_precompile target group)
-  if(NOT CMAKE_CXX_COMPILER_ID MATCHES "^(GNU|Clang)$" OR CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR CMAKE_DISABLE_PRECOMPILE_HEADERS)
     return()
   endif()
   cmake_parse_arguments(ARG "" "" "HEADERS;LINK" ${ARGN})

@@ -101,7 +101,9 @@ Report analyze(const Trace& trace, const Options& options, const std::optional<T
                 .totals = totals_of(trace),
                 .trials = trace.trials,
                 .warnings = trace.warnings};
+  if (!trace.trials.empty()) report.mode = Mode::passes;
   if (tried) report.twin = tried->outcome;
+  if (tried && tried->outcome.why_unused.empty()) report.mode = Mode::twin;
   if (tried && !tried->trials.empty()) report.trials = tried->trials;
   if (trace.skipped_records > 0) {
     report.warnings.push_back(fmt::format("{} damaged or dropped by the tracer, and left out.",
@@ -116,6 +118,8 @@ Report analyze(const Trace& trace, const Options& options, const std::optional<T
   for (const Scope scope : scopes) {
     std::optional<SteadyPart> part = find_window(trace, scope, options);
     if (!part) continue;
+    if (report.windows.empty() && report.mode != Mode::twin)
+      report.mode = part->of_passes ? Mode::passes : Mode::program;
     Graph graph = build_graph(trace, std::move(*part));
     const UntracedBasis basis = charge_tracer(graph);
     const Predictor predictor(graph);

@@ -146,8 +146,8 @@ void merge_trials(const Subject& subject, const Report& report, std::vector<Cand
   for (Candidate& candidate : candidates) {
     const Trial* trial = best_trial(candidate, report.trials, taken);
     if (trial != nullptr && !owes_gain_elsewhere(candidate, candidates.front(), *trial)) {
-      has_twin_trials(report) ? measure_on_twin(subject, report, *trial, candidate)
-                              : measure(subject, *trial, candidate.finding);
+      report.mode == Mode::twin ? measure_on_twin(subject, report, *trial, candidate)
+                                : measure(subject, *trial, candidate.finding);
     }
     taken.insert(candidate.rule->strategies.begin(), candidate.rule->strategies.end());
   }
@@ -168,7 +168,7 @@ void add_findings(const Subject& subject, Report& report) {
       candidates.push_back(candidate_of(subject, rule, std::move(*found)));
   }
   rank_candidates(candidates);
-  if (has_twin_trials(report) || baseline_of(subject.graph) != nullptr) {
+  if (report.mode == Mode::twin || baseline_of(subject.graph) != nullptr) {
     predict_trials(subject.predictor, candidates, report.trials);
     merge_trials(subject, report, candidates);
     rank_candidates(candidates);

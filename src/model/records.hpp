@@ -75,6 +75,13 @@ struct OverheadRecord {
   OverheadKind kind = OverheadKind::tracer;
 };
 
+struct SleepRecord {
+  Nanos start = 0;
+  Nanos end = 0;
+  ThreadKey thread;
+  float others_busy = -1;
+};
+
 // Only dispatchprobe's own recordings hold the records below, so its reader places them, not the builder.
 
 // An operation that has been issued and has no GPU times yet. It counts only if no later record settles it.

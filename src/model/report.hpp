@@ -9,34 +9,21 @@
 #include <vector>
 
 #include "base/enum_names.hpp"
+#include "model/cause.hpp"
 #include "model/machine.hpp"
+#include "model/steps.hpp"
 #include "model/trace.hpp"
 #include "model/trial.hpp"
 
 // What the analysis concludes, as data. Unless a field says otherwise, times are of the whole window.
 namespace dispatchprobe {
 
-enum class Cause : std::uint8_t {
-  kernel,
-  copy,
-  memset,
-  communication,
-  launch,
-  dependency,
-  sync,
-  alloc,
-  host,
-  callback,
-  loading,
-  driver,
-  shared,
-  tracer,
-  unexplained,
+// What a report's times are of, and so what its trials can say about them.
+enum class Mode {
+  program,  // the window of any recording. Gains are predicted; trials, if the file has any, timed other work
+  passes,   // whole passes of a `run`, which the trials timed with no tracer
+  twin,     // a program's steps, and the trials are its twin's
 };
-constexpr auto enum_names(Cause /*tag*/) {
-  return spelt("kernel", "copy", "memset", "communication", "launch", "dependency", "sync", "alloc", "host", "callback",
-               "loading", "driver", "shared", "tracer", "unexplained");
-}
 
 enum class Area { launch_gaps, copy_engines, occupancy, kernels };
 constexpr auto enum_names(Area /*tag*/) { return spelt("launch-gaps", "copy-engines", "occupancy", "kernels"); }
@@ -161,6 +148,7 @@ struct RangeEntry {
   Nanos gpu_ns = 0;                   // the durations of the operations issued in it
   Nanos idle_ns = 0;                  // the GPU was waiting for a thread that was in it
   std::vector<std::string> findings;  // the codes of those that lie mostly here
+  Percentiles latency;                // of one range, from its start until it and its GPU work have ended
 };
 
 struct SystemFigure {
@@ -223,6 +211,9 @@ struct Report {
   Provenance provenance;
   Machine machine;
   Totals totals;
+  Mode mode = Mode::program;
+  std::vector<Phase> phases;  // of the first window's process and device; they tile the recording
+  std::optional<StepFigures> steps;
   std::vector<Window> windows;  // the busiest first, which all below describes; none where there is no GPU work
   std::string start_up;         // a line on what came before the window; empty if nothing did
   std::vector<Finding> findings;
@@ -242,7 +233,5 @@ struct Report {
   std::vector<std::string> warnings;
   std::vector<Rank> ranks;  // empty for one file
 };
-
-inline bool has_twin_trials(const Report& report) { return report.twin && report.twin->why_unused.empty(); }
 
 }  // namespace dispatchprobe

@@ -165,6 +165,15 @@ struct HostSample {
   Index stack = no_index;   // always set
 };
 
+// A submitting thread was blocked: in a timer, a lock, a queue, a socket or a read. It may overlap the thread's calls.
+// Our own tracer polls, so its edges are good to about a millisecond.
+struct Sleep {
+  Nanos start = 0;
+  Nanos end = 0;
+  Index thread = no_index;  // always set
+  float others_busy = -1;   // cores that the program's other threads and children kept busy meanwhile; < 0: unknown
+};
+
 enum class Metric : std::uint8_t {
   process_cpu,               // cores kept busy
   process_cpu_wait,          // 0 to 1: the most that a submitting thread was ready to run but had no core
@@ -207,12 +216,14 @@ constexpr auto enum_names(Tracer /*tag*/) { return spelt("dispatchprobe", "nsigh
 struct Provenance {
   Tracer tracer = Tracer::dispatchprobe;
   std::string title;            // "h2d-k-d2h · 6 streams", a command line or a file's name
-  std::string framework;        // "pytorch" where advice should use its spelling; else empty
+  std::string framework;        // what issued the work: "pytorch", "jax" or "cupy"; else empty
   std::string iteration_range;  // the range that marks each iteration, where the recorder knows it
   std::optional<int> rank;
   std::optional<Nanos> tracer_cost_per_call;  // where it was calibrated on the recording machine
   bool synthetic = false;      // a `run`: each iteration is a pass, which the baseline trial timed with no tracer
   bool timed_kernels = false;  // they spin for a set time, so their shape does not decide how long they take
+  bool knows_sleeps = false;   // a submitting thread was running, or ready to, wherever it has no Sleep
+  std::string command;         // quoted for a shell; empty if it is long or may hold a secret
 };
 
 // One recording. Times count from its start. Operations, calls, ranges and overheads are each sorted by start;
@@ -234,6 +245,7 @@ struct Trace {
   std::vector<Range> ranges;
   std::vector<Overhead> overheads;
   std::vector<HostSample> host_samples;  // sorted by time
+  std::vector<Sleep> sleeps;             // sorted by start; those of one thread never overlap
   std::vector<Reading> readings;         // sorted by start
 
   Nanos origin = 0;                   // time 0, on the tracer's clock

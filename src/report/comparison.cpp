@@ -23,7 +23,7 @@ struct Side {
 
   const Window& window() const { return report.windows.front(); }
   bool traced() const { return !report.windows.empty(); }
-  bool timed() const { return report.provenance.synthetic && !report.trials.empty(); }
+  bool timed() const { return report.mode == Mode::passes && !report.trials.empty(); }
   double each(std::uint64_t count) const { return static_cast<double>(count) / iterations; }
   Nanos each(Nanos time) const { return std::llround(static_cast<double>(time) / iterations); }
   Nanos untraced_ns() const { return timed() ? report.trials.front().pass_ns : each(window().untraced_ns); }

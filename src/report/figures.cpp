@@ -46,7 +46,7 @@ Nanos per_iteration(Nanos time, const Window& window) {
 }
 
 std::string iteration_unit(const Report& report) {
-  if (report.provenance.synthetic) return "a pass";
+  if (report.mode == Mode::passes) return "a pass";
   return !report.windows.empty() && report.windows.front().iterations ? "an iteration" : "in all";
 }
 

@@ -61,6 +61,7 @@ inline Trial timed_trial(const char* strategy, Nanos pass_ns, double speedup, do
 // As `run` makes it: 8 ms a pass, and the given trials after the baseline.
 inline Report with_trials(Report report, const std::vector<Trial>& trials) {
   report.provenance.synthetic = true;
+  report.mode = Mode::passes;
   report.trials = {timed_trial(baseline_name, 8 * millisecond, 1, 0)};
   report.trials.insert(report.trials.end(), trials.begin(), trials.end());
   return report;

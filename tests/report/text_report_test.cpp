@@ -172,7 +172,7 @@ TEST(TextReport, FitsThePage) {
   report.trials[1].setup_ns = millisecond;
   report.trials[1].pays_after_passes = 1;
   report.top_kernels.front().name = std::string(500, 'k');
-  report.provenance.synthetic = false;
+  report.mode = Mode::program;
   for (const std::size_t width : {80, 100, 120}) {
     std::istringstream lines(render_text(report, {.width = width}) +
                              render_text(launch_bound_report(), {.width = width, .details = true}));

@@ -29,6 +29,7 @@ const looks = {
   sync: ["falling", "dark"],
   alloc: ["crossed", "dark"],
   host: ["dotted", "light"],
+  waiting: ["none", "light"],
   callback: ["dotted", "dark"],
   loading: ["level", "dark"],
   driver: ["rising", "dark"],

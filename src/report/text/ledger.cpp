@@ -90,6 +90,7 @@ std::string_view meaning_of(Cause cause) {
     case Cause::sync: return "the host was waking from a wait";
     case Cause::alloc: return "the host was allocating or releasing";
     case Cause::host: return "the host was busy outside CUDA";
+    case Cause::waiting: return "the program was asleep between steps, waiting for input";
     case Cause::callback: return "a host function held its stream";
     case Cause::loading: return "code or a context was loading";
     case Cause::driver: return "the driver held work back";
@@ -104,7 +105,7 @@ std::string describe_window(const Report& report) {
   const Window& window = report.windows.front();
   const auto iterations = static_cast<std::uint64_t>(window.iterations.value_or(0));
   const std::string repeats =
-      report.provenance.synthetic ? counted(iterations, "pass", "passes") : counted(iterations, "iteration");
+      report.mode == Mode::passes ? counted(iterations, "pass", "passes") : counted(iterations, "iteration");
   return joined({fmt::format("{}{}, starting at {} ({}).", window.iterations ? repeats + " in " : "",
                              format_duration(length_of(window)), format_duration(window.start_ns), window.chosen_by),
                  describe_untraced(window),
@@ -119,7 +120,7 @@ void write_ledger(Page& page, const Report& report) {
   page.gap();
   if (!page.style().details) write_brief_ledger(page, report.windows.front(), entries);
   // A `run` made its own window, so only the details need to say where it lies.
-  if (page.style().details || !report.provenance.synthetic) {
+  if (page.style().details || report.mode != Mode::passes) {
     page.paragraph(describe_window(report), margin_label("Window"));
     page.paragraph(report.start_up, margin_label("Start-up"));
   }
@@ -130,7 +131,7 @@ void write_top_tables(Page& page, const Report& report) {
   constexpr std::size_t brief_rows = 3;
   const Window& window = report.windows.front();
   if (!page.style().details) {
-    if (!report.provenance.synthetic) write_top_table(page, window, "Top kernels", report.top_kernels, brief_rows);
+    if (report.mode != Mode::passes) write_top_table(page, window, "Top kernels", report.top_kernels, brief_rows);
     return;
   }
   for (const auto& [heading, entries] :

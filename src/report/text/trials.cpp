@@ -57,7 +57,7 @@ void write_skipped(Page& page, const std::vector<Trial>& trials) {
 }  // namespace
 
 void write_trials(Page& page, const Report& report) {
-  const bool of_twin = has_twin_trials(report);
+  const bool of_twin = report.mode == Mode::twin;
   const bool bounded = of_twin && report.windows.front().untraced_basis == UntracedBasis::upper_bound;
   write_twin(page, report);
   Table table{{{"Tried", Align::name},

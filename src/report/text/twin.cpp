@@ -27,7 +27,7 @@ void write_twin(Page& page, const Report& report) {
   if (!report.twin) return;
   const TwinOutcome& twin = *report.twin;
   page.gap();
-  if (has_twin_trials(report)) {
+  if (report.mode == Mode::twin) {
     page.paragraph(describe_likeness(report, twin), margin_label("Twin"));
   } else {
     page.paragraph("Not used, so no gain is measured on one: " + twin.why_unused, margin_label("Twin", Tone::caution));
@@ -37,7 +37,7 @@ void write_twin(Page& page, const Report& report) {
 }
 
 void write_twin_conditions(Page& page, const Report& report) {
-  if (!has_twin_trials(report)) return;
+  if (report.mode != Mode::twin) return;
   std::vector<std::pair<std::string, std::vector<std::string>>> groups;
   for (const auto& [strategy, condition] : report.twin->conditions) {
     const auto trial = std::ranges::find(report.trials, strategy, &Trial::strategy);

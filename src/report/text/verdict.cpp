@@ -98,7 +98,7 @@ void write_wrong_results(Page& page, const Report& report) {
 void write_verdict(Page& page, const Report& report) {
   page.gap();
   write_wrong_results(page, report);
-  if (!report.trials.empty() && !has_twin_trials(report) && (report.provenance.synthetic || report.windows.empty())) {
+  if (!report.trials.empty() && report.mode == Mode::passes) {
     page.paragraph({measured_verdict(report), Tone::strong});
   } else if (!report.windows.empty()) {
     page.paragraph({predicted_verdict(report), Tone::strong});
