@@ -1,4 +1,4 @@
-#include "jobs/check/check.hpp"
+#include "jobs/check.hpp"
 
 #include <algorithm>
 #include <memory>

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "jobs/names.hpp"
+#include "jobs/list.hpp"
 
 namespace dispatchprobe::cli {
 namespace {

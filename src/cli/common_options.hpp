@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "jobs/analyze_files.hpp"
+#include "jobs/analyze.hpp"
 #include "jobs/gates.hpp"
 #include "jobs/output.hpp"
 

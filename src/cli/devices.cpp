@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "cli/common_options.hpp"
-#include "jobs/inventory.hpp"
+#include "jobs/devices.hpp"
 
 namespace dispatchprobe::cli {
 

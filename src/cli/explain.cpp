@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "cli/common_options.hpp"
-#include "jobs/names.hpp"
+#include "jobs/list.hpp"
 
 namespace dispatchprobe::cli {
 

@@ -1,4 +1,4 @@
-#include "jobs/check/fleet.hpp"
+#include "jobs/fleet.hpp"
 
 #include <memory>
 

@@ -3,19 +3,12 @@
 #include <memory>
 
 #include "cli/common_options.hpp"
-#include "jobs/names.hpp"
-#include "jobs/page_file.hpp"
-#include "jobs/run_sweep.hpp"
-#include "jobs/trial_figures.hpp"
+#include "jobs/list.hpp"
+#include "jobs/run.hpp"
+#include "measure/trial_figures.hpp"
 
 namespace dispatchprobe::cli {
 namespace {
-
-struct RunArguments {
-  jobs::RunRequest request;
-  jobs::Output output;
-  jobs::FailOn fail_on;
-};
 
 int count_between(const std::string& text, std::uint64_t least, std::uint64_t most) {
   const std::uint64_t count = parse_count(text);
@@ -24,38 +17,7 @@ int count_between(const std::string& text, std::uint64_t least, std::uint64_t mo
   return static_cast<int>(count);
 }
 
-int run_as_sweep(const RunArguments& arguments, jobs::PageFile& page) {
-  if (!arguments.request.recording.empty() || !arguments.fail_on.empty()) {
-    throw BadInput(
-        "a sweep or a CSV table is timed but not traced, so -o and --fail-on do not apply. Run one combination for "
-        "those.");
-  }
-  const Sweep sweep = jobs::run_sweep(arguments.request);
-  jobs::print_sweep(sweep, arguments.output);
-  page.write(sweep);
-  for (const Sweep::Cell& cell : sweep.cells) jobs::require_verified(cell.trials);
-  return 0;
-}
-
-int run_with(const RunArguments& arguments) {
-  if (arguments.request.pattern.empty() == arguments.request.workload_file.empty()) {
-    throw BadInput(
-        "run takes either --pattern NAME or --workload FILE. Try 'dispatchprobe run --pattern h2d-k-d2h'; "
-        "'dispatchprobe list' has the others.");
-  }
-  jobs::PageFile page(arguments.output.html, {arguments.request.recording, arguments.request.workload_file});
-  if (jobs::is_sweep(arguments.request) || arguments.output.format == jobs::Format::csv)
-    return run_as_sweep(arguments, page);
-  const Report report = jobs::run_workload(arguments.request, {.picture = page.wanted()});
-  jobs::print_report(report, arguments.output);
-  page.write(report);
-  jobs::require_verified(report.trials);
-  jobs::enforce_fail_on(arguments.fail_on, report);
-  return 0;
-}
-
-std::vector<Option> run_options(RunArguments& arguments) {
-  jobs::RunRequest& request = arguments.request;
+std::vector<Option> run_options(jobs::RunRequest& request) {
   std::vector<std::string> strategies = jobs::strategy_names();
   strategies.emplace_back("none");
   std::vector<Option> options{
@@ -69,24 +31,24 @@ std::vector<Option> run_options(RunArguments& arguments) {
       {.names = "--strategy",
        .value_name = "A,B|none",
        .help = "Try only these; by default, all that apply",
-       .take = [&](const std::string& list) { request.trials.strategies = jobs::parse_strategy_list(list); },
+       .take = [&](const std::string& list) { request.trials.strategies = measure::parse_strategy_list(list); },
        .choices = strategies},
       {"-o,--output", "FILE", "Keep the recording, for 'analyze' and 'diff'",
        [&](const std::string& path) { request.recording = path; }},
       {"--device", "N", "Which GPU, as 'devices' numbers them",
        [&](const std::string& text) { request.trials.device = count_between(text, 0, 1023); }},
       {"--samples", "N", "Timed passes of each strategy; by default 7 to 41, by their length",
-       [&](const std::string& text) { request.trials.samples = count_between(text, jobs::fewest_samples, 1000); }},
+       [&](const std::string& text) { request.trials.samples = count_between(text, measure::fewest_samples, 1000); }},
       {"--timeout", "TIME", "Give up when the GPU takes this long over one request; by default, a minute or more",
        [&](const std::string& text) {
          request.trials.timeout = parse_duration(text);
          if (request.trials.timeout == 0) throw BadInput("give a time above 0, as in 30s.");
        }},
-      format_option(arguments.output,
+      format_option(request.output,
                     {jobs::Format::text, jobs::Format::json, jobs::Format::markdown, jobs::Format::csv}),
-      details_option(arguments.output),
-      html_option(arguments.output),
-      fail_on_option(arguments.fail_on)};
+      details_option(request.output),
+      html_option(request.output),
+      fail_on_option(request.fail_on)};
   for (const jobs::OptionHelp& option : jobs::pattern_option_help()) {
     options.push_back(
         {"--" + option.name, option.value_name, option.help, [&request, option](const std::string& value) {
@@ -99,7 +61,7 @@ std::vector<Option> run_options(RunArguments& arguments) {
 }  // namespace
 
 Command run_command() {
-  const auto arguments = std::make_shared<RunArguments>();
+  const auto request = std::make_shared<jobs::RunRequest>();
   return {.name = "run",
           .summary = "Run a workload on this GPU, say why it waited, and measure every cure",
           .examples = R"(  dispatchprobe run --pattern h2d-k-d2h --streams 6            do six streams overlap here?
@@ -107,8 +69,11 @@ Command run_command() {
   dispatchprobe run --pattern kernel-chain --strategy graph,pdl -o chain.dprobe
   dispatchprobe run --pattern kernel-chain --kernel-time 1us,10us,100us   a list makes a sweep
   dispatchprobe run --workload examples/training-step.toml --format json)",
-          .options = run_options(*arguments),
-          .run = [arguments] { return run_with(*arguments); }};
+          .options = run_options(*request),
+          .run = [request] {
+            jobs::run(*request);
+            return 0;
+          }};
 }
 
 }  // namespace dispatchprobe::cli

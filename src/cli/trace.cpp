@@ -1,4 +1,4 @@
-#include "jobs/tracing/trace.hpp"
+#include "jobs/trace.hpp"
 
 #include <memory>
 
@@ -78,7 +78,7 @@ Command trace_command() {
   options.push_back(
       {"--calibration", "recent|fresh|none",
        "The tracer's own cost: as measured within the hour (the default), measured anew, or not at all",
-       [request](const std::string& value) { request->calibration = parse_choice<jobs::Calibration>(value); }});
+       [request](const std::string& value) { request->calibration = parse_choice<measure::Calibration>(value); }});
   return {.name = "trace",
           .summary = "Run a program, unmodified, and say why its GPU waited",
           .examples = trace_examples,
@@ -87,6 +87,6 @@ Command trace_command() {
           .passes_signals_on = true};
 }
 
-Command calibration_command() { return {.name = jobs::calibration_command, .run = jobs::run_calibration_worker}; }
+Command calibration_command() { return {.name = measure::calibration_command, .run = measure::run_calibration_worker}; }
 
 }  // namespace dispatchprobe::cli

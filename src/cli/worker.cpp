@@ -1,11 +1,11 @@
 #include "cli/command.hpp"
-#include "jobs/workers/serve.hpp"
+#include "measure/serve.hpp"
 
 namespace dispatchprobe::cli {
 
 // Hidden: `run` starts it.
 Command worker_command() {
-  return {.name = jobs::worker_command_name, .run = []() -> int { jobs::serve_parent(); }};
+  return {.name = measure::worker_command_name, .run = []() -> int { measure::serve_parent(); }};
 }
 
 }  // namespace dispatchprobe::cli

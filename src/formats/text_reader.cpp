@@ -66,6 +66,16 @@ bool TextReader::append_to(std::string& text, std::size_t bytes) {
   return !piece.empty();
 }
 
+std::string read_text_file(const std::filesystem::path& path, std::size_t most_bytes) {
+  constexpr std::size_t piece_bytes = 16384;
+  InputFile file(path);
+  TextReader reader(file);
+  std::string text;
+  while (text.size() <= most_bytes && reader.append_to(text, piece_bytes)) {
+  }
+  return text;
+}
+
 char first_visible_character(std::string_view head) {
   const Encoding encoding = encoding_of(head);
   const std::size_t width = encoding.utf16 ? 2 : 1;

@@ -24,6 +24,9 @@ class TextReader {
   char16_t high_surrogate_ = 0;  // one that ended the last piece
 };
 
+// A whole file, so decoded. Reading stops soon after `most_bytes`, for the caller to refuse.
+std::string read_text_file(const std::filesystem::path& path, std::size_t most_bytes);
+
 // The first character that is not blank, in any of those encodings; 0 if there is none.
 char first_visible_character(std::string_view head);
 

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
-#include "jobs/analyze_files.hpp"
-#include "jobs/check/check_files.hpp"
-#include "jobs/check/fleet.hpp"
+#include "jobs/analyze.hpp"
+#include "jobs/check_files.hpp"
+#include "jobs/fleet.hpp"
 #include "jobs/page_file.hpp"
 #include "report/diff_report.hpp"
 

@@ -11,7 +11,7 @@
 #include "base/text.hpp"
 #include "jobs/load_trace.hpp"
 #include "jobs/output.hpp"
-#include "jobs/trying/try_twin.hpp"
+#include "measure/try_twin.hpp"
 #include "platform/files.hpp"
 
 namespace dispatchprobe::jobs {
@@ -41,7 +41,7 @@ void export_folded(const Trace& trace, const ExportRequest& request, std::ostrea
 }
 
 void export_workload(const Trace& trace, const ExportRequest& request, std::ostream& out) {
-  out << workload_text(trace, request.window, request.anonymize);
+  out << measure::workload_text(trace, request.window, request.anonymize);
 }
 
 void refuse_options_of_other_formats(const ExportRequest& request) {

@@ -1,13 +1,13 @@
-#include "jobs/trial_figures.hpp"
+#include "measure/trial_figures.hpp"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
-#include "jobs/run_sweep.hpp"
+#include "measure/sweep.hpp"
 #include "report/sweep_report.hpp"
 
-namespace dispatchprobe::jobs {
+namespace dispatchprobe::measure {
 namespace {
 
 std::vector<PassTimes> passes_of(const std::vector<Nanos>& times) {
@@ -87,4 +87,4 @@ TEST(Sweeps, TheWinnerChangesOnlyBeyondTheNoise) {
 }
 
 }  // namespace
-}  // namespace dispatchprobe::jobs
+}  // namespace dispatchprobe::measure

@@ -37,16 +37,21 @@ std::vector<Include> includes_below(const std::filesystem::path& root) {
 }
 
 bool may_include(const std::string& folder, const std::string& other) {
-  static const std::multimap<std::string, std::string> extra{
-      {"store", "formats"},    {"record", "store"},  {"record", "formats"}, {"twin", "analysis"},
-      {"report", "preflight"}, {"preflight", "gpu"}, {"cli", "jobs"}};
+  static const std::map<std::string, std::set<std::string>> extra{
+      {"store", {"formats"}},
+      {"record", {"store", "formats"}},
+      {"twin", {"analysis"}},
+      {"report", {"preflight"}},
+      {"preflight", {"gpu"}},
+      {"measure", {"analysis", "gpu", "preflight", "record", "report", "twin", "workload"}},
+      {"tracing", {"formats", "gpu", "record", "store"}},
+      {"cli", {"jobs", "measure"}}};
   if (other == folder || other == "base") return true;
   if (folder == "base") return false;
   if (other == "model") return true;
   if (folder == "model" || other == "cli") return false;
   if (other == "platform" || folder == "jobs") return true;
-  const auto [first, last] = extra.equal_range(folder);
-  return std::any_of(first, last, [&](const auto& rule) { return rule.second == other; });
+  return extra.contains(folder) && extra.at(folder).contains(other);
 }
 
 TEST(Layout, FoldersIncludeOnlyWhatTheyMay) {
@@ -60,6 +65,16 @@ TEST(Layout, FoldersIncludeOnlyWhatTheyMay) {
     ++checked;
   }
   EXPECT_GT(checked, 0);
+}
+
+TEST(Layout, JobsHoldsOneFileForEachCommandAndFewOthers) {
+  const std::set<std::string> others{"CMakeLists", "demos",      "public_api", "check_files",
+                                     "gates",      "load_trace", "output",     "page_file"};
+  for (const auto& entry : std::filesystem::directory_iterator(test::source_root() / "src/jobs")) {
+    const std::string name = entry.path().stem().string();
+    EXPECT_TRUE(others.contains(name) || std::filesystem::exists(test::source_root() / "src/cli" / (name + ".cpp")))
+        << entry.path() << " is not named for a command";
+  }
 }
 
 TEST(Layout, OnlyThePlatformFolderUsesTheSystemsHeaders) {

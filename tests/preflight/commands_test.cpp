@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "jobs/check/check_files.hpp"
+#include "jobs/check_files.hpp"
 #include "platform/files.hpp"
 #include "preflight/result_json.hpp"
 #include "support/places.hpp"

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/utc.hpp"
-#include "jobs/check/check_files.hpp"
+#include "jobs/check_files.hpp"
 #include "platform/files.hpp"
 #include "platform/placement.hpp"
 #include "preflight/result_json.hpp"

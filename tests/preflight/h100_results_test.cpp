@@ -1,7 +1,7 @@
 // The fixtures are results of bench/check/on_gpu.sh on an H100, with the GPU's UUID replaced.
 #include <gmock/gmock.h>
 
-#include "jobs/check/check_files.hpp"
+#include "jobs/check_files.hpp"
 #include "preflight/fleet.hpp"
 #include "preflight/pairing.hpp"
 #include "preflight/result_json.hpp"

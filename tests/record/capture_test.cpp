@@ -1,6 +1,6 @@
-#include "jobs/tracing/system_monitor.hpp"
 #include "record/tracing.hpp"
 #include "support/places.hpp"
+#include "tracing/system_monitor.hpp"
 
 namespace dispatchprobe::test {
 namespace {
@@ -68,10 +68,10 @@ TEST_F(Capture, IsReportedWhileTheProgramRunsOn) {
 }
 
 TEST(SystemReadings, SharesStayBetweenZeroAndOne) {
-  EXPECT_EQ(jobs::within_range(Metric::machine_cpu, 1.05), 1);
-  EXPECT_EQ(jobs::within_range(Metric::machine_cpu, 0.4), 0.4);
-  EXPECT_EQ(jobs::within_range(Metric::process_cpu_wait, 2.5), 1);
-  EXPECT_EQ(jobs::within_range(Metric::process_cpu, 2.5), 2.5);
+  EXPECT_EQ(tracing::within_range(Metric::machine_cpu, 1.05), 1);
+  EXPECT_EQ(tracing::within_range(Metric::machine_cpu, 0.4), 0.4);
+  EXPECT_EQ(tracing::within_range(Metric::process_cpu_wait, 2.5), 1);
+  EXPECT_EQ(tracing::within_range(Metric::process_cpu, 2.5), 2.5);
 }
 
 TEST_F(Capture, HasReadingsOfTheSystem) {

@@ -1,11 +1,11 @@
-#include "jobs/tracing/outcome.hpp"
+#include "tracing/outcome.hpp"
 
 #include <gmock/gmock.h>
 
 #include "jobs/load_trace.hpp"
-#include "jobs/tracing/recordings.hpp"
-#include "jobs/tracing/system_monitor.hpp"
 #include "record/tracing.hpp"
+#include "tracing/recordings.hpp"
+#include "tracing/system_monitor.hpp"
 
 namespace dispatchprobe::test {
 namespace {
@@ -19,9 +19,9 @@ class Notices : public testing::Test {
                                           std::optional<int> status) const {
     std::filesystem::remove(settings.notices_file());
     for (const auto& [kind, number] : notices) record::send_notice(settings.notices_file(), kind, number, "server");
-    jobs::Roster roster(settings.notices_file());
+    tracing::Roster roster(settings.notices_file());
     roster.update();
-    return jobs::explain_outcome(roster, settings, status);
+    return tracing::explain_outcome(roster, settings, status);
   }
 
   platform::TemporaryFolder folder;
@@ -45,17 +45,17 @@ TEST_F(Notices, TellOfACaptureWithoutWork) {
 }
 
 TEST(Title, HoldsNoVariablesButCudas) {
-  EXPECT_EQ(jobs::title_of_command({"/bin/env", "HF_TOKEN=secret", "CUDA_VISIBLE_DEVICES=1", "python", "lr=0.1"}),
+  EXPECT_EQ(tracing::title_of_command({"/bin/env", "HF_TOKEN=secret", "CUDA_VISIBLE_DEVICES=1", "python", "lr=0.1"}),
             "env HF_TOKEN=… CUDA_VISIBLE_DEVICES=1 python lr=0.1");
-  EXPECT_EQ(jobs::title_of_command({"sh", "-c", "cd x; KEY2=secret ./app"}), "sh -c cd x; KEY2=…");
-  EXPECT_EQ(jobs::title_of_command({"srun", "--export=ALL,KEY=secret", "--top_1=5"}),
+  EXPECT_EQ(tracing::title_of_command({"sh", "-c", "cd x; KEY2=secret ./app"}), "sh -c cd x; KEY2=…");
+  EXPECT_EQ(tracing::title_of_command({"srun", "--export=ALL,KEY=secret", "--top_1=5"}),
             "srun --export=ALL,KEY=… --top_1=5");
-  EXPECT_EQ(jobs::title_of_command({"app", std::string(100, 'x')}), "app …");
+  EXPECT_EQ(tracing::title_of_command({"app", std::string(100, 'x')}), "app …");
 }
 
 class Parts : public testing::Test {
  protected:
-  jobs::TracedProcess& add_process(std::optional<int> rank, bool submitted) {
+  tracing::TracedProcess& add_process(std::optional<int> rank, bool submitted) {
     const auto id = std::ssize(processes) + 1;
     const auto part = folder.path() / ("process-" + std::to_string(id) + ".dprobe");
     store::Writer writer(part);
@@ -66,14 +66,14 @@ class Parts : public testing::Test {
   }
 
   std::vector<std::filesystem::path> save() const {
-    const jobs::RankedPath destination((folder.path() / "run.%r.dprobe").string());
-    return jobs::save_recordings(processes, {}, {.parts_folder = folder.path()}, destination).files;
+    const tracing::RankedPath destination((folder.path() / "run.%r.dprobe").string());
+    return tracing::save_recordings(processes, {}, {.parts_folder = folder.path()}, destination).files;
   }
 
   std::filesystem::path file_of(const std::string& rank) const { return folder.path() / ("run." + rank + ".dprobe"); }
 
   platform::TemporaryFolder folder;
-  std::vector<jobs::TracedProcess> processes;
+  std::vector<tracing::TracedProcess> processes;
 };
 
 // As on the second host of a job, whose rank 0 is written from the first.
@@ -102,8 +102,8 @@ TEST_F(Parts, ThatLackAProcessAreIncomplete) {
 }
 
 TEST_F(Parts, ThatAreLeftBehindReadAsOneFileAProcess) {
-  const jobs::TracedProcess& process = add_process(0, true);
-  store::Writer(process.side_file(jobs::readings_extension)).end_part();
+  const tracing::TracedProcess& process = add_process(0, true);
+  store::Writer(process.side_file(tracing::readings_extension)).end_part();
   EXPECT_EQ(jobs::list_traces(std::vector{folder.path()}), std::vector{process.part});
 }
 

@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "base/symbol_names.hpp"
-#include "jobs/tracing/own_code.hpp"
 #include "record/tracer_frames.hpp"
 #include "record/tracing.hpp"
 #include "support/places.hpp"
+#include "tracing/own_code.hpp"
 
 namespace dispatchprobe::test {
 namespace {
@@ -19,7 +19,7 @@ std::uint32_t program_line_marked(std::string_view mark) {
 std::string first_own_function(const std::vector<std::string>& functions) {
   std::vector<FrameRecord> frames{{.module = "/cuda/libcuda.so.1"}};
   for (const std::string& function : functions) frames.push_back({.function = function, .module = "/app"});
-  jobs::start_at_own_code(frames);
+  tracing::start_at_own_code(frames);
   return frames.front().function;
 }
 
@@ -83,7 +83,7 @@ TEST(OwnCode, BeginsPastASanitizer) {
   for (const char* runtime : {"/lib/libasan.so.8", "/lib/libtsan.so.2", "/lib/libclang_rt.asan-x86_64.so"}) {
     std::vector<FrameRecord> frames{{.function = "backtrace", .module = runtime},
                                     {.function = "main", .module = "/app"}};
-    jobs::start_at_own_code(frames);
+    tracing::start_at_own_code(frames);
     EXPECT_EQ(frames.front().function, "main") << runtime;
   }
 }

@@ -1,0 +1,301 @@
+#include "jobs/trace.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <thread>
+
+#include "analysis/analyze.hpp"
+#include "base/error.hpp"
+#include "base/shell.hpp"
+#include "base/text.hpp"
+#include "gpu/nvml.hpp"
+#include "gpu/setup.hpp"
+#include "jobs/analyze.hpp"
+#include "jobs/page_file.hpp"
+#include "platform/append_file.hpp"
+#include "platform/clock.hpp"
+#include "platform/files.hpp"
+#include "platform/interrupt.hpp"
+#include "platform/system.hpp"
+#include "platform/traced_program.hpp"
+#include "record/cupti_unavailable.hpp"
+#include "report/text_report.hpp"
+#include "tracing/host_sampler.hpp"
+#include "tracing/outcome.hpp"
+#include "tracing/system_monitor.hpp"
+
+namespace dispatchprobe::jobs {
+namespace {
+
+constexpr Nanos watching_period = 10 * millisecond;
+constexpr Nanos longest_wait_for_parts = 3 * second;
+constexpr Nanos longest_wait_for_exit = 3 * second;  // a framework takes a second or two to shut down
+constexpr const char* cuda_injection_variable = "CUDA_INJECTION64_PATH";
+constexpr const char* nvtx_injection_variable = "NVTX_INJECTION64_PATH";
+
+void tell_user(std::string_view line) {
+  std::fputs(fmt::format("dispatchprobe: {}\n", printable(line)).c_str(), stderr);
+}
+
+void pause_for(Nanos time) { std::this_thread::sleep_for(std::chrono::nanoseconds(time)); }
+
+std::filesystem::path find_injected_library() {
+  const auto folder = platform::executable_path().parent_path();
+  for (const auto& place : {folder, folder.parent_path() / "lib" / "dispatchprobe"}) {
+    if (std::filesystem::exists(place / platform::injected_library_name()))
+      return place / platform::injected_library_name();
+  }
+  throw BadInput(fmt::format("{} is not beside {} or in ../lib/dispatchprobe. Install again, or copy it along.",
+                             platform::injected_library_name(), platform::executable_path().string()));
+}
+
+bool is_same_file(const std::filesystem::path& one, const std::filesystem::path& other) {
+  std::error_code absent;
+  const auto resolved = [&](const auto& path) { return weakly_canonical(absolute(path), absent); };
+  return !std::filesystem::is_other(one, absent) && resolved(one) == resolved(other);
+}
+
+// Found out now, so that a long run is not wasted.
+void refuse_bad_destinations(const TraceRequest& request, const std::optional<record::JobRank>& place) {
+  const bool is_one_of_many = place && place->size > 1;
+  if (is_one_of_many && request.recording && !request.recording->names_rank()) {
+    throw BadInput(
+        fmt::format("this is one of {} ranks, which would all write {}. Put %r in the name: -o run.%r.dprobe.",
+                    *place->size, request.recording->of(0).string()));
+  }
+  const int rank = place ? place->rank : 0;
+  for (const auto& path : {request.recording, request.report}) {
+    if (!path) continue;
+    const platform::PendingFile trial(path->of(rank));
+    for (const std::string& word : request.command) {
+      if (std::error_code absent; std::filesystem::is_regular_file(word, absent) && is_same_file(path->of(rank), word))
+        throw BadInput(fmt::format("{} is part of the command, and would be overwritten. Choose another path.", word));
+    }
+  }
+  const auto of_rank = [&](const std::optional<tracing::RankedPath>& path) {
+    return path ? path->of(rank) : std::filesystem::path();
+  };
+  [[maybe_unused]] const PageFile trial(tracing::RankedPath(request.output.html.string()).of(rank),
+                                        {of_rank(request.recording), of_rank(request.report)});
+  if (request.recording && request.report && is_same_file(request.recording->of(rank), request.report->of(rank))) {
+    throw BadInput("the recording and the report have the same name. Give each a file of its own.");
+  }
+}
+
+// Beside the recording, so that they need no room elsewhere, and can be found if the whole job is killed.
+std::filesystem::path make_parts_folder(const std::optional<tracing::RankedPath>& recording, int rank,
+                                        const std::filesystem::path& scratch) {
+  if (!recording || std::filesystem::is_other(recording->of(rank))) return scratch;
+  std::filesystem::path folder = std::filesystem::absolute(recording->of(rank));
+  folder += fmt::format(".parts-{}", platform::process_id());
+  std::error_code error;
+  if (!std::filesystem::create_directory(folder, error)) return scratch;
+  std::filesystem::permissions(folder, std::filesystem::perms::owner_all, error);
+  return folder;
+}
+
+class TraceJob {
+ public:
+  explicit TraceJob(const TraceRequest& request)
+      : request_(request), recording_(request.recording), place_(record::rank_from_environment()) {}
+
+  ~TraceJob() {
+    std::error_code ignored;
+    if (!saved_.some_left_in_parts) std::filesystem::remove_all(settings_.parts_folder, ignored);
+  }
+
+  int run() {
+    start();
+    try {
+      watch();
+      if (request_.tries) decide_on_twin();
+      save();
+      // While the program lives, signals are still its own.
+      if (status_ = program_->status(); status_) {
+        program_.reset();
+        platform::handle_interrupts();
+      }
+      deliver(analyze());
+    } catch (const std::exception& error) {
+      tell_user(fmt::format("there is no report: {}", error.what()));
+    }
+    return status_ ? *status_ : program_->wait();
+  }
+
+ private:
+  int rank() const { return place_ ? place_->rank : 0; }
+
+  // Of the program, and of our own workers.
+  void leave_out_other_tracers() {
+    if (platform::environment_variable(cuda_injection_variable).value_or("").empty()) return;
+    if (const auto outer = record::InjectionSettings::from_environment(); outer && outer->is_permitted()) {
+      record::send_notice(outer->notices_file(), record::NoticeKind::nested, 0);
+    } else {
+      facts_.warnings.push_back(
+          fmt::format("Another tool had set {}, and was left out of this run.", cuda_injection_variable));
+    }
+    for (const char* variable : {cuda_injection_variable, nvtx_injection_variable})
+      platform::unset_environment_variable(variable);
+  }
+
+  void start() {
+    const std::string library = find_injected_library().string();
+    refuse_bad_destinations(request_, place_);
+    leave_out_other_tracers();
+    // Later it would compete with a program that runs on, for the GPU and for its memory.
+    if (request_.capture.may_end_before_program()) cost_ = measure::tracer_cost(request_.calibration, {});
+    settings_ = {
+        .capture = request_.capture,
+        .program_start = platform::steady_time(),
+        .has_old_gpu = gpu::has_gpu_older_than(record::oldest_gpu_of_cupti_13),
+        .parts_folder = make_parts_folder(request_.recording, rank(), std::filesystem::absolute(scratch_.path())),
+        .control_folder = std::filesystem::absolute(scratch_.path())};
+    for (const auto& file : {settings_.notices_file(), settings_.permit_file()}) platform::AppendFile(file).append("");
+    auto environment = settings_.to_environment();
+    environment[cuda_injection_variable] = environment[nvtx_injection_variable] = library;
+    program_.emplace(request_.command, environment);
+    roster_.emplace(settings_.notices_file());  // only now, or the program would inherit the open file
+  }
+
+  void book_tracer_cost() {
+    const auto& processes = roster_->processes();
+    const auto worker = std::ranges::find_if(processes, [](const tracing::TracedProcess& process) {
+      return process.clock_offset && !process.gpu_uuids.empty();
+    });
+    const bool used_gpu = worker != processes.end();
+    if (used_gpu && !request_.capture.may_end_before_program())
+      cost_ = measure::tracer_cost(request_.calibration, worker->cupti);
+    if (cost_) facts_.provenance.tracer_cost_per_call = cost_->of_mix(used_gpu ? worker->driver_launch_percent : 0);
+  }
+
+  void watch() {
+    tracing::SystemMonitor monitor;
+    tracing::HostSampler sampler;
+    while (!program_->status() && !roster_->capture_is_over()) {
+      pause_for(request_.capture.stacks ? platform::sampling_period : watching_period);
+      if (roster_->update()) monitor.watch(roster_->processes());
+      if (request_.capture.stacks) sampler.sample(roster_->processes());
+    }
+    if (const auto warning = sampler.close()) facts_.warnings.push_back(*warning);
+    stop_processes();
+  }
+
+  // Those that outlive the program or the capture end their parts once they find the permit gone.
+  void stop_processes() {
+    std::filesystem::remove(settings_.permit_file());
+    const Nanos give_up = platform::steady_time() + longest_wait_for_parts;
+    for (roster_->update(); roster_->any_still_writes() && platform::steady_time() < give_up; roster_->update()) {
+      pause_for(watching_period);
+    }
+  }
+
+  void save() {
+    std::ranges::copy(tracing::explain_outcome(*roster_, settings_, program_->status()),
+                      std::back_inserter(facts_.warnings));
+    book_tracer_cost();
+    facts_.provenance.title = tracing::title_of_command(request_.command);
+    if (place_ && place_->size > 1) facts_.provenance.rank = place_->rank;
+    facts_.machine = platform::describe_host();
+    facts_.machine.settings.reset();  // the program may have changed them, and each process has stored its own
+    for (const tracing::TracedProcess& process : roster_->processes()) {
+      if (!process.gpu_uuids.empty()) gpu::add_driver_model(facts_.machine, process.gpu_uuids.begin()->second);
+    }
+    saved_ = tracing::save_recordings(roster_->processes(), facts_, settings_, recording_);
+  }
+
+  // A twin never runs beside other work. Where it has to wait, the recording is kept even if that was not asked for.
+  void decide_on_twin() {
+    const Nanos give_up = platform::steady_time() + longest_wait_for_exit;
+    while (!program_->status() && platform::steady_time() < give_up) pause_for(watching_period);
+    if (!program_->status()) {
+      twin_must_wait_ = "the program is still running";
+    } else if (place_ && place_->size > 1) {
+      twin_must_wait_ = "the job's other ranks may still be running";
+    }
+    if (twin_must_wait_.empty() || recording_) return;
+    recording_.emplace(fmt::format("dispatchprobe-{}{}.dprobe", platform::process_id(), place_ ? ".%r" : ""));
+  }
+
+  TwinOutcome postponed_twin() const {
+    TwinOutcome outcome{fmt::format("{}, and a twin never runs beside other work.", twin_must_wait_)};
+    if (saved_.files.empty() || saved_.files.front().parent_path() == settings_.parts_folder) return outcome;
+    outcome.why_unused += " The recording is saved. Once the GPU is free, run:";
+    outcome.command = "dispatchprobe analyze --try";
+    for (const auto& file : saved_.files) outcome.command += ' ' + shell_word(std::filesystem::absolute(file).string());
+    return outcome;
+  }
+
+  // The recording is worth a report whatever becomes of its twin.
+  Report analyze_and_try() const {
+    const analysis::Options options{.picture = !request_.output.html.empty()};
+    const auto untried = [&](std::optional<TwinOutcome> outcome) {
+      Report report =
+          saved_.files.empty() ? analysis::analyze(Trace{.complete = false}) : analyze_files(saved_.files, options);
+      report.twin = std::move(outcome);
+      return report;
+    };
+    if (!request_.tries || saved_.files.empty()) return untried(std::nullopt);
+    if (!twin_must_wait_.empty()) return untried(postponed_twin());
+    try {
+      return analyze_files(saved_.files, options, Trying::on_a_twin);
+    } catch (const Failure& failure) {
+      return untried(TwinOutcome{failure.what()});
+    }
+  }
+
+  Report analyze() const {
+    Report report = analyze_and_try();
+    if (saved_.failures.empty()) return report;
+    report.provenance.title = facts_.provenance.title;
+    for (const auto* warnings : {&facts_.warnings, &saved_.failures}) {
+      for (const std::string& warning : *warnings) {
+        if (std::ranges::find(report.warnings, warning) == report.warnings.end())
+          report.warnings.push_back(printable(warning));
+      }
+    }
+    return report;
+  }
+
+  void deliver(const Report& report) const {
+    // The ranks of a job share one terminal.
+    const bool speaks_for_job = !facts_.provenance.rank || rank() == 0;
+    if (request_.report && (speaks_for_job || request_.report->names_rank())) {
+      try {
+        return platform::PendingFile(request_.report->of(rank())).commit(render_report(report, request_.output));
+      } catch (const BadInput& error) {
+        tell_user(error.what());  // without -o, the report is all that is left of the run
+      }
+    }
+    if (speaks_for_job) {
+      report::Style style = report::style_for(stderr);
+      style.details = request_.output.details;
+      const bool as_text = request_.output.format == Format::text;
+      std::fputs((as_text ? report::render_text(report, style) : render_report(report, request_.output)).c_str(),
+                 stderr);
+    }
+    const tracing::RankedPath page(request_.output.html.string());
+    if (speaks_for_job || page.names_rank()) PageFile(page.of(rank())).write(report);
+  }
+
+  const TraceRequest& request_;
+  std::optional<tracing::RankedPath> recording_;
+  std::optional<record::JobRank> place_;
+  platform::TemporaryFolder scratch_;
+  record::InjectionSettings settings_;
+  std::optional<tracing::Roster> roster_;
+  std::optional<platform::TracedProgram> program_;
+  std::optional<int> status_;
+  std::optional<measure::TracerCost> cost_;
+  store::ClosingFacts facts_;
+  tracing::SavedRecordings saved_;
+  std::string twin_must_wait_;  // why, if it must
+};
+
+}  // namespace
+
+int trace_program(const TraceRequest& request) { return TraceJob(request).run(); }
+
+}  // namespace dispatchprobe::jobs

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "jobs/output.hpp"
+#include "measure/calibration.hpp"
+#include "record/injection_settings.hpp"
+#include "tracing/recordings.hpp"
+
+namespace dispatchprobe::jobs {
+
+struct TraceRequest {
+  std::vector<std::string> command;
+  record::CaptureOptions capture;
+  measure::Calibration calibration = measure::Calibration::recent;
+  std::optional<tracing::RankedPath> recording;
+  std::optional<tracing::RankedPath>
+      report;  // else it goes to standard error, which leaves the program's output as it is
+  Output output;
+  bool tries = false;
+};
+
+// Runs the program, reports when the capture ends, and returns the program's status once it has ended.
+// Throws BadInput, but only before the program has started.
+int trace_program(const TraceRequest& request);
+
+}  // namespace dispatchprobe::jobs

@@ -1,0 +1,60 @@
+#include "measure/free_gpu.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "measure/worker.hpp"
+#include "preflight/probes/probes.hpp"
+
+namespace dispatchprobe::measure {
+namespace {
+
+class SharingJudge {
+ public:
+  SharingJudge(const Survey& survey, const std::optional<gpu::Nvml>& nvml) : survey_(survey), nvml_(nvml) {}
+
+  // Nothing if there is no telling.
+  std::optional<bool> is_shared(int device) {
+    const GpuSetup& setup = survey_.setups.at(static_cast<std::size_t>(device));
+    if (setup.has_desktop_in_process_list()) return pauses_kernels(device);
+    const std::optional<unsigned> others = nvml_ ? nvml_->compute_processes(setup.uuid, setup.mps) : std::nullopt;
+    return others ? std::optional(*others > 0) : std::nullopt;
+  }
+
+ private:
+  std::optional<bool> pauses_kernels(int device) {
+    if (!worker_) worker_.emplace(CudaSettings{}, usual_timeout).ask(message::Describe{});
+    const message::Reply reply = worker_->ask(message::Measure{"time-slicing", device});
+    const auto* measured = std::get_if<Measurement>(&reply);
+    if (measured == nullptr || !measured->value) return std::nullopt;
+    return *measured->value > preflight::more_than_a_desktop_takes;
+  }
+
+  const Survey& survey_;
+  const std::optional<gpu::Nvml>& nvml_;
+  std::optional<Worker> worker_;
+};
+
+}  // namespace
+
+FreeGpu find_free_gpu(const Survey& survey, const std::optional<gpu::Nvml>& nvml, const std::string& recorded_model,
+                      int recorded_device) {
+  std::vector<Gpu> candidates = survey.machine.gpus;
+  if (std::ranges::count(candidates, recorded_model, &Gpu::name) > 0)
+    std::erase_if(candidates, [&](const Gpu& gpu) { return gpu.name != recorded_model; });
+  std::ranges::stable_partition(candidates, [&](const Gpu& gpu) { return gpu.id == recorded_device; });
+  SharingJudge judge(survey, nvml);
+  // A program that has just ended keeps its context for a moment.
+  constexpr int looks = 8;
+  for (int look = 0; look < looks; ++look) {
+    if (look > 0) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    for (const Gpu& gpu : candidates) {
+      const std::optional<bool> shared = judge.is_shared(gpu.id);
+      if (shared != true) return {gpu.id, shared.has_value()};
+    }
+  }
+  return {};
+}
+
+}  // namespace dispatchprobe::measure

@@ -1,0 +1,1 @@
+dispatchprobe_component(tracing LINK dispatchprobe_gpu dispatchprobe_record dispatchprobe_formats)
