@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-# Autotuning takes seconds, and may choose other kernels in each run.
-os.environ.setdefault("XLA_FLAGS", "--xla_gpu_autotune_level=0")
+# Autotuning takes seconds, and may choose other kernels in each run. Without it, only cuBLAS multiplies fast.
+os.environ.setdefault("XLA_FLAGS", "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false")
 
 _step_ns: list[int] = []
 _lock: int | None = None

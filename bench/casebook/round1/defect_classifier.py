@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 fixed = casebook.begin()
-BATCH, PATCH = 64, 3 * 8 * 8
+BATCH, PATCH = 32, 3 * 8 * 8
 photos = np.random.default_rng(0).integers(0, 256, (512, 256, PATCH), dtype=np.uint8)
 with torch.device("cuda"):
     hidden = [layer for _ in range(4) for layer in (nn.Linear(2048, 2048), nn.ReLU())]
@@ -28,11 +28,11 @@ def load_batch(seed):
     return staged
 
 
-workers = ThreadPoolExecutor(4)
-ahead = deque(workers.submit(load_batch, seed) for seed in range(6 if fixed else 0))
-for step in casebook.run_ahead(50, warm_up=10, wait=torch.cuda.synchronize):
+workers = ThreadPoolExecutor(8)
+ahead = deque(workers.submit(load_batch, seed) for seed in range(8 if fixed else 0))
+for step in casebook.run_ahead(56, warm_up=12, wait=torch.cuda.synchronize):
     if fixed:
-        ahead.append(workers.submit(load_batch, step + 6))
+        ahead.append(workers.submit(load_batch, step + 8))
         images = ahead.popleft().result()
     else:
         images = load_batch(step)  # the fault

@@ -22,9 +22,10 @@ def advance(position, velocity):
     return position, velocity, jnp.abs(position).max()
 
 
-for _ in range(120):
+for _ in range(45):
     with casebook.step():
-        position, velocity, reach = advance(position, velocity)
+        for _ in range(3):
+            position, velocity, reach = advance(position, velocity)
         escaped = float(reach) > 100
     if escaped:
         break

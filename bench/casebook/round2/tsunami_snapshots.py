@@ -24,14 +24,14 @@ now, past = cp.zeros((SIDE, SIDE), cp.float32), cp.zeros((SIDE, SIDE), cp.float3
 now[:64].set(np.random.default_rng(0).random((64, SIDE), dtype=np.float32))
 archive, archiver = [], ThreadPoolExecutor(2)
 
-for second in range(1, 151):
+for second in range(1, 201):
     with casebook.step():
         for _ in range(4):
             leapfrog(now, SIDE, past)
             now, past = past, now
         cp.cuda.get_current_stream().synchronize()
         if second % 25 == 12:
-            coast = now[:40].get()
+            coast = now[:8].get()
             if fixed:
                 archive.append(archiver.submit(zlib.compress, coast))
             else:

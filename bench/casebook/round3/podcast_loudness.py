@@ -8,9 +8,9 @@ import torch
 
 fixed = casebook.begin()
 WINDOW, BANDS = 1024, 128
-audio = torch.randn(40_000 * WINDOW, device="cuda")
-basis = torch.randn(WINDOW, WINDOW, device="cuda")
-weighting = torch.rand(WINDOW, BANDS, device="cuda")
+audio = torch.randn(40_000 * WINDOW, device="cuda", dtype=torch.bfloat16)
+basis = torch.randn(WINDOW, WINDOW, device="cuda", dtype=torch.bfloat16)
+weighting = torch.rand(WINDOW, BANDS, device="cuda", dtype=torch.bfloat16)
 
 
 def loudness(samples):
@@ -21,7 +21,7 @@ def loudness(samples):
 
 lengths = random.Random(4)
 levels = [loudness(audio)]
-for _ in range(90):
+for _ in range(250):
     episode = audio[: lengths.randrange(24, 40) * 1000 * WINDOW]
     with casebook.step():
         levels.append(loudness(episode))
