@@ -32,7 +32,7 @@ include(Components)
 include(Embed)
 include(Bundle)
 
-foreach(folder base model platform workload gpu preflight formats store record analysis twin report measure tracing jobs cli)
+foreach(folder base model platform workload catalog gpu preflight formats store record analysis twin report measure tracing jobs cli)
   add_subdirectory(src/${folder})
 endforeach()
 dispatchprobe_bundle(dispatchprobe)

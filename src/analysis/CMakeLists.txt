@@ -1,1 +1,1 @@
-dispatchprobe_component(analysis LINK dispatchprobe_platform dispatchprobe_cuda_headers)
+dispatchprobe_component(analysis LINK dispatchprobe_catalog dispatchprobe_cuda_headers)

@@ -95,7 +95,7 @@ class PathWalker {
     const Nanos floor = waited ? graph_.tasks[step.released_by].end : step.start;
     if (!waited) book(step.tracer_in_call, Cause::tracer, floor);
     if (!waited) book(step.loading, Cause::loading, floor);
-    if (from_its_end) book(Graph::overstay(step), graph_.overstays_by, floor);
+    if (from_its_end) book(Graph::overstay(step), step.overstays_by(), floor);
     book_until(floor, cause_of_call(step));
     if (waited) {
       task_ = step.released_by;

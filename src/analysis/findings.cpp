@@ -4,7 +4,6 @@
 #include <set>
 #include <tuple>
 
-#include "analysis/rules/advice.hpp"
 #include "analysis/rules/phrases.hpp"
 #include "analysis/rules/rules.hpp"
 
@@ -14,8 +13,9 @@ namespace {
 struct Candidate {
   const Rule* rule = nullptr;
   Finding finding;
-  Fixes fixes;
-  double weight = 0;  // the share of the window at stake, known even where no figure is given
+  Fixes fixes;        // of its strategy
+  double cost = 0;    // the share of the time that the fault is known to cost
+  double weight = 0;  // that, or else the share that it is about
   bool provable = true;
 };
 
@@ -26,12 +26,14 @@ void set_figures(Finding& finding, Nanos untraced, Nanos after, Basis basis) {
   finding.basis = basis;
 }
 
+void name_strategy(const Subject& subject, const catalog::Strategy& strategy, Finding& finding) {
+  finding.strategy = strategy.name;
+  finding.advice = advice_for(strategy, subject.trace.provenance.framework, subject.trace.machine.vendor);
+}
+
 Candidate candidate_of(const Subject& subject, const Rule& rule, Diagnosis found) {
   const Predictor& predictor = subject.predictor;
-  Candidate candidate{.rule = &rule,
-                      .fixes = found.fixes,
-                      .weight = found.fixes.empty() ? found.weight : predictor.gain(found.fixes),
-                      .provable = found.provable};
+  Candidate candidate{.rule = &rule, .cost = found.cost, .provable = found.provable};
   Finding& finding = candidate.finding;
   finding = {.code = std::string(rule.code),
              .area = rule.area,
@@ -39,21 +41,29 @@ Candidate candidate_of(const Subject& subject, const Rule& rule, Diagnosis found
              .summary = std::move(found.summary),
              .evidence = std::move(found.evidence),
              .obstacles = std::move(found.obstacles),
-             .strategy = std::move(found.strategy),
-             .advice = std::move(found.advice),
              .calls = std::move(found.calls)};
-  if (finding.advice.empty()) finding.advice = advice_for(finding.strategy, subject.trace);
-  if (!found.fixes.empty() && predictor.is_trusted()) {
-    set_figures(finding, predictor.untraced(), predictor.after(found.fixes), Basis::predicted);
-    if (found.provable && candidate.weight >= problem_gain) finding.level = Level::problem;
+  if (found.strategy) {
+    const catalog::Strategy& strategy = strategy_of(*found.strategy);
+    name_strategy(subject, strategy, finding);
+    // A replay keeps each kernel as long as it was, so it knows nothing of occupancy.
+    if (rule.area != Area::occupancy && subject.gains(strategy.fixes)) candidate.fixes = strategy.fixes;
   }
+  if (!found.advice.empty()) finding.advice = std::move(found.advice);
+  candidate.cost = std::max(candidate.cost, predictor.gain(candidate.fixes));
+  candidate.weight = candidate.cost > 0 ? candidate.cost : found.weight;
+  if (!predictor.is_trusted()) return candidate;
+  if (!candidate.fixes.empty())
+    set_figures(finding, predictor.untraced(), predictor.after(candidate.fixes), Basis::predicted);
+  if (found.provable && candidate.cost >= problem_gain) finding.level = Level::problem;
   return candidate;
 }
 
-void rank_candidates(std::vector<Candidate>& candidates) {
-  std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) {
+void rank_candidates(const Subject& subject, std::vector<Candidate>& candidates) {
+  std::ranges::stable_sort(candidates, {}, [&](const Candidate& candidate) {
     const Finding& finding = candidate.finding;
-    return std::tuple(finding.area == Area::kernels, finding.level, -finding.cost_ns.value_or(-1), -candidate.weight);
+    const double cost =
+        finding.basis >= Basis::twin ? share_of(*finding.cost_ns, subject.predictor.untraced()) : candidate.cost;
+    return std::tuple(finding.area == Area::kernels, finding.level, -cost, -candidate.weight);
   });
 }
 
@@ -66,22 +76,23 @@ void predict_trials(const Predictor& predictor, std::span<const Candidate> candi
     if (candidate.weight >= problem_gain && candidate.fixes.shares(of_order)) needed = needed | candidate.fixes;
   }
   for (Trial& trial : trials) {
-    const std::optional<Fixes> fixes = fixes_of_strategy(trial.strategy);
-    if (!fixes || trial.skipped || trial.latency_ns || (!needed.empty() && !fixes->shares(needed))) continue;
-    trial.predicted_speedup = share_of(predictor.untraced(), predictor.after(*fixes));
+    const catalog::Strategy* strategy = catalog::find_strategy(trial.strategy);
+    if (strategy == nullptr || strategy->fixes.empty() || trial.skipped || trial.latency_ns) continue;
+    if (!needed.empty() && !strategy->fixes.shares(needed)) continue;
+    trial.predicted_speedup = share_of(predictor.untraced(), predictor.after(strategy->fixes));
   }
 }
 
 // The finding's own advice, unless another of its strategies is clearly better.
-const Trial* best_trial(const Candidate& candidate, std::span<const Trial> trials,
-                        const std::set<std::string_view>& taken) {
-  constexpr double nearly = 0.8;
+const Trial* best_trial(const Candidate& candidate, std::span<const Trial> trials, const std::set<StrategyId>& taken) {
+  constexpr double nearly = 0.8;  // of the best gain: not worth a less usual change
   const Trial* best = nullptr;
   const Trial* advised = nullptr;
   const auto& strategies = candidate.rule->strategies;
   for (const Trial& trial : trials) {
-    if (trial.skipped || !trial.verified || !(trial.speedup > 0) || taken.contains(trial.strategy)) continue;
-    if (std::ranges::find(strategies, trial.strategy) == strategies.end()) continue;
+    const catalog::Strategy* strategy = catalog::find_strategy(trial.strategy);
+    if (strategy == nullptr || trial.skipped || !trial.verified || !(trial.speedup > 0)) continue;
+    if (taken.contains(strategy->id) || std::ranges::count(strategies, strategy->id) == 0) continue;
     if (best == nullptr || trial.speedup > best->speedup) best = &trial;
     if (trial.strategy == candidate.finding.strategy && (advised == nullptr || trial.speedup > advised->speedup))
       advised = &trial;
@@ -94,16 +105,14 @@ const Trial* best_trial(const Candidate& candidate, std::span<const Trial> trial
 
 // A trial that gains far more than a lesser finding is worth has cured the greater one on the side.
 bool owes_gain_elsewhere(const Candidate& candidate, const Candidate& first, const Trial& trial) {
-  constexpr double far_more = 3;
-  const bool lesser = !candidate.fixes.empty() && first.weight > candidate.weight;
+  constexpr double far_more = 3;  // predictions miss by up to a half, not by this much
+  const bool lesser = candidate.cost > 0 && first.weight > candidate.weight;
   return lesser && !trial.latency_ns && gain_of(trial) > far_more * candidate.weight;
 }
 
 void adopt_strategy(const Subject& subject, const Trial& trial, Finding& finding) {
   finding.predicted_speedup = trial.predicted_speedup;
-  if (trial.strategy == finding.strategy) return;
-  finding.strategy = trial.strategy;
-  finding.advice = advice_for(trial.strategy, subject.trace);
+  if (trial.strategy != finding.strategy) name_strategy(subject, *catalog::find_strategy(trial.strategy), finding);
 }
 
 // Both times are the twin's, so that its own error is not taken for a gain. It has overcome no obstacle: it has no
@@ -125,7 +134,7 @@ void measure(const Subject& subject, const Trial& trial, Finding& finding) {
   const Nanos untraced = subject.predictor.untraced();
   adopt_strategy(subject, trial, finding);
   finding.obstacles.clear();  // the trial has overcome them
-  if (trial.occupancy && trial.strategy == "resize")
+  if (trial.occupancy && trial.strategy == strategy_of(StrategyId::resize).name)
     finding.summary += fmt::format(" The trial ran at {} occupancy.", format_percent(*trial.occupancy));
   const auto passes = static_cast<Nanos>(subject.graph.window.iterations());
   set_figures(finding, untraced, std::max<Nanos>(1, trial.pass_ns * passes), Basis::measured);
@@ -142,7 +151,7 @@ void measure(const Subject& subject, const Trial& trial, Finding& finding) {
 
 // A strategy's gain goes to the first finding that it answers, so that no two claim one measurement.
 void merge_trials(const Subject& subject, const Report& report, std::vector<Candidate>& candidates) {
-  std::set<std::string_view> taken;
+  std::set<StrategyId> taken;
   for (Candidate& candidate : candidates) {
     const Trial* trial = best_trial(candidate, report.trials, taken);
     if (trial != nullptr && !owes_gain_elsewhere(candidate, candidates.front(), *trial)) {
@@ -167,20 +176,19 @@ void add_findings(const Subject& subject, Report& report) {
     if (std::optional<Diagnosis> found = rule.detect(subject))
       candidates.push_back(candidate_of(subject, rule, std::move(*found)));
   }
-  rank_candidates(candidates);
+  rank_candidates(subject, candidates);
   if (report.mode == Mode::twin || baseline_of(subject.graph) != nullptr) {
     predict_trials(subject.predictor, candidates, report.trials);
     merge_trials(subject, report, candidates);
-    rank_candidates(candidates);
+    rank_candidates(subject, candidates);
   }
   // Streams that take turns keep the GPU in kernels all the time, and yet dispatch is the limit.
-  const bool trial_shows_it = std::ranges::any_of(report.trials, solves_a_problem);
-  const bool dispatch_limits =
-      trial_shows_it || std::ranges::any_of(candidates, [](const Candidate& candidate) {
-        const Finding& finding = candidate.finding;
-        const bool large = finding.basis < Basis::twin && !candidate.fixes.empty() && candidate.weight >= problem_gain;
-        return finding.area != Area::occupancy && (finding.level == Level::problem || large);
-      });
+  const bool trial_shows_it = report.mode != Mode::program && std::ranges::any_of(report.trials, solves_a_problem);
+  const bool dispatch_limits = trial_shows_it || std::ranges::any_of(candidates, [](const Candidate& candidate) {
+                                 const Finding& finding = candidate.finding;
+                                 const bool large = finding.basis < Basis::twin && candidate.cost >= problem_gain;
+                                 return finding.area != Area::occupancy && (finding.level == Level::problem || large);
+                               });
   Fixes all;
   for (Candidate& candidate : candidates) {
     if (dispatch_limits && candidate.finding.area == Area::kernels) continue;

@@ -25,4 +25,11 @@ Nanos Coverage::gap_before(Nanos time) const {
   return begun == 0 ? 0 : Span{(*this)[begun - 1].end, time}.length();
 }
 
+Coverage union_of(std::vector<Span> spans) {
+  std::ranges::sort(spans, {}, &Span::start);
+  Coverage all;
+  for (const Span& span : spans) all.add(span);
+  return all;
+}
+
 }  // namespace dispatchprobe::analysis

@@ -59,6 +59,8 @@ class Coverage {
   std::vector<Piece> pieces_;
 };
 
+Coverage union_of(std::vector<Span> spans);  // in any order
+
 // The length of such a union, for when its parts are not needed.
 class CoveredTime {
  public:

@@ -7,8 +7,8 @@
 namespace dispatchprobe::analysis {
 namespace {
 
-constexpr double notable_unexplained = 0.10;
-constexpr double distorting_tracer = 0.25;
+constexpr double notable_unexplained = 0.10;  // as much as a replay may be off
+constexpr double distorting_tracer = 0.25;    // enough to turn a GPU-bound loop into a launch-bound one
 
 const char* what_is_lacking(const Subject& subject) {
   const Graph& graph = subject.graph;

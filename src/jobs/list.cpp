@@ -5,12 +5,13 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/rules/rules.hpp"
+#include "catalog/strategies.hpp"
 #include "report/figures.hpp"
 #include "report/guides.hpp"
 #include "report/json_parts.hpp"
 #include "report/table.hpp"
 #include "workload/patterns/patterns.hpp"
-#include "workload/strategies/strategies.hpp"
+#include "workload/strategies/rewrites.hpp"
 
 namespace dispatchprobe::jobs {
 namespace {
@@ -38,8 +39,8 @@ std::string catalogue_text(const report::Style& style) {
     rows.push_back({pattern.name, pattern.summary});
     if (style.details) rows.push_back({"", {options_taken(pattern), report::Tone::faint}});
   });
-  section("Strategies, for 'run --strategy'", workload::all_strategies(),
-          [](auto& rows, const workload::Strategy& strategy) { rows.push_back({strategy.name, strategy.summary}); });
+  section("Strategies, for 'run --strategy'", catalog::run_strategies(),
+          [](auto& rows, const catalog::Strategy& strategy) { rows.push_back({strategy.name, strategy.summary}); });
   section("Findings", analysis::rules(),
           [](auto& rows, const analysis::Rule& rule) { rows.push_back({rule.code, rule.shows}); });
   page.gap();
@@ -55,7 +56,7 @@ std::string catalogue_json() {
     for (const auto& [name, value] : pattern.defaults) options[name] = report::text_or_null(value);
     document["patterns"].push_back({{"name", pattern.name}, {"summary", pattern.summary}, {"options", options}});
   }
-  for (const workload::Strategy& strategy : workload::all_strategies()) {
+  for (const catalog::Strategy& strategy : catalog::run_strategies()) {
     document["strategies"].push_back({{"name", strategy.name}, {"summary", strategy.summary}});
   }
   for (const auto& rule : analysis::rules()) {
@@ -79,7 +80,7 @@ void print_catalogue(const Output& output) {
 }
 
 std::vector<std::string> pattern_names() { return names_in(workload::all_patterns(), &workload::Pattern::name); }
-std::vector<std::string> strategy_names() { return names_in(workload::all_strategies(), &workload::Strategy::name); }
+std::vector<std::string> strategy_names() { return names_in(catalog::run_strategies(), &catalog::Strategy::name); }
 std::vector<std::string> finding_codes() { return names_in(analysis::rules(), &analysis::Rule::code); }
 std::vector<std::string> guide_names() { return names_in(report::guides(), &report::Guide::name); }
 

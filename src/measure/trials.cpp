@@ -6,12 +6,13 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "catalog/strategies.hpp"
 #include "measure/trial_figures.hpp"
 #include "platform/system.hpp"
 #include "report/figures.hpp"
 #include "workload/cost.hpp"
 #include "workload/reading.hpp"
-#include "workload/strategies/strategies.hpp"
+#include "workload/strategies/rewrites.hpp"
 
 namespace dispatchprobe::measure {
 
@@ -38,7 +39,7 @@ std::vector<std::string> parse_strategy_list(std::string_view list) {
   std::vector<std::string> names;
   if (trimmed(list) == "none") return names;
   for (const std::string_view name : split_list(list)) {
-    if (std::ranges::find(names, workload::strategy_named(name).name) == names.end()) names.emplace_back(name);
+    if (std::ranges::find(names, catalog::run_strategy_named(name).name) == names.end()) names.emplace_back(name);
   }
   return names;
 }
@@ -59,10 +60,10 @@ TrialRunner::TrialRunner(TrialSettings settings, Progress progress)
 // A strategy that does not apply is listed, with its reason, only if it was asked for by name.
 std::vector<TrialRunner::Entry> TrialRunner::choose_entries() const {
   std::vector<Entry> entries{{{baseline_name}, baseline_}};
-  for (const workload::Strategy& strategy : workload::all_strategies()) {
+  for (const catalog::Strategy& strategy : catalog::run_strategies()) {
     const std::string name(strategy.name);
     if (settings_.strategies && std::ranges::count(*settings_.strategies, name) == 0) continue;
-    workload::Rewrites rewrites = workload::apply(strategy, baseline_);
+    workload::Rewrites rewrites = workload::apply(strategy.rewrite, baseline_);
     for (workload::Rewrite& form : rewrites.forms) entries.push_back({{name, form.variant}, std::move(form.plan)});
     if (rewrites.forms.empty() && settings_.strategies)
       entries.push_back({{.strategy = name, .skipped = rewrites.why_not}});

@@ -67,7 +67,7 @@ void write_index(Page& page) {
 std::string markdown_index(std::span<const Guide> chosen) {
   std::string index =
       "# Findings and strategies\n\n"
-      "What `dispatchprobe explain` shows. This page is made from `src/report/guides/` by\n"
+      "What `dispatchprobe explain` shows. This page is made from `src/catalog/guides/` by\n"
       "`dispatchprobe explain --all --format markdown > docs/guides.md`, so edit those files instead.\n\n"
       "| Guide | Kind | In short |\n|---|---|---|\n";
   for (const Guide& guide : chosen) {

@@ -345,6 +345,15 @@ Program time_sliced(Nanos slice) {
 
 TEST(GpuShared, ReadyWorkWaitsWithNothingAheadOfIt) { expect_cured("gpu-shared", time_sliced(2_ms), time_sliced(0)); }
 
+TEST(GpuShared, IsNotHiddenByOneHostFunction) {
+  Program program = time_sliced(2_ms);
+  program.passes(1, [](Program& each) {
+    each.host_function(1, 20_us);
+    each.kernel(1, 1_ms);
+  });
+  EXPECT_THAT(problems(analysis::analyze(program.finish(), {.whole = true})), ElementsAre("gpu-shared"));
+}
+
 TEST(GpuShared, LateSubmissionTimesDoNotMakeItTheDrivers) {
   Program program = time_sliced(2_ms);
   for (Operation& operation : program.trace().operations) operation.submitted = operation.start - 700;

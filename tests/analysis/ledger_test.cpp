@@ -5,7 +5,7 @@
 #include "analysis/analyze.hpp"
 #include "analysis/critical_path.hpp"
 #include "analysis/expectations.hpp"
-#include "analysis/rules/advice.hpp"
+#include "analysis/rules/graph_obstacles.hpp"
 #include "analysis/rules/rules.hpp"
 #include "model/picture.hpp"
 
@@ -178,13 +178,9 @@ TEST(CriticalPath, TilesTheWindowBackwards) {
 }
 
 TEST(Rules, EveryStrategyHasAdviceAndNoneIsCudaOnlyForRocm) {
-  Trace rocm;
-  rocm.machine.vendor = Vendor::amd;
-  for (const analysis::Rule& rule : analysis::rules()) {
-    for (const std::string_view strategy : rule.strategies) {
-      EXPECT_THAT(analysis::advice_for(strategy, Trace{}), Not(IsEmpty())) << strategy;
-      EXPECT_THAT(analysis::advice_for(strategy, rocm), Not(testing::ContainsRegex("cuda|CUDA"))) << strategy;
-    }
+  for (const catalog::Strategy& strategy : catalog::all_strategies()) {
+    EXPECT_THAT(advice_for(strategy, "", Vendor::nvidia), Not(IsEmpty())) << strategy.name;
+    EXPECT_THAT(advice_for(strategy, "", Vendor::amd), Not(testing::ContainsRegex("cuda|CUDA"))) << strategy.name;
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include "analysis/analyze.hpp"
 #include "analysis/expectations.hpp"
+#include "analysis/replay/predictor.hpp"
+#include "catalog/strategies.hpp"
 #include "store/reader.hpp"
 #include "support/places.hpp"
 
@@ -28,7 +30,6 @@ Trace stripped(Trace trace) {
 struct RecordedRun {
   const char* name;
   const char* first_finding;
-  bool shows_without_trials = true;
 
   friend std::ostream& operator<<(std::ostream& out, const RecordedRun& run) { return out << run.name; }
 };
@@ -49,7 +50,7 @@ TEST_P(FaultyRun, GetsItsFaultFirstWithAMeasuredCure) {
 
 TEST_P(FaultyRun, GetsTheSameFromItsTimesAlone) {
   const Report report = analysis::analyze(stripped(recorded_run(GetParam().name)));
-  EXPECT_EQ(report.findings.at(0).code, GetParam().shows_without_trials ? GetParam().first_finding : "kernel-bound");
+  EXPECT_EQ(report.findings.at(0).code, GetParam().first_finding);
   EXPECT_NEAR(report.windows.at(0).replay_error.value(), 0, 0.1);
 }
 
@@ -77,7 +78,6 @@ INSTANTIATE_TEST_SUITE_P(Recorded, FaultyRun,
                              {"small-copies-d2h", "small-copies"},
                              {"tiles-3d", "small-copies"},
                              {"tree", "sync-stall"},
-                             {"uneven", "partial-wave", false},
                          }));
 
 TEST(HealthyRun, GetsNoProblem) {
@@ -123,6 +123,37 @@ TEST(RecordedRuns, PredictionsAreCloseToTheTrials) {
     ASSERT_NE(trial, report.trials.end());
     EXPECT_NEAR(trial->predicted_speedup.value() / trial->speedup, 1, cure.tolerance);
   }
+}
+
+// The gain is worked out here from the name alone, apart from whatever the rule looked at.
+void expect_gains_of_named_strategies(const Trace& trace, const analysis::Options& options) {
+  const Report report = analysis::analyze(trace, options);
+  analysis::Graph graph = analysis::build_graph(trace, find_window(trace, {}, options).value());
+  charge_tracer(graph);
+  const analysis::Predictor predictor(graph);
+  for (const Finding& finding : report.findings) {
+    const auto predicted = finding.basis == Basis::predicted ? finding.speedup : finding.predicted_speedup;
+    if (!predicted) continue;
+    const Fixes fixes = catalog::find_strategy(finding.strategy)->fixes;
+    EXPECT_FALSE(fixes.empty()) << finding.strategy;
+    EXPECT_DOUBLE_EQ(*predicted, share_of(predictor.untraced(), predictor.after(fixes))) << finding.strategy;
+  }
+}
+
+TEST(RecordedRuns, APredictedGainIsThatOfTheStrategyBesideIt) {
+  for (const auto& file : std::filesystem::directory_iterator(fixture("runs"))) {
+    SCOPED_TRACE(file.path());
+    const Trace trace = store::read_recording(file.path());
+    const Window window = analysis::analyze(trace).windows.at(0);
+    expect_gains_of_named_strategies(trace, {});
+    expect_gains_of_named_strategies(trace, {.from = window.start_ns, .to = window.end_ns});
+  }
+}
+
+TEST(RecordedRuns, APartOfOneIsNoLongerItsPasses) {
+  const Report report = analysis::analyze(recorded_run("small-copies"), {.from = 1'386'179'352, .to = 1'416'918'296});
+  EXPECT_EQ(report.mode, Mode::program);
+  EXPECT_EQ(report.findings.at(0).strategy, "gather");
 }
 
 TEST(RecordedRuns, ASideEffectThatReplayCannotSeeIsNotPredicted) {

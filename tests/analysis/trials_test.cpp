@@ -56,14 +56,9 @@ TEST(Trials, DecideTheLevel) {
       << "and small-grid does not claim the same trial";
 }
 
-TEST(Trials, AWinningWorkQueueRevealsUnevenBlocks) {
-  const auto report_with = [](double speedup) {
-    Program program = Program().passes(4, [](Program& each) { each.kernel(1, 2_ms); });
-    return program.with_trials({timed("work-queue", program, speedup)}).report();
-  };
-  EXPECT_THAT(problems(report_with(2)), ElementsAre("partial-wave"));
-  EXPECT_EQ(find(report_with(2), "kernel-bound"), nullptr);
-  EXPECT_EQ(report_with(1).findings.at(0).code, "kernel-bound");
+TEST(Trials, AreNoEvidenceOfACause) {
+  Program program = Program().passes(4, [](Program& each) { each.kernel(1, 2_ms); });
+  EXPECT_THAT(program.with_trials({timed("work-queue", program, 2)}).report().findings, IsEmpty());
 }
 
 TEST(Trials, ALatencyTrialGivesTheGainInTheUrgentCopysDelay) {

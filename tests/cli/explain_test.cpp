@@ -4,11 +4,12 @@
 #include <sstream>
 
 #include "analysis/rules/rules.hpp"
+#include "catalog/strategies.hpp"
 #include "cli/workspace.hpp"
 #include "report/guides.hpp"
 #include "support/places.hpp"
 #include "workload/patterns/patterns.hpp"
-#include "workload/strategies/strategies.hpp"
+#include "workload/strategies/rewrites.hpp"
 
 namespace dispatchprobe::test {
 namespace {
@@ -64,31 +65,33 @@ TEST_F(Explain, HasAGuideForEveryRuleThatListsItsStrategies) {
     const Guide* guide = report::find_guide(rule.code);
     ASSERT_NE(guide, nullptr) << rule.code;
     EXPECT_EQ(guide->kind, GuideKind::finding);
-    EXPECT_THAT(names_listed_in(section_of(*guide, "Strategies")), testing::IsSupersetOf(rule.strategies)) << rule.code;
+    for (const catalog::StrategyId id : rule.strategies) {
+      EXPECT_THAT(names_listed_in(section_of(*guide, "Strategies")), testing::Contains(strategy_of(id).name));
+    }
   }
   EXPECT_EQ(std::ranges::count(report::guides(), GuideKind::finding, &Guide::kind), std::ssize(analysis::rules()));
 }
 
 TEST_F(Explain, SaysOfEveryStrategyHowToMeasureItOrWhyItHasNoTrial) {
-  for (const workload::Strategy& strategy : workload::all_strategies()) {
+  for (const catalog::Strategy& strategy : catalog::all_strategies()) {
     EXPECT_NE(report::find_guide(strategy.name), nullptr) << strategy.name;
   }
   for (const Guide& guide : report::guides()) {
     if (guide.kind != GuideKind::strategy) continue;
-    const bool has_trial = std::ranges::count(workload::all_strategies(), guide.name, &workload::Strategy::name) > 0;
+    const bool has_trial = std::ranges::count(catalog::run_strategies(), guide.name, &catalog::Strategy::name) > 0;
     EXPECT_EQ(section_of(guide, "Measure it").empty(), !has_trial) << guide.name;
     EXPECT_EQ(section_of(guide, "Why it has no trial").empty(), has_trial) << guide.name;
   }
 }
 
 TEST_F(Explain, MeasuresEachStrategyOnAPatternThatItAppliesTo) {
-  for (const workload::Strategy& strategy : workload::all_strategies()) {
+  for (const catalog::Strategy& strategy : catalog::run_strategies()) {
     const Guide* guide = report::find_guide(strategy.name);
     ASSERT_TRUE(guide && !section_of(*guide, "Measure it").empty()) << strategy.name;
     workload::OptionValues options = options_in(section_of(*guide, "Measure it").front().text);
     EXPECT_THAT(options.extract("strategy").mapped(), HasSubstr(guide->name));
     const workload::Pattern& pattern = workload::pattern_named(options.extract("pattern").mapped());
-    EXPECT_EQ(workload::apply(strategy, workload::build_plan(pattern, options)).why_not, "") << strategy.name;
+    EXPECT_EQ(workload::apply(strategy.rewrite, workload::build_plan(pattern, options)).why_not, "") << strategy.name;
   }
 }
 

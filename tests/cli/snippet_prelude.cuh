@@ -27,6 +27,8 @@ __global__ void count_work(const float* data, int* blocks);
 
 cudaGraph_t capture_pass(int pass);
 void prepare(float* input);
+void save(const float* values);
+void save_on_another_thread(const float* values, cudaEvent_t ready);
 void on_finished(void* buffer);
 void serve_other_streams();
 void wait_for_request();

@@ -2,13 +2,14 @@
 #include <iostream>
 #include <utility>
 
+#include "catalog/strategies.hpp"
 #include "gpu/executor.hpp"
 #include "gpu/on_gpu.hpp"
 #include "support/pattern_cases.hpp"
 #include "workload/editing.hpp"
 #include "workload/patterns/patterns.hpp"
 #include "workload/reading.hpp"
-#include "workload/strategies/strategies.hpp"
+#include "workload/strategies/rewrites.hpp"
 
 namespace dispatchprobe {
 namespace {
@@ -18,7 +19,7 @@ Plan plan_of(const std::string& pattern, const workload::OptionValues& options =
 }
 
 Plan rewritten(const Plan& plan, std::string_view strategy) {
-  return workload::apply(workload::strategy_named(strategy), plan).forms.at(0).plan;
+  return workload::apply(catalog::run_strategy_named(strategy).rewrite, plan).forms.at(0).plan;
 }
 
 class EveryStrategy : public test::OnGpu, public ::testing::WithParamInterface<test::PatternCase> {};
@@ -27,8 +28,8 @@ TEST_P(EveryStrategy, MatchesTheCpuReading) {
   const Plan plan = plan_of(GetParam().pattern, GetParam().options);
   const std::uint64_t expected = workload::expected_checksum(plan);
   ASSERT_TRUE(gpu::verify(context(), plan, expected));
-  for (const workload::Strategy& strategy : workload::all_strategies()) {
-    for (const workload::Rewrite& form : workload::apply(strategy, plan).forms) {
+  for (const catalog::Strategy& strategy : catalog::run_strategies()) {
+    for (const workload::Rewrite& form : workload::apply(strategy.rewrite, plan).forms) {
       SCOPED_TRACE(std::string(strategy.name) + " " + form.variant);
       try {
         EXPECT_TRUE(gpu::verify(context(), form.plan, expected));

@@ -40,10 +40,12 @@ bool may_include(const std::string& folder, const std::string& other) {
   static const std::map<std::string, std::set<std::string>> extra{
       {"store", {"formats"}},
       {"record", {"store", "formats"}},
+      {"catalog", {"workload"}},
+      {"analysis", {"catalog"}},
       {"twin", {"analysis"}},
       {"report", {"preflight"}},
       {"preflight", {"gpu"}},
-      {"measure", {"analysis", "gpu", "preflight", "record", "report", "twin", "workload"}},
+      {"measure", {"analysis", "catalog", "gpu", "preflight", "record", "report", "twin", "workload"}},
       {"tracing", {"formats", "gpu", "record", "store"}},
       {"cli", {"jobs", "measure"}}};
   if (other == folder || other == "base") return true;

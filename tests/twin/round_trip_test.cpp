@@ -1,11 +1,12 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include "catalog/strategies.hpp"
 #include "twin/outline.hpp"
 #include "twin/work.hpp"
 #include "workload/files/workload_file.hpp"
 #include "workload/files/workload_writer.hpp"
-#include "workload/loops/loop_strategies.hpp"
+#include "workload/loops/loop_rewrites.hpp"
 #include "workload/validation.hpp"
 
 namespace dispatchprobe::test {
@@ -130,12 +131,12 @@ TEST(RoundTrip, EveryStrategyLeavesATwinSoundAndItsWorkWhole) {
   std::set<std::string_view> applied;
   EXPECT_TRUE(rc::check([&] {
     const Plan twinned = replayed_and_twinned(any_plan()).plan;
-    for (const workload::LoopStrategy& row : workload::loop_strategies()) {
-      for (const workload::Rewrite& form : row.strategy.rewrite(twinned).forms) {
+    for (const catalog::Strategy& row : catalog::twin_strategies()) {
+      for (const workload::Rewrite& form : row.twin.rewrite(twinned).forms) {
         const auto flaw = workload::find_flaw(form.plan);
-        RC_ASSERT((flaw ? std::string(row.strategy.name) + ": " + flaw->message : "") == "");
+        RC_ASSERT((flaw ? std::string(row.name) + ": " + flaw->message : "") == "");
         RC_ASSERT(workload::does_the_same_work(twinned, form.plan));
-        applied.insert(row.strategy.name);
+        applied.insert(row.name);
       }
     }
   }));

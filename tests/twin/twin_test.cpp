@@ -2,13 +2,14 @@
 #include <gtest/gtest.h>
 
 #include "analysis/analyze.hpp"
+#include "catalog/strategies.hpp"
 #include "gpu/whole_launch.hpp"
 #include "store/reader.hpp"
 #include "support/places.hpp"
 #include "twin/outline.hpp"
 #include "workload/files/workload_file.hpp"
 #include "workload/files/workload_writer.hpp"
-#include "workload/loops/loop_strategies.hpp"
+#include "workload/loops/loop_rewrites.hpp"
 #include "workload/plans.hpp"
 #include "workload/validation.hpp"
 
@@ -20,9 +21,9 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 Plan fixed_by(std::string_view name, const Plan& plan) {
-  for (const workload::LoopStrategy& row : workload::loop_strategies()) {
-    if (row.strategy.name != name) continue;
-    const workload::Rewrites rewrites = workload::apply(row.strategy, plan);
+  for (const catalog::Strategy& row : catalog::twin_strategies()) {
+    if (row.name != name) continue;
+    const workload::Rewrites rewrites = workload::apply(row.twin.rewrite, plan);
     if (rewrites.forms.empty()) throw std::runtime_error(rewrites.why_not);
     return rewrites.forms.front().plan;
   }

@@ -1,1 +1,1 @@
-dispatchprobe_tests(workload LINK dispatchprobe_workload)
+dispatchprobe_tests(workload LINK dispatchprobe_catalog)

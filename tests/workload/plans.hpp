@@ -3,8 +3,9 @@
 #include <string>
 
 #include "base/error.hpp"
+#include "catalog/strategies.hpp"
 #include "workload/patterns/patterns.hpp"
-#include "workload/strategies/strategies.hpp"
+#include "workload/strategies/rewrites.hpp"
 
 namespace dispatchprobe::workload {
 

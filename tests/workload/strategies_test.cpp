@@ -7,11 +7,11 @@ namespace dispatchprobe::workload {
 namespace {
 
 Plan under(std::string_view strategy, const Plan& plan) {
-  return apply(strategy_named(strategy), plan).forms.at(0).plan;
+  return apply(catalog::run_strategy_named(strategy).rewrite, plan).forms.at(0).plan;
 }
 
 std::string why_not(std::string_view strategy, const Plan& plan) {
-  return apply(strategy_named(strategy), plan).why_not;
+  return apply(catalog::run_strategy_named(strategy).rewrite, plan).why_not;
 }
 
 // A letter for each step (Up, Kernel, Down, Sync, Record, Host, Batch), then its stream.

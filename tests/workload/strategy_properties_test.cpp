@@ -93,8 +93,8 @@ TEST(StrategyProperties, RewritesOfRandomPlansKeepDependenciesAndWork) {
       const Plan plan = RandomPlan().plan();
       RC_ASSERT(!find_flaw(plan));
       const std::uint64_t expected = expected_checksum(plan);
-      for (const Strategy& strategy : all_strategies()) {
-        for (const Rewrite& form : apply(strategy, plan).forms) {
+      for (const catalog::Strategy& strategy : catalog::run_strategies()) {
+        for (const Rewrite& form : apply(strategy.rewrite, plan).forms) {
           applied.insert(strategy.name);
           if (find_race(form.plan) || expected_checksum(form.plan) != expected) RC_FAIL(std::string(strategy.name));
         }
@@ -113,8 +113,8 @@ TEST(StrategyProperties, EveryStrategyAppliesToAPatternAndKeepsItsResult) {
   for (const test::PatternCase& pattern : test::small_pattern_cases()) {
     const Plan plan = pattern_plan(pattern.pattern, pattern.options);
     const std::uint64_t expected = expected_checksum(plan);
-    for (const Strategy& strategy : all_strategies()) {
-      const Rewrites rewrites = apply(strategy, plan);
+    for (const catalog::Strategy& strategy : catalog::run_strategies()) {
+      const Rewrites rewrites = apply(strategy.rewrite, plan);
       EXPECT_NE(rewrites.forms.empty(), rewrites.why_not.empty()) << strategy.name;
       for (const Rewrite& form : rewrites.forms) {
         applied.insert(strategy.name);
@@ -122,7 +122,7 @@ TEST(StrategyProperties, EveryStrategyAppliesToAPatternAndKeepsItsResult) {
       }
     }
   }
-  EXPECT_EQ(applied.size(), all_strategies().size());
+  EXPECT_EQ(applied.size(), catalog::run_strategies().size());
 }
 
 TEST(StrategyProperties, TheReadingNoticesDroppedAndSwappedSteps) {

@@ -62,8 +62,8 @@ TEST(WorkloadFiles, TheExamplesAreSoundUnderEveryStrategy) {
     ++examples;
     const Plan plan = parse_workload(test::read_file(entry.path()), entry.path().string()).plan;
     const std::uint64_t expected = expected_checksum(plan);
-    for (const Strategy& strategy : all_strategies()) {
-      for (const Rewrite& form : apply(strategy, plan).forms)
+    for (const catalog::Strategy& strategy : catalog::run_strategies()) {
+      for (const Rewrite& form : apply(strategy.rewrite, plan).forms)
         EXPECT_EQ(expected_checksum(form.plan), expected) << entry.path() << strategy.name;
     }
   }

@@ -114,7 +114,7 @@ std::vector<std::string> host_context(const Subject& subject, const Blames& blam
 }
 
 std::vector<std::string> gpu_context(const Subject& subject) {
-  constexpr double notable_share = 0.25;
+  constexpr double notable_share = 0.25;  // a busy GPU touches its power cap now and then
   std::vector<Reading> readings = readings_of(subject, Metric::gpu_clock_reasons);
   const std::string reasons = describe_clock_reasons(in_window(subject, readings).value_or(0));
   for (Reading& reading : readings) {

@@ -27,13 +27,9 @@ Coverage unexplained_time(const Graph& graph) {
       spans.push_back({task.start - task.held_ns, task.start});
   }
   for (const Step& step : graph.steps) {
-    if (graph.overstays_by == Cause::unexplained && Graph::overstay(step) > 0)
-      spans.push_back({step.end - step.tail, step.end});
+    if (!step.after_callback && Graph::overstay(step) > 0) spans.push_back({step.end - step.tail, step.end});
   }
-  std::ranges::sort(spans, {}, &Span::start);
-  Coverage unexplained;
-  for (const Span& span : spans) unexplained.add(span);
-  return unexplained;
+  return union_of(std::move(spans));
 }
 
 Coverage busy_time(const Graph& graph) {

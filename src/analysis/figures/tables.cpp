@@ -51,7 +51,7 @@ struct RunCount {
 
 // A library's matrix kernels cannot be merged with anything.
 bool is_fusable(const Graph& graph, const Task& task) {
-  constexpr Nanos short_kernel = 10 * microsecond;
+  constexpr Nanos short_kernel = 10 * microsecond;  // its launch takes about as long as it does
   const Operation& operation = graph.operation(task);
   return task.busy_as == Cause::kernel && operation.name != no_name && !operation.whole_graph &&
          graph.on_device(task) && span_of(task).length() <= short_kernel &&

@@ -6,12 +6,7 @@
 namespace dispatchprobe::analysis {
 namespace {
 
-constexpr Nanos usual_issue_cost = 4 * microsecond;
-constexpr Nanos highest_issue_cost = 30 * microsecond;
-constexpr Nanos prompt_return = 30 * microsecond;
-constexpr Nanos shortest_load = 200 * microsecond;
 constexpr std::uint64_t largest_value = 64;  // bytes
-constexpr std::size_t deep_queue = 256;      // launches block at about a thousand pending, of which copies take several
 
 Nanos measure_issue_cost(const Graph& graph) {
   std::vector<Nanos> lengths;

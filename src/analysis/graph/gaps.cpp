@@ -6,7 +6,7 @@
 namespace dispatchprobe::analysis {
 namespace {
 
-constexpr Nanos shortest_sleep = 100 * microsecond;
+constexpr Nanos shortest_sleep = 100 * microsecond;  // waking a thread takes about this long
 // A gap is other work once it is far longer than this program's usual one, within these bounds.
 constexpr Nanos shortest_stall = 150 * microsecond;
 constexpr Nanos certain_stall = millisecond;

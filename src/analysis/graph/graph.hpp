@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "analysis/hardware.hpp"
 #include "analysis/intervals.hpp"
 #include "analysis/kernel_names.hpp"
 #include "analysis/window/window.hpp"
@@ -98,12 +99,11 @@ struct Step {
   bool opens_run : 1 = false;  // the first of a capturable run
   bool mergeable : 1 = false;
   bool instantiates : 1 = false;
+  bool after_callback : 1 = false;  // it waits for a stream that has a host function pending
 
   Nanos submitted() const { return start + lead; }
+  Cause overstays_by() const { return after_callback ? Cause::callback : Cause::unexplained; }
 };
-
-// No thread takes longer than this to notice that the GPU has finished.
-inline constexpr Nanos longest_wake_up = 100 * microsecond;
 
 struct Graph {
   const Trace& trace;
@@ -121,7 +121,6 @@ struct Graph {
   Nanos tracer_per_boundary = 0;  // and between any other two operations
   double link_bytes_per_ns = 0;   // of pinned memory
   bool one_copy_engine = false;   // uploads and downloads take turns
-  Cause overstays_by = Cause::unexplained;
 
   const Operation& operation(const Task& task) const { return trace.operations[task.operation]; }
   const Stream& stream(const Task& task) const { return trace.streams[operation(task).stream]; }

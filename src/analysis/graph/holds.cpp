@@ -7,10 +7,9 @@
 namespace dispatchprobe::analysis {
 namespace {
 
-constexpr Nanos shortest_time_slice = 250 * microsecond;
-constexpr std::size_t fewest_time_slices = 3;
-constexpr Nanos flush_to_start = 200 * microsecond;
-constexpr Nanos short_parent = 200 * microsecond;
+constexpr std::size_t fewest_time_slices = 3;  // one or two waits may be anything
+constexpr Nanos flush_to_start = 2 * longest_latency;
+constexpr Nanos short_parent = 200 * microsecond;  // a kernel that only launches others
 
 bool batches_launches(DriverModel model) {
   return model == DriverModel::wddm || model == DriverModel::wsl2 || model == DriverModel::mcdm;
@@ -43,13 +42,25 @@ bool held_by_driver(const Graph& graph, const Task& task) {
          task.held_ns >= shortest_time_slice && follows_call(graph, hold_of(task), true);
 }
 
-Cause direct_cause(const Graph& graph, const Task& task, bool has_callbacks) {
+// When a host function is known to have been pending. Streams that share its channel stand still then too.
+Coverage time_in_callbacks(const Graph& graph) {
+  std::vector<Span> spans;
+  for (const Task& task : graph.tasks) {
+    if (task.after_callback) spans.push_back(hold_of(task));
+  }
+  for (const Step& step : graph.steps) {
+    if (step.after_callback) spans.push_back({step.end - step.tail, step.end});
+  }
+  return union_of(std::move(spans));
+}
+
+Cause direct_cause(const Graph& graph, const Task& task, const Coverage& callbacks) {
   const Step* step = task.step == no_index ? nullptr : &graph.steps[task.step];
   if (task.after_callback) return Cause::callback;
   if (step != nullptr && step->end > task.start)
     return task.busy_as == Cause::copy && !task.in_graph ? Cause::copy : Cause::launch;
-  if (held_by_driver(graph, task)) return Cause::driver;
-  return has_callbacks ? Cause::callback : Cause::unexplained;
+  if (callbacks.within(hold_of(task)) * 2 > task.held_ns) return Cause::callback;
+  return held_by_driver(graph, task) ? Cause::driver : Cause::unexplained;
 }
 
 // Kernels launched from the device leave no record, so their parent seems short and is always followed by a delay.
@@ -92,14 +103,11 @@ void find_time_slices(Graph& graph, const TaskOrder& order) {
 }  // namespace
 
 void explain_holds(Graph& graph, const TaskOrder& order) {
-  const bool has_callbacks = std::ranges::any_of(graph.steps, [&](const Step& step) {
-    return step.activity == Activity::ordering && graph.trace.calls[step.call].kind == CallKind::host_function;
-  });
+  const Coverage callbacks = time_in_callbacks(graph);
   for (Task& task : graph.tasks) {
-    if (task.held_ns > 0) task.held_by = direct_cause(graph, task, has_callbacks);
+    if (task.held_ns > 0) task.held_by = direct_cause(graph, task, callbacks);
   }
   find_time_slices(graph, order);
-  graph.overstays_by = has_callbacks ? Cause::callback : Cause::unexplained;
 }
 
 }  // namespace dispatchprobe::analysis

@@ -7,9 +7,9 @@
 namespace dispatchprobe::analysis {
 namespace {
 
-constexpr Nanos just_before = 30 * microsecond;
-constexpr Nanos back_to_back = 6 * microsecond;
-constexpr Nanos timestamp_step = microsecond;
+constexpr Nanos just_before = 30 * microsecond;  // some ten usual latencies
+constexpr Nanos back_to_back = 6 * microsecond;  // too soon for a host function to have run in between
+constexpr Nanos timestamp_step = microsecond;    // old profilers write whole microseconds
 
 // Whether unrelated streams can be sharing a channel, for a recording that does not name channels.
 bool may_alias(const Graph& graph) {

@@ -14,11 +14,7 @@ constexpr std::size_t routes = 3;      // within a stream, between streams, with
 constexpr std::size_t first_boundary_class = 2 * task_kinds;
 constexpr std::size_t latency_classes = first_boundary_class + routes * task_kinds * task_kinds;
 
-constexpr Nanos longest_latency = 100 * microsecond;  // WSL2's are about 40
-constexpr Nanos jitter = 10 * microsecond;
-// For a class that the recording has no sample of, as when the host never gets ahead.
-constexpr Nanos usual_submission = 3 * microsecond;
-constexpr Nanos usual_boundary = 1'300;
+constexpr Nanos jitter = 10 * microsecond;  // delays scatter by this much with no cause
 constexpr std::size_t enough_samples = 10;
 
 struct Latency {

@@ -55,6 +55,7 @@ class Linker {
     Index call = 0;
     Index first = 0;  // into recorded_
     Index count = 0;
+    bool after_callback = false;
   };
 
   // By start, since two threads may reach a stream in another order than that in which their calls began.
@@ -168,6 +169,7 @@ class Linker {
       wait_for_event(index, call);
     } else if (const Index stream = stream_or_latest(call); stream != no_index) {
       streams_[stream].callback = true;
+      with_callbacks_.push_back(stream);
     }
   }
 
@@ -182,27 +184,43 @@ class Linker {
     const auto first = static_cast<Index>(recorded_.size());
     recorded_.insert(recorded_.end(), stream.pending.begin(), stream.pending.end());
     if (stream.last != no_index) recorded_.push_back(stream.last);
-    events_.push_back({step.call, first, static_cast<Index>(recorded_.size()) - first});
+    events_.push_back({step.call, first, static_cast<Index>(recorded_.size()) - first, stream.callback});
   }
 
-  // Nothing where the recording does not say what the event stands for.
-  std::optional<std::span<const Index>> tasks_of_event(const Call& waiting) const {
-    if (waiting.event_record == no_index) return std::nullopt;
+  // Null where the recording does not say what the event stands for.
+  const EventRecord* event_of(const Call& waiting) const {
     const auto found = std::ranges::lower_bound(events_, waiting.event_record, {}, &EventRecord::call);
-    if (found == events_.end() || found->call != waiting.event_record) return std::nullopt;
-    return std::span(recorded_).subspan(found->first, found->count);
+    return found == events_.end() || found->call != waiting.event_record ? nullptr : &*found;
+  }
+
+  std::span<const Index> tasks_of(const EventRecord& event) const {
+    return std::span(recorded_).subspan(event.first, event.count);
+  }
+
+  // Whether the sync sits out host functions, which are then over.
+  bool ends_callbacks(const Call& call) {
+    if (const EventRecord* event = event_of(call)) return event->after_callback;
+    if (call.kind != CallKind::device_sync) {
+      const Index stream = stream_or_latest(call);
+      return stream != no_index && std::exchange(streams_[stream].callback, false);
+    }
+    bool any = false;
+    for (const Index stream : std::exchange(with_callbacks_, {}))
+      any |= std::exchange(streams_[stream].callback, false);
+    return any;
   }
 
   void wait_for_event(Index index, const Call& call) {
-    const auto tasks = tasks_of_event(call);
+    const EventRecord* event = event_of(call);
     if (call.stream == no_index) {
       last_unknown_wait_ = index + 1;
       threads_[call.thread].unknown_wait = true;
-    } else if (!tasks) {
+    } else if (event == nullptr) {
       streams_[call.stream].unknown_wait = true;
     } else {
       std::vector<Index>& pending = streams_[call.stream].pending;
-      for (const Index task : *tasks) {
+      streams_[call.stream].callback |= event->after_callback;
+      for (const Index task : tasks_of(*event)) {
         if (pending.size() < most_links && std::ranges::find(pending, task) == pending.end()) pending.push_back(task);
       }
     }
@@ -226,20 +244,21 @@ class Linker {
 
   void follow_sync(Step& step, const Call& call) {
     step.wait = Wait::requested;
+    step.after_callback = ends_callbacks(call);
     if (call.kind == CallKind::device_sync && await_all(step)) return;
-    const auto event = tasks_of_event(call);
+    const EventRecord* event = event_of(call);
     if (call.kind == CallKind::stream_sync && call.stream != no_index) {
       await(step, streams_[call.stream].last);
       for (const Index task : streams_[call.stream].pending) await(step, task);
-    } else if (event) {
-      for (const Index task : *event) await(step, task);
+    } else if (event != nullptr) {
+      for (const Index task : tasks_of(*event)) await(step, task);
     } else if (call.kind != CallKind::event_sync) {
       await(step, threads_[call.thread].last_task);
     }
     // Where that leaves the return unexplained, it waited for whatever finished just before.
     const Nanos explained =
         step.released_by == no_index ? step.start : std::max(step.start, graph_.tasks[step.released_by].end);
-    const bool stated = call.stream != no_index || event;
+    const bool stated = call.stream != no_index || event != nullptr;
     if (step.end - explained < (stated ? longest_wake_up / 4 : 5 * microsecond)) return;
     await(step,
           order_.last_ending_in({explained, step.end + rounding}, [&](Index task) { return task < step.first_task; }));
@@ -254,6 +273,7 @@ class Linker {
   std::vector<Index> predecessors_;
   std::vector<EventRecord> events_;
   std::vector<Index> recorded_;
+  std::vector<Index> with_callbacks_;  // streams, since the last device sync
   Index next_task_ = 0;
   Index last_of_all_ = no_index;
   Index last_unknown_wait_ = 0;  // steps up to and including the latest wait whose stream is unknown

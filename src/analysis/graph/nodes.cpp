@@ -5,8 +5,8 @@
 namespace dispatchprobe::analysis {
 namespace {
 
-constexpr Nanos noticeable_call = 50 * microsecond;
-constexpr Index fewest_polls = 4;
+constexpr Nanos noticeable_call = 50 * microsecond;  // a shorter one is like any other work of the host
+constexpr Index fewest_polls = 4;                    // libraries ask once or twice in passing
 
 std::vector<Issued> add_tasks(Graph& graph) {
   const Trace& trace = graph.trace;

@@ -5,12 +5,8 @@
 namespace dispatchprobe::analysis {
 namespace {
 
-constexpr std::size_t fewest_launches_in_a_graph = 4;
-constexpr std::size_t fewest_copies_to_merge = 8;
-// Below these sizes a copy's bytes take less time than the few microseconds that any copy costs.
-constexpr std::uint64_t small_over_link = 128 * kibibyte;
-constexpr std::uint64_t small_on_device = mebibyte;
-constexpr Nanos small_copy_time = 5 * microsecond;
+constexpr std::size_t fewest_launches_in_a_graph = 4;   // twice what the graph costs
+constexpr std::size_t fewest_copies_to_merge = 8;       // fewer are usually different things: inputs, labels, a scalar
 constexpr std::uint64_t smallest_chunk = 4 * kibibyte;  // less is a flag or a result, on which the next step depends
 
 // Calls `close` with each thread's longest runs of steps in which every one `extends` the run so far.
@@ -97,7 +93,7 @@ void mark_chunks(Graph& graph) {
   }
 }
 
-// The best that large pinned copies reach here. Failing any, a modest figure for the PCIe generation of the GPU's day.
+// The best that large pinned copies reach here.
 double link_speed(const Graph& graph, const Gpu* gpu) {
   double best = 0;
   for (const Task& task : graph.tasks) {
@@ -108,10 +104,7 @@ double link_speed(const Graph& graph, const Gpu* gpu) {
       continue;
     best = std::max(best, static_cast<double>(operation.bytes) / static_cast<double>(length));
   }
-  if (best > 0) return best;
-  const int generation = gpu == nullptr ? 0 : gpu->compute_major.value_or(0);
-  if (generation >= 9) return 45;
-  return generation == 8 ? 22 : 12;
+  return best > 0 ? best : usual_link_bytes_per_ns(gpu == nullptr ? 0 : gpu->compute_major.value_or(0));
 }
 
 }  // namespace

@@ -9,9 +9,6 @@
 namespace dispatchprobe::analysis {
 namespace {
 
-constexpr double threads_that_busy_an_sm = 512;
-constexpr Nanos negligible_copy = 5 * microsecond;
-
 float share_of_sms(const Trace& trace, const KernelShape& shape, const Gpu* gpu) {
   if (gpu == nullptr || gpu->sm_count.value_or(0) <= 0 || blocks_of(shape) < 1 || threads_of(shape) < 1) return 1;
   const std::optional<Residency> residency = residency_of(shape, *gpu);
@@ -37,7 +34,7 @@ void assign_resources(Graph& graph) {
       task.share = entry->second;
     } else if (crosses_host_link(operation)) {
       task.resource = operation.direction == CopyDirection::to_device ? Resource::upload : Resource::download;
-      task.share = span_of(task).length() < negligible_copy ? 0 : 1;
+      task.share = span_of(task).length() < small_copy_time ? 0 : 1;
     }
   }
 }

@@ -5,7 +5,7 @@
 #include "analysis/picture/stages.hpp"
 #include "analysis/replay/changes.hpp"
 #include "analysis/replay/replay.hpp"
-#include "analysis/rules/rules.hpp"
+#include "catalog/strategies.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {
@@ -18,7 +18,7 @@ struct Cure {
 
 // Among the trials that are about as fast as the best, one that a replay can show, and the advised one before others.
 std::optional<Cure> measured_cure(const Report& report) {
-  constexpr double about_as_fast = 0.9;
+  constexpr double about_as_fast = 0.9;  // trials drift by a few percent between runs
   const auto best = std::ranges::find_if(report.trials, is_faster);
   if (best == report.trials.end() || best->latency_ns) return std::nullopt;
   const Trial& trial = *std::ranges::max_element(report.trials, {}, [&](const Trial& each) {
@@ -26,15 +26,16 @@ std::optional<Cure> measured_cure(const Report& report) {
                       each.predicted_speedup.has_value(),
                       !report.findings.empty() && each.strategy == report.findings.front().strategy);
   });
-  return Cure{trial.strategy, trial.predicted_speedup ? fixes_of_strategy(trial.strategy).value() : Fixes{}, &trial};
+  return Cure{trial.strategy, trial.predicted_speedup ? catalog::find_strategy(trial.strategy)->fixes : Fixes{},
+              &trial};
 }
 
 std::optional<Cure> predicted_cure(const Subject& subject, const Report& report) {
   if (!subject.predictor.is_trusted()) return std::nullopt;
   for (const Finding& finding : report.findings) {
     if (finding.speedup.value_or(1) <= 1 + smallest_real_change) continue;
-    const auto diagnosis = std::ranges::find(rules(), finding.code, &Rule::code)->detect(subject);
-    if (diagnosis && !diagnosis->fixes.empty()) return Cure{diagnosis->strategy, diagnosis->fixes};
+    const Fixes fixes = catalog::find_strategy(finding.strategy)->fixes;
+    if (!fixes.empty()) return Cure{finding.strategy, fixes};
   }
   return std::nullopt;
 }
@@ -105,7 +106,7 @@ std::string draw_after(const Subject& subject, const Report& report, const LaneI
   } else {
     draw_untraced(graph, *cure->trial, true, canvas);
   }
-  return cure->strategy.empty() ? "the fix" : cure->strategy;
+  return cure->strategy;
 }
 
 }  // namespace dispatchprobe::analysis

@@ -5,10 +5,8 @@
 namespace dispatchprobe::analysis {
 namespace {
 
-constexpr Nanos launches_a_graph_costs = 2;
-constexpr double device_bytes_per_ns = 500;
-constexpr Nanos bulk_over_small = 10;
-constexpr Nanos shortest_bulk_copy = 50 * microsecond;
+constexpr Nanos bulk_over_small = 10;                   // copies of like size merely queue for the link
+constexpr Nanos shortest_bulk_copy = 50 * microsecond;  // one that is shorter than a chunk cannot be cut up
 constexpr std::size_t streams_to_spread_over = default_connections;
 
 void take_from_call(StepCost& cost, Nanos time) {
@@ -88,8 +86,7 @@ Nanos Changes::paging_within(Span span) const {
 }
 
 void Changes::shorten_call(const Step& step, StepCost& cost) const {
-  if (has(graph_.overstays_by == Cause::callback ? Fix::events : Fix::only_explained))
-    cost.tail -= Graph::overstay(step);
+  if (has(step.after_callback ? Fix::events : Fix::only_explained)) cost.tail -= Graph::overstay(step);
   if (has(Fix::no_tracer)) take_from_call(cost, step.tracer_in_call);
   if (has(Fix::warm_up)) take_from_call(cost, step.loading);
   if (has(Fix::pin) && step.pageable) cost.lead = std::min(cost.lead, graph_.issue_cost);
@@ -112,7 +109,7 @@ void Changes::drop_wait(const Step& step, StepCost& cost) const {
 
 StepCost Changes::cost(Index index) const {
   const Step& step = graph_.steps[index];
-  if (has(Fix::coalesce) && step.mergeable) return {};
+  if (has(Fix::gather) && step.mergeable) return {};
   StepCost cost{step.gap, step.lead, step.tail, step.wait != Wait::none, step.awaits_all};
   if (has(Fix::no_tracer)) cost.gap -= step.tracer_in_gap;
   cost.gap = std::max<Nanos>(0, cost.gap - paging_within({step.start - step.gap, step.start}));
@@ -130,14 +127,14 @@ StepCost Changes::cost(Index index) const {
 
 Nanos Changes::duration(const Task& task) const {
   const Nanos recorded = span_of(task).length();
-  if (has(Fix::coalesce) && task.mergeable) return std::min(recorded, transfer_time(graph_.operation(task)));
+  if (has(Fix::gather) && task.mergeable) return std::min(recorded, transfer_time(graph_.operation(task)));
   if (has(Fix::pin) && task.pageable)
     return std::min(recorded, transfer_time(graph_.operation(task)) + 2 * microsecond);
   return task.busy_as == Cause::kernel ? recorded - paging_within(span_of(task)) : recorded;
 }
 
 Nanos Changes::hold(const Task& task) const {
-  if (has(Fix::coalesce) && task.mergeable) return 0;
+  if (has(Fix::gather) && task.mergeable) return 0;
   switch (task.held_by) {
     case Cause::unexplained: return has(Fix::only_explained) ? 0 : task.held_ns;
     case Cause::callback: return has(Fix::events) ? 0 : task.held_ns;
@@ -180,7 +177,7 @@ std::optional<Edge> Changes::edge(Index index, const Edge& edge) const {
   const bool in_new_graph =
       has(Fix::graph_boundaries) && task.capturable && from.capturable && runs_on_sms(task) && runs_on_sms(from);
   const bool launched_early = has(Fix::pdl) && edge.link == Link::stream && graph_.could_launch_early(from, task);
-  if (in_new_graph || launched_early || (has(Fix::coalesce) && task.mergeable)) changed.offset = 0;
+  if (in_new_graph || launched_early || (has(Fix::gather) && task.mergeable)) changed.offset = 0;
   return changed;
 }
 

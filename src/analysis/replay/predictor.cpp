@@ -8,13 +8,6 @@
 namespace dispatchprobe::analysis {
 namespace {
 
-// What CUPTI, alone or under Nsight Systems, adds to a launch and to a node of a graph on a current server.
-constexpr Nanos typical_cost_per_call = 1'500;
-constexpr Nanos typical_cost_per_node = 1'000;
-constexpr Nanos most_host_cost_per_node = 3'500;
-// What CUPTI's queued and submitted times add between two operations on an H100.
-constexpr Nanos cost_of_latency_times = 1'400;
-
 Nanos unbooked_time(const Step& step) {
   return step.lead + std::max<Nanos>(0, step.tail) - Graph::overstay(step) - step.tracer_in_call - step.loading;
 }
@@ -80,7 +73,7 @@ const Trial* baseline_of(const Graph& graph) {
 }
 
 UntracedBasis charge_tracer(Graph& graph) {
-  constexpr double most_of_a_call = 0.8;
+  constexpr double most_of_a_call = 0.8;  // the call itself takes some time
   constexpr double typical_share = 0.35;  // a faster host runs the tracer faster too
   const Provenance& provenance = graph.trace.provenance;
   if (const Trial* baseline = baseline_of(graph)) {

@@ -4,11 +4,11 @@
 #include <optional>
 
 #include "analysis/graph/graph.hpp"
-#include "analysis/replay/fixes.hpp"
+#include "catalog/fixes.hpp"
 
 namespace dispatchprobe::analysis {
 
-// Beyond this error in a replay with nothing changed, no prediction is given.
+// Beyond this error in a replay with nothing changed, no prediction is given: it could make up a problem.
 inline constexpr double largest_trusted_error = 0.10;
 
 // Books the tracer's cost to the graph's steps, and says how well that cost is known.

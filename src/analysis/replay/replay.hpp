@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analysis/graph/graph.hpp"
-#include "analysis/replay/fixes.hpp"
+#include "catalog/fixes.hpp"
 
 namespace dispatchprobe::analysis {
 

@@ -1,4 +1,3 @@
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -20,8 +19,7 @@ std::optional<Diagnosis> detect_alloc_stall(const Subject& subject) {
   const Step& worst = graph.steps[allocations.worst];
   Diagnosis found{.headline = "Allocating and releasing memory holds the GPU up.",
                   .evidence = evidence_of(allocations, span_of(worst)),
-                  .strategy = "pool",
-                  .fixes = Fix::pool,
+                  .strategy = StrategyId::pool,
                   .calls = std::move(calls)};
   found.summary =
       fmt::format("The host allocates or releases memory {}, for {}. The longest was {}{}, at {}.",

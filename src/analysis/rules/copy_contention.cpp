@@ -1,5 +1,4 @@
 #include "analysis/replay/changes.hpp"
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -30,7 +29,7 @@ std::optional<Diagnosis> detect_saturated_engine(const Subject& subject) {
 }  // namespace
 
 std::optional<Diagnosis> detect_copy_contention(const Subject& subject) {
-  constexpr Nanos shortest_delay = 100 * microsecond;
+  constexpr Nanos shortest_delay = 100 * microsecond;  // about what a chunk of 4 MiB would still cost
   const Graph& graph = subject.graph;
   Tally delayed;
   for (Index index = 0; index < graph.tasks.size(); ++index) {
@@ -55,8 +54,7 @@ std::optional<Diagnosis> detect_copy_contention(const Subject& subject) {
   };
   Diagnosis found{.headline = "Small copies wait for large ones.",
                   .evidence = evidence_of_hold(graph, delayed),
-                  .strategy = "chunk",
-                  .fixes = subject.gains(Fix::chunk) ? Fix::chunk : Fixes{},
+                  .strategy = StrategyId::chunk,
                   .weight = subject.share(delayed.total_ns)};
   found.summary = fmt::format(
       "{} was ready but waited {} while the copy engine was taken, last by {}. That happens {}, and stream priorities "

@@ -1,10 +1,9 @@
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {
 
-constexpr Nanos shortest_block = 20 * microsecond;
+constexpr Nanos shortest_block = 20 * microsecond;  // a few small copies ahead take this long too
 
 const Edge* queue_gate(const Graph& graph, const Task& task) {
   return task.gate != no_index && graph.edges[task.gate].link == Link::copy_queue ? &graph.edges[task.gate] : nullptr;
@@ -46,8 +45,7 @@ std::optional<Diagnosis> detect_copy_queue_blocking(const Subject& subject) {
                                 : "its " + name_of_task(graph, graph.tasks[graph.edges[blocker.gate].from]);
   Diagnosis found{.headline = "Your streams take turns instead of overlapping.",
                   .evidence = evidence_of(blocked, wait),
-                  .strategy = "rotate",
-                  .fixes = Fix::copy_queues};
+                  .strategy = StrategyId::rotate};
   found.summary =
       fmt::format("{} was ready but waited {} behind {}, which was itself waiting for {}. That happens {}. ",
                   capitalized(in_its_stream(graph, task)), format_duration(wait.length()),

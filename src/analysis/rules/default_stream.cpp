@@ -1,4 +1,3 @@
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -14,8 +13,7 @@ std::optional<Diagnosis> detect_default_stream(const Subject& subject) {
   const Task& legacy = is_legacy ? waiting : ahead;
   Diagnosis found{.headline = "Work in the default stream makes your other streams take turns.",
                   .evidence = evidence_of_hold(graph, waits),
-                  .strategy = "non-blocking",
-                  .fixes = Fix::non_blocking};
+                  .strategy = StrategyId::non_blocking};
   std::string place;
   if (legacy.step != no_index) {
     const Step& step = graph.steps[legacy.step];

@@ -1,4 +1,3 @@
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -13,8 +12,7 @@ std::optional<Diagnosis> detect_driver_batching(const Subject& subject) {
   const Task& task = graph.tasks[holds.worst];
   Diagnosis found{.headline = "The driver holds launches back and releases them in bursts.",
                   .evidence = evidence_of_hold(graph, holds),
-                  .strategy = "flush",
-                  .fixes = Fix::flush};
+                  .strategy = StrategyId::flush};
   found.summary = fmt::format(
       "{}, launched work sat in the driver with nothing ahead of it, {}; {} waited {}. That the driver held it is "
       "inferred from timing.",

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -28,8 +27,7 @@ std::optional<Diagnosis> detect_gpu_shared(const Subject& subject) {
   const Task& task = graph.tasks[holds.worst];
   Diagnosis found{.headline = "Something else is taking turns on this GPU.",
                   .evidence = evidence_of_hold(graph, holds),
-                  .strategy = "mps",
-                  .fixes = Fix::own_gpu};
+                  .strategy = StrategyId::mps};
   found.summary = fmt::format("{}, work was ready and this process had nothing running, yet it waited {}.",
                               capitalized(how_often(graph, holds.count)), each_time(holds));
   if (const Process* rival = rival_during(graph, {task.start - task.held_ns, task.start})) {

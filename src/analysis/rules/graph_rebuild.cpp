@@ -1,4 +1,3 @@
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -24,8 +23,7 @@ std::optional<Diagnosis> detect_graph_rebuild(const Subject& subject) {
   const Step& worst = graph.steps[building.worst];
   Diagnosis found{.headline = "Building the graph again each time costs more than running it saves.",
                   .evidence = evidence_of(building, span_of(worst)),
-                  .strategy = "graph-update",
-                  .fixes = Fix::graph_update,
+                  .strategy = StrategyId::graph_update,
                   .calls = std::move(calls)};
   found.summary = fmt::format("A graph is {} {}, at {} of host time each. The longest call was {}{}.",
                               instantiations > 0 ? "instantiated" : "captured", how_often(graph, builds),

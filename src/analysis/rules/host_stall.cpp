@@ -1,4 +1,3 @@
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -21,8 +20,7 @@ std::optional<Diagnosis> detect_host_stall(const Subject& subject) {
   const Span gap{worst.start - worst.gap, worst.start};
   Diagnosis found{.headline = "The GPU has nothing to do while the host is busy with other work.",
                   .evidence = evidence_of(stalls, gap),
-                  .strategy = "prefetch",
-                  .fixes = Fix::prefetch,
+                  .strategy = StrategyId::prefetch,
                   .calls = std::move(calls)};
   found.summary = fmt::format("{}, the host issues nothing for so long that the GPU idles for {}. The {} was {}{}.",
                               capitalized(how_often(graph, stalls.count)), each_time(stalls),

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "analysis/figures/tables.hpp"
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 #include "base/shell.hpp"
 
@@ -23,8 +22,9 @@ std::string profiler_command(const Subject& subject, std::span<const TopEntry> t
   }
   if (pattern.empty() || subject.trace.provenance.timed_kernels) return {};
   if (!subject.is_nvidia()) return "profile these kernels with rocprof-compute.";
-  return fmt::format("look inside them with Nsight Compute:\n  ncu --set full -k {} -c 10 -o kernels PROGRAM",
-                     shell_word("regex:" + pattern));
+  const std::string& command = subject.trace.provenance.command;
+  return fmt::format("look inside them with Nsight Compute:\n  ncu --set full -k {} -c 10 -o kernels {}",
+                     shell_word("regex:" + pattern), command.empty() ? "PROGRAM" : command);
 }
 
 }  // namespace

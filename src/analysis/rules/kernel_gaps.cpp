@@ -1,5 +1,4 @@
-#include "analysis/rules/advice.hpp"
-#include "analysis/rules/detectors.hpp"
+#include "analysis/rules/graph_obstacles.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -24,8 +23,8 @@ std::optional<Diagnosis> detect_kernel_gaps(const Subject& subject) {
 
   Diagnosis found{.headline = "Kernels are queued in time, but the pauses between them add up.",
                   .evidence = evidence_of_hold(graph, boundaries),
-                  .strategy = "pdl",
-                  .fixes = Fix::pdl};
+                  .strategy = StrategyId::pdl,
+                  .cost = subject.predictor.gain(Fix::pdl)};
   found.summary =
       fmt::format("{} already queued when the one before ended, and still started {} later on average.",
                   counted(boundaries.count, "kernel was", "kernels were"), format_duration(boundaries.mean_ns()));
@@ -34,11 +33,11 @@ std::optional<Diagnosis> detect_kernel_gaps(const Subject& subject) {
   const bool mostly_graphs = in_graphs * 2 > boundaries.count;
   found.provable = !mostly_graphs;
   // A framework's user cannot add the device-side call that PDL needs.
-  if (subject.may_have_capability(9) && !subject.is_pytorch()) return found;
+  if (subject.may_have_capability(9) && subject.trace.provenance.framework.empty()) return found;
   if (mostly_graphs || graph.window.iterations() == 0) {
-    found.strategy = "fuse";
+    found.strategy = StrategyId::fuse;
   } else {
-    found.strategy = "graph";
+    found.strategy = StrategyId::graph;
     found.obstacles = obstacles_to_graphs(subject);
   }
   return found;

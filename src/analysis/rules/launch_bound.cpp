@@ -1,7 +1,6 @@
 #include <algorithm>
 
-#include "analysis/rules/advice.hpp"
-#include "analysis/rules/detectors.hpp"
+#include "analysis/rules/graph_obstacles.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -29,14 +28,14 @@ std::optional<Diagnosis> detect_launch_bound(const Subject& subject) {
   // A faster host alone must help: if only shorter boundaries do, the finding is kernel-gaps. And time spent issuing
   // runs of small copies belongs to small-copies.
   const bool has_copy_runs = std::ranges::any_of(graph.steps, [](const Step& step) { return step.mergeable; });
-  const double from_host = subject.predictor.gain(Fix::one_launch, has_copy_runs ? Fix::coalesce : Fixes{});
+  const double from_host = subject.predictor.gain(Fix::one_launch, has_copy_runs ? Fix::gather : Fixes{});
   if (from_host < least_gain || from_host < subject.predictor.gain(as_graph) / 4) return std::nullopt;
 
   const auto each = [&](Nanos time) { return time / static_cast<Nanos>(launches); };
   Diagnosis found{.headline = "The GPU finishes each operation before the host has issued the next.",
                   .evidence = evidence_of_hold(graph, starved),
-                  .strategy = "graph",
-                  .fixes = as_graph,
+                  .strategy = StrategyId::graph,
+                  .cost = subject.predictor.gain(as_graph),
                   .calls = std::move(calls)};
   const double waiting = static_cast<double>(starved.count) / static_cast<double>(launches);
   found.summary = fmt::format(
@@ -47,10 +46,10 @@ std::optional<Diagnosis> detect_launch_bound(const Subject& subject) {
                                                {"host_per_launch_ns", each(host_ns)},
                                                {"gpu_per_launch_ns", each(device_ns)}});
   if (graph_launches * 2 > launches) {
-    found.strategy = "fuse";
+    found.strategy = StrategyId::fuse;
     found.advice = "the launches are graphs already, but small ones: put more work into each.";
   } else if (graph.window.iterations() == 0 && !graph.window.chosen_by_user) {
-    found.strategy = "fuse";
+    found.strategy = StrategyId::fuse;
     found.obstacles.emplace_back("This work does not repeat, so building a graph would not pay.");
   } else {
     found.obstacles = obstacles_to_graphs(subject);

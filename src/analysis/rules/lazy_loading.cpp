@@ -1,4 +1,3 @@
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -19,8 +18,7 @@ std::optional<Diagnosis> detect_lazy_loading(const Subject& subject) {
                                         : name_of_call(graph, worst);
   Diagnosis found{.headline = "Code is still being loaded inside the window.",
                   .evidence = evidence_of(loads, span_of(worst)),
-                  .strategy = "warm-up",
-                  .fixes = Fix::warm_up,
+                  .strategy = StrategyId::warm_up,
                   .calls = std::move(calls)};
   found.summary = fmt::format("{}{} spent {} loading code.", what,
                               place_of(graph, worst, span_of(worst), found.evidence), format_duration(loads.worst_ns));

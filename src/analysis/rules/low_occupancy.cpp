@@ -1,4 +1,3 @@
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 #include "analysis/rules/shapes.hpp"
 
@@ -13,7 +12,7 @@ bool is_low(const Residency& residency) {
 
 // The smallest change to the limiter that lets markedly more warps in.
 std::string next_step(const KernelShape& shape, const Residency& now, const Gpu& gpu) {
-  constexpr double worth_the_change = 1.3;
+  constexpr double worth_the_change = 1.3;  // a smaller step in occupancy seldom shows in the time
   constexpr std::uint32_t shared_step = kibibyte;
   KernelShape tried = shape;
   const auto gain = [&]() -> std::optional<std::string> {

@@ -1,4 +1,3 @@
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -13,13 +12,11 @@ std::optional<Diagnosis> detect_managed_migration(const Subject& subject) {
     if (operation.bytes != no_bytes) bytes += operation.bytes;
   }
   if (moves.count == 0) return std::nullopt;
-  const bool gains = subject.gains(Fix::prefetch_managed);
-  if (!gains && subject.share(moves.total_ns) < least_gain) return std::nullopt;
+  if (!subject.gains(Fix::prefetch_managed) && subject.share(moves.total_ns) < least_gain) return std::nullopt;
 
   Diagnosis found{.headline = "Managed memory moves page by page while the work waits for it.",
                   .evidence = evidence_of(moves, span_of(graph.trace.operations[moves.worst])),
-                  .strategy = "cudaMemPrefetchAsync",
-                  .fixes = gains ? Fix::prefetch_managed : Fixes{},
+                  .strategy = StrategyId::prefetch_managed,
                   .weight = subject.share(moves.total_ns)};
   found.summary = fmt::format(
       "The driver moved {} of managed memory on demand, in {} that took {}. Whatever touched a missing page stood "

@@ -1,4 +1,3 @@
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -22,8 +21,8 @@ std::optional<Diagnosis> detect_pageable_copy(const Subject& subject) {
   const std::uint64_t bytes = graph.operation(task).bytes;
   Diagnosis found{.headline = "Copies of pageable memory block the host.",
                   .evidence = evidence_of(copies, span_of(worst)),
-                  .strategy = "pin",
-                  .fixes = Fix::pin,
+                  .strategy = StrategyId::pin,
+                  .cost = subject.predictor.gain(Fix::pin),
                   .calls = std::move(calls)};
   found.summary =
       fmt::format("Pageable memory is copied {}, which holds the host for {}. The longest was {}{}: {}{} took {}.",
@@ -31,7 +30,7 @@ std::optional<Diagnosis> detect_pageable_copy(const Subject& subject) {
                   bytes == no_bytes ? "" : " of " + format_size(bytes), name_of_call(graph, worst),
                   place_of(graph, worst, span_of(worst), found.evidence), format_duration(span_of(worst).length()));
   add_stream(found.evidence, "stream", graph, task);
-  if (subject.gpu != nullptr && subject.gpu->integrated.value_or(false)) found.strategy = "zero-copy";
+  if (subject.gpu != nullptr && subject.gpu->integrated.value_or(false)) found.strategy = StrategyId::zero_copy;
   return found;
 }
 

@@ -1,11 +1,10 @@
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 #include "analysis/rules/shapes.hpp"
 
 namespace dispatchprobe::analysis {
 
 std::optional<Diagnosis> detect_partial_warp(const Subject& subject) {
-  constexpr double least_idle_lanes = 0.1;
+  constexpr double least_idle_lanes = 0.1;  // bounds the gain, and less is lost in noise
   const double warp =
       std::max(1, subject.gpu == nullptr ? 0 : subject.gpu->warp_size.value_or(subject.is_nvidia() ? 32 : 64));
   const auto lanes_of = [&](const KernelGroup& group) { return std::ceil(threads_of(*group.shape) / warp) * warp; };

@@ -1,34 +1,10 @@
-#include <algorithm>
-
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 #include "analysis/rules/shapes.hpp"
 
 namespace dispatchprobe::analysis {
-namespace {
-
-// No record shows when each block ended. But if a queue of work beats a grid that fills the GPU and keeps it busy,
-// the blocks had unequal work, and the last of them ran alone.
-std::optional<Diagnosis> detect_uneven_blocks(const Subject& subject) {
-  const bool queue_wins = std::ranges::any_of(subject.trace.trials, [](const Trial& trial) {
-    return trial.strategy == "work-queue" && solves_a_problem(trial);
-  });
-  if (!queue_wins) return std::nullopt;
-  const std::optional<ShapeFault> fault = find_shape_fault(subject, [&](const KernelGroup& group) {
-    return is_resizable(subject, group) && blocks_of(*group.shape) >= sms_for(*group.shape, *subject.gpu);
-  });
-  if (!fault || fault->share < most_of_the_time) return std::nullopt;
-  Diagnosis found = describe_shape_fault(
-      subject, *fault, "A kernel's slowest blocks run on while the rest of the GPU is empty.",
-      "is faster when its blocks take their items from a queue, so their shares of the work must be unequal");
-  found.strategy = "work-queue";
-  return found;
-}
-
-}  // namespace
 
 std::optional<Diagnosis> detect_partial_wave(const Subject& subject) {
-  constexpr double fullest_last_wave = 0.4;
+  constexpr double fullest_last_wave = 0.4;  // blocks end unevenly, which hides a fuller one
   const auto wave_of = [&](const KernelGroup& group) {
     return static_cast<double>(group.residency->blocks) * sms_for(*group.shape, *subject.gpu);
   };
@@ -39,7 +15,7 @@ std::optional<Diagnosis> detect_partial_wave(const Subject& subject) {
     return waves > 1 && empty >= 1 - fullest_last_wave && empty / std::ceil(waves) >= problem_gain;
   };
   const std::optional<ShapeFault> fault = find_shape_fault(subject, has_tail);
-  if (!fault) return detect_uneven_blocks(subject);
+  if (!fault) return std::nullopt;
 
   const auto blocks = static_cast<std::uint64_t>(blocks_of(*fault->worst->shape));
   const auto wave = static_cast<std::uint64_t>(wave_of(*fault->worst));

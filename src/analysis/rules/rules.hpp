@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "catalog/strategies.hpp"
 #include "model/report.hpp"
 
 namespace dispatchprobe::analysis {
@@ -12,11 +13,12 @@ namespace dispatchprobe::analysis {
 struct Subject;
 struct Diagnosis;
 
+// The definition of a finding. Its guide is the file of its code in catalog/guides/findings.
 struct Rule {
   std::string_view code;
   Area area = Area::launch_gaps;
-  std::string_view shows;                    // what the recording shows when it fires, as a clause
-  std::vector<std::string_view> strategies;  // those whose trials measure its fix, the usual one first
+  std::string_view shows;                       // what the recording shows when it fires, as a clause
+  std::vector<catalog::StrategyId> strategies;  // that can cure it, the usual one first
   std::optional<Diagnosis> (*detect)(const Subject&) = nullptr;
 };
 

@@ -40,7 +40,7 @@ Diagnosis describe_shape_fault(const Subject& subject, const ShapeFault& fault, 
   const std::string name = short_name(subject.trace.names[group.name]);
   Diagnosis found{.headline = std::move(headline),
                   .evidence = evidence_of({group.count, group.total_ns}, span_of(task)),
-                  .strategy = "resize",
+                  .strategy = StrategyId::resize,
                   .weight = fault.share};
   found.summary = fmt::format(
       "Kernel '{}' {}. {} {} of the window.", name, what,

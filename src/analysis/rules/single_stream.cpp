@@ -1,12 +1,11 @@
 #include <algorithm>
 
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
 
 std::optional<Diagnosis> detect_single_stream(const Subject& subject) {
-  constexpr double nearly_all = 0.95;
+  constexpr double nearly_all = 0.95;  // libraries put a little into streams of their own
   const Graph& graph = subject.graph;
   std::vector<Nanos> by_stream(graph.trace.streams.size(), 0);
   Nanos all = 0;
@@ -28,8 +27,7 @@ std::optional<Diagnosis> detect_single_stream(const Subject& subject) {
   const Task& task = graph.tasks[chunks.worst];
   Diagnosis found{.headline = "Everything is in one stream, so nothing overlaps.",
                   .evidence = evidence_of(chunks, span_of(task)),
-                  .strategy = "spread",
-                  .fixes = Fix::spread,
+                  .strategy = StrategyId::spread,
                   .provable = false};
   found.summary = fmt::format(
       "Stream {} alternates between copies and kernels {}, and copies take {} of its time. The recording cannot show "

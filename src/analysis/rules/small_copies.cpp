@@ -1,4 +1,3 @@
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -21,14 +20,14 @@ std::optional<Diagnosis> detect_small_copies(const Subject& subject) {
     if (first == no_index) first = index;
     calls.push_back(step.call);
   }
-  if (copies.count == 0 || !subject.gains(Fix::coalesce)) return std::nullopt;
+  if (copies.count == 0 || !subject.gains(Fix::gather)) return std::nullopt;
 
   const Task& task = graph.tasks[first];
   const Step& step = graph.steps[task.step];
   Diagnosis found{.headline = "Each small copy costs far more than its bytes do.",
                   .evidence = evidence_of(copies, span_of(task)),
-                  .strategy = "coalesce",
-                  .fixes = Fix::coalesce,
+                  .strategy = StrategyId::gather,
+                  .cost = subject.predictor.gain(Fix::gather),
                   .calls = std::move(calls)};
   found.summary = fmt::format(
       "A small {}{} is issued {}, in long runs{}. Each costs about {}, whatever its size.", name_of_task(graph, task),
@@ -40,7 +39,7 @@ std::optional<Diagnosis> detect_small_copies(const Subject& subject) {
   add_stream(found.evidence, "stream", graph, task);
   if (bytes > 0) found.evidence.emplace_back("mean_bytes", count_value(bytes / copies.count));
   if (crosses_host_link(graph.operation(task)) && subject.gpu != nullptr && subject.gpu->integrated.value_or(false))
-    found.strategy = "zero-copy";
+    found.strategy = StrategyId::zero_copy;
   return found;
 }
 

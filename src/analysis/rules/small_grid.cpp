@@ -1,13 +1,12 @@
 #include <algorithm>
 
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 #include "analysis/rules/shapes.hpp"
 
 namespace dispatchprobe::analysis {
 
 std::optional<Diagnosis> detect_small_grid(const Subject& subject) {
-  constexpr double most_sms_used = 0.5;
+  constexpr double most_sms_used = 0.5;  // then twice the blocks would fit
   const Graph& graph = subject.graph;
   if (subject.gpu == nullptr || !subject.gpu->sm_count) return std::nullopt;
   const auto is_small = [&](const KernelGroup& group) {
@@ -26,9 +25,7 @@ std::optional<Diagnosis> detect_small_grid(const Subject& subject) {
         operation.shape == graph.operation(graph.tasks[group.first_task]).shape)
       runs.push_back(span_of(task));
   }
-  std::ranges::sort(runs, {}, &Span::start);
-  Coverage running;
-  for (const Span& run : runs) running.add(run);
+  const Coverage running = union_of(std::move(runs));
   double block_time = 0;
   for (const Task& task : graph.tasks) {
     const Operation& operation = graph.operation(task);
@@ -51,7 +48,7 @@ std::optional<Diagnosis> detect_small_grid(const Subject& subject) {
     found.advice = fmt::format("split the work over more blocks: {} of this size fit at once.",
                                format_count(static_cast<std::uint64_t>(filling)));
   } else {
-    found.strategy = "spread";
+    found.strategy = StrategyId::spread;
     found.advice =
         "give each launch more work, as with a larger batch, or run independent work beside it in other streams.";
   }

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "analysis/rules/detectors.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -20,8 +19,7 @@ std::optional<Diagnosis> detect_stream_aliasing(const Subject& subject) {
   const Index channel = graph.operation(task).channel;
   Diagnosis found{.headline = "Your streams outnumber the hardware's queues, so some wait for others.",
                   .evidence = evidence_of_hold(graph, waits),
-                  .strategy = streams > most_connections ? "breadth" : "connections",
-                  .fixes = Fix::connections};
+                  .strategy = streams > most_connections ? StrategyId::breadth : StrategyId::connections};
   found.summary =
       fmt::format("With {} in use, {} was ready and had room, but waited {} behind stream {}'s work. That happens {}. ",
                   counted(streams, "stream"), in_its_stream(graph, task), format_duration(waits.worst_ns),

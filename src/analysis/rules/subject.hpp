@@ -7,13 +7,17 @@
 #include "analysis/graph/graph.hpp"
 #include "analysis/kernel_groups.hpp"
 #include "analysis/replay/predictor.hpp"
+#include "catalog/strategies.hpp"
 
 namespace dispatchprobe::analysis {
 
+using catalog::StrategyId;
+
 // Shares of the untraced window.
-inline constexpr double problem_gain = 0.15;
-inline constexpr double most_of_the_time = 0.7;
-inline constexpr double least_gain = 0.03;  // less is not worth a line
+inline constexpr double problem_gain =
+    0.15;  // above the 10% by which a replay, or one process from the next, may differ
+inline constexpr double most_of_the_time = 0.7;  // what is left could not hold two problems
+inline constexpr double least_gain = 0.03;       // less is not worth a line
 
 inline double gain_of(const Trial& trial) { return 1 - 1 / trial.speedup; }
 inline bool solves_a_problem(const Trial& trial) { return is_faster(trial) && gain_of(trial) >= problem_gain; }
@@ -43,17 +47,18 @@ struct Subject {
   }
 };
 
-// What a rule found. Its level and figures follow from `fixes` and from the trials.
+// What a rule found. Its gain is that of its strategy, by replay or by trial, or else it has none.
 struct Diagnosis {
   std::string headline;
   std::string summary;
   Evidence evidence;
   std::vector<std::string> obstacles;
-  std::string strategy;
+  std::optional<StrategyId> strategy;
   std::string advice;    // where the strategy's usual advice does not fit
-  Fixes fixes;           // none where a replay cannot model the fix
   bool provable = true;  // false where the gain rests on something that a recording cannot show
-  double weight = 0;     // orders findings that have no cost: the share of the window that they are about
+  // The share of the time that the fault is known to cost, where that is more than the strategy's predicted gain.
+  double cost = 0;
+  double weight = 0;  // orders findings whose cost is unknown: the share of the time that they are about
   std::vector<Index> calls;
 };
 

@@ -1,8 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/rules/advice.hpp"
-#include "analysis/rules/detectors.hpp"
+#include "analysis/rules/graph_obstacles.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -75,8 +74,7 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
   const Step& wait = graph.steps[costliest->second.worst];
   Diagnosis found{.headline = "The host keeps waiting for the GPU, and then the GPU for the host.",
                   .evidence = evidence_of(stops.idle, span_of(wait)),
-                  .strategy = "defer-sync",
-                  .fixes = Fix::defer_sync,
+                  .strategy = StrategyId::defer_sync,
                   .calls = std::move(stops.calls)};
   found.summary = fmt::format("The host stops for the GPU {}, as at {}{}. The GPU then idles for {}",
                               how_often(graph, stops.idle.count), name_of_call(graph, wait),

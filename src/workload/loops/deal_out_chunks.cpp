@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include "workload/loops/loop_strategies.hpp"
+#include "workload/loops/loop_rewrites.hpp"
 #include "workload/strategies/shared.hpp"
 
 namespace dispatchprobe::workload {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include "workload/loops/loop_strategies.hpp"
+#include "workload/loops/loop_rewrites.hpp"
 #include "workload/ordering.hpp"
 #include "workload/step_checks.hpp"
 #include "workload/strategies/shared.hpp"

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "workload/loops/loop_strategies.hpp"
+#include "workload/loops/loop_rewrites.hpp"
 #include "workload/strategies/shared.hpp"
 
 namespace dispatchprobe::workload {

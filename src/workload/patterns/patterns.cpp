@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/named_rows.hpp"
 #include "workload/editing.hpp"
-#include "workload/named_rows.hpp"
 #include "workload/validation.hpp"
 
 namespace dispatchprobe::workload {

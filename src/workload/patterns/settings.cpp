@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/named_rows.hpp"
 #include "model/plan.hpp"
 #include "preflight/wording.hpp"
 #include "workload/limits.hpp"
-#include "workload/named_rows.hpp"
 
 namespace dispatchprobe::workload {
 namespace {

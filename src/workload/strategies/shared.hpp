@@ -4,7 +4,7 @@
 #include <string>
 
 #include "workload/editing.hpp"
-#include "workload/strategies/strategies.hpp"
+#include "workload/strategies/rewrites.hpp"
 
 // What several strategies have in common.
 namespace dispatchprobe::workload {

@@ -1,12 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <string_view>
 
-namespace dispatchprobe::analysis {
+namespace dispatchprobe {
 
-// A change that a replay can make.
+// A change that a replay can make. analysis/replay/changes.cpp says what each means.
 enum class Fix : std::uint8_t {
   only_explained,  // no fix, but the test of the model: time that it cannot account for is left out
   no_tracer,
@@ -16,6 +14,7 @@ enum class Fix : std::uint8_t {
   defer_sync,
   pool,
   prefetch,
+  offload,  // the extra host work of slow steps is done elsewhere
   events,
   graph_update,
   warm_up,
@@ -24,7 +23,7 @@ enum class Fix : std::uint8_t {
   copy_queues,  // no copy waits for one that is not ready
   chunk,        // no small copy waits for a large one
   pin,
-  coalesce,
+  gather,
   prefetch_managed,
   non_blocking,
   connections,
@@ -53,8 +52,4 @@ constexpr Fixes operator|(Fix one, Fix other) { return Fixes(one) | other; }
 
 inline constexpr Fixes as_graph = Fix::one_launch | Fix::graph_boundaries;
 
-// Nothing for a strategy that adds work or changes the kernels themselves, which a replay cannot model. The trial of
-// coalesce is one, as it packs and unpacks its pieces.
-std::optional<Fixes> fixes_of_strategy(std::string_view strategy);
-
-}  // namespace dispatchprobe::analysis
+}  // namespace dispatchprobe

@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace dispatchprobe::workload {
+namespace dispatchprobe {
 
 // The row of a table that has this name. Throws BadInput with the nearest names.
 template <typename Row>
@@ -21,4 +21,4 @@ const Row& row_named(std::span<const Row> table, std::string_view name, std::str
   throw BadInput("there is no " + std::string(noun) + " '" + std::string(name) + "'. " + suggestion(name, names));
 }
 
-}  // namespace dispatchprobe::workload
+}  // namespace dispatchprobe

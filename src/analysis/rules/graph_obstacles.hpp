@@ -1,15 +1,11 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "analysis/rules/subject.hpp"
 
 namespace dispatchprobe::analysis {
-
-// What to do, spelt for the program's framework and its GPU's vendor. Empty for an unknown strategy.
-std::string advice_for(std::string_view strategy, const Trace& trace);
 
 // The waits that follow a download straight away.
 std::uint64_t count_read_backs(const Graph& graph);

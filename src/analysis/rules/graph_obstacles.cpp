@@ -1,0 +1,59 @@
+#include "analysis/rules/graph_obstacles.hpp"
+
+#include <algorithm>
+
+#include "analysis/rules/phrases.hpp"
+
+namespace dispatchprobe::analysis {
+namespace {
+
+// Each iteration's kernels and shapes, folded into one number.
+bool iterations_differ(const Graph& graph) {
+  std::vector<std::uint64_t> sums(graph.window.iterations(), 0);
+  if (sums.size() < 2) return false;
+  for (const Task& task : graph.tasks) {
+    const Operation& operation = graph.operation(task);
+    if (operation.kind != OperationKind::kernel || !graph.on_device(task)) continue;
+    const std::uint64_t mixed = (std::uint64_t{operation.name} << 32U | operation.shape) * 0x9E3779B97F4A7C15U;
+    sums[graph.window.iteration_at(task.start)] += mixed ^ (mixed >> 29U);
+  }
+  std::ranges::sort(sums);
+  const auto commonest = std::ranges::count(sums, sums[sums.size() / 2]);
+  return static_cast<std::size_t>(commonest) * 2 <= sums.size();
+}
+
+}  // namespace
+
+std::uint64_t count_read_backs(const Graph& graph) {
+  const auto downloads = [&](const Step& step) {
+    return step.issues && graph.tasks[step.first_task].resource == Resource::download;
+  };
+  return static_cast<std::uint64_t>(std::ranges::count_if(graph.steps, [&](const Step& step) {
+    if (step.wait != Wait::requested) return false;
+    if (step.issues) return downloads(step);
+    if (step.previous == no_index) return false;
+    const Step& before = graph.steps[step.previous];
+    return downloads(before) && before.wait != Wait::requested;
+  }));
+}
+
+std::vector<std::string> obstacles_to_graphs(const Subject& subject) {
+  std::vector<std::string> obstacles;
+  if (iterations_differ(subject.graph)) {
+    obstacles.push_back(fmt::format(
+        "Kernels or their shapes change between iterations, and a graph fixes both: {}",
+        subject.is_pytorch() ? "pad to fixed sizes; for decoding, use a static cache (cache_implementation=\"static\")."
+                             : "pad to fixed sizes, or keep a graph for each."));
+  }
+  if (const std::uint64_t read_backs = count_read_backs(subject.graph);
+      read_backs > 0 && read_backs + 1 >= subject.graph.window.iterations()) {
+    obstacles.push_back(
+        fmt::format("A value is read back {}, which cannot be captured: {}", how_often(subject.graph, read_backs),
+                    subject.is_pytorch() ? "keep .item() and .cpu() outside the captured part; for decoding, use a "
+                                           "static cache and compile the forward pass alone."
+                                         : "end the graph before the wait."));
+  }
+  return obstacles;
+}
+
+}  // namespace dispatchprobe::analysis

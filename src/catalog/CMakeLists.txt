@@ -1,0 +1,1 @@
+dispatchprobe_component(catalog LINK dispatchprobe_workload)
