@@ -1,4 +1,5 @@
 #include "cli/command.hpp"
+#include "measure/worker.hpp"
 
 namespace dispatchprobe::cli {
 
@@ -16,13 +17,12 @@ Command devices_command();
 Command demo_command();
 Command completion_command();
 Command manual_command();
-Command worker_command();
-Command calibration_command();
 
 std::vector<Command> all_commands() {
-  return {run_command(),   trace_command(),      analyze_command(), diff_command(),   check_command(),
-          fleet_command(), export_command(),     explain_command(), list_command(),   devices_command(),
-          demo_command(),  completion_command(), manual_command(),  worker_command(), calibration_command()};
+  const Command worker{.name = measure::worker_command_name, .run = measure::serve_parent};
+  return {run_command(),   trace_command(),      analyze_command(), diff_command(), check_command(),
+          fleet_command(), export_command(),     explain_command(), list_command(), devices_command(),
+          demo_command(),  completion_command(), manual_command(),  worker};
 }
 
 std::vector<Command> visible_commands() {

@@ -87,6 +87,4 @@ Command trace_command() {
           .passes_signals_on = true};
 }
 
-Command calibration_command() { return {.name = measure::calibration_command, .run = measure::run_calibration_worker}; }
-
 }  // namespace dispatchprobe::cli

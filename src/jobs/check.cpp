@@ -56,10 +56,7 @@ class WorkerInstruments : public preflight::Instruments {
   Answer ask(const measure::message::Request& question) {
     try {
       worker_->set_timeout(std::max<Nanos>(time_left(), 0));
-      measure::message::Reply reply = worker_->ask(question);
-      if (const auto* declined = std::get_if<measure::message::Declined>(&reply))
-        throw RunFailed(declined->reason + ".");
-      return std::move(std::get<Answer>(reply));
+      return worker_->ask<Answer>(question);
     } catch (const Failure&) {
       worker_.reset();
       if (time_left() <= 0) throw_out_of_time();

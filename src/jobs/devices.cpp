@@ -55,7 +55,7 @@ std::string devices_text(const Survey& survey, const report::Style& style) {
 }  // namespace
 
 void print_devices(const Output& output) {
-  const Survey survey = measure::survey_through_worker();
+  const auto survey = measure::Worker().ask<Survey>(measure::message::Describe{});
   if (output.format != Format::json) return print(devices_text(survey, stdout_style(output)));
   report::Json document = report::json_document("dispatchprobe.devices/1");
   document["machine"] = report::json_of(survey.machine);

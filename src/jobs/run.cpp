@@ -55,10 +55,10 @@ Report run_workload(const RunRequest& request, const analysis::Options& options)
   store::ClosingFacts facts{provenance_of(workload)};
   {
     report::ProgressBar bar;
-    measure::TrialRunner runner(request.trials, [&](double share, std::string_view doing) { bar.show(share, doing); });
-    runner.prepare_to_record(recording.path());
+    measure::TrialRunner runner(
+        request.trials, [&](double share, std::string_view doing) { bar.show(share, doing); }, recording.path());
     facts.trials = runner.measure(std::move(workload.plan));
-    facts.machine = runner.machine();
+    facts.machine = runner.pool().machine();
     if (const auto why_not = runner.record()) {
       facts.warnings.push_back(
           fmt::format("The strategies were timed, but nothing was traced, so no cause is named: {}", *why_not));

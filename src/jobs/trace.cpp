@@ -288,7 +288,7 @@ class TraceJob {
   std::optional<tracing::Roster> roster_;
   std::optional<platform::TracedProgram> program_;
   std::optional<int> status_;
-  std::optional<measure::TracerCost> cost_;
+  std::optional<measure::message::TracerCost> cost_;
   store::ClosingFacts facts_;
   tracing::SavedRecordings saved_;
   std::string twin_must_wait_;  // why, if it must

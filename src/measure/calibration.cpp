@@ -2,19 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 #include <fstream>
-#include <sstream>
 
 #include "base/error.hpp"
 #include "base/version.hpp"
-#include "platform/child_process.hpp"
+#include "measure/pool.hpp"
 #include "platform/files.hpp"
 #include "platform/system.hpp"
 #include "record/cupti_unavailable.hpp"
 
 namespace dispatchprobe::measure {
 namespace {
+
+using message::TracerCost;
 
 constexpr Nanos longest_calibration = 10 * second;
 constexpr std::chrono::hours calibration_lifetime(1);
@@ -28,20 +30,25 @@ std::optional<std::filesystem::path> calibration_file() {
   return *folder / fmt::format("tracer-cost-{:016x}", std::hash<std::string>()(kind));
 }
 
+bool is_plausible(TracerCost cost) {
+  const auto [least, most] = std::minmax(cost.runtime_launch, cost.driver_launch);
+  return least >= 0 && most < millisecond;
+}
+
 std::optional<TracerCost> recall_cost(const std::filesystem::path& file) {
   std::error_code error;
   const auto age = std::filesystem::file_time_type::clock::now() - std::filesystem::last_write_time(file, error);
   if (error || age > calibration_lifetime) return std::nullopt;
-  std::string text;
-  std::getline(std::ifstream(file), text);
-  return TracerCost::parse(text);
+  TracerCost cost;
+  if (!(std::ifstream(file) >> cost.runtime_launch >> cost.driver_launch)) return std::nullopt;
+  return is_plausible(cost) ? std::optional(cost) : std::nullopt;
 }
 
 void remember_cost(const std::filesystem::path& file, TracerCost cost) {
   std::error_code ignored;
   std::filesystem::create_directories(file.parent_path(), ignored);
   try {
-    platform::PendingFile(file).commit(cost.text());
+    platform::PendingFile(file).commit(fmt::format("{} {}\n", cost.runtime_launch, cost.driver_launch));
   } catch (const BadInput&) {
     return;  // it will be measured again
   }
@@ -50,30 +57,18 @@ void remember_cost(const std::filesystem::path& file, TracerCost cost) {
 std::optional<TracerCost> measure_cost(const std::filesystem::path& cupti) {
   try {
     const platform::TemporaryFolder scratch;
-    platform::Command command{.program = platform::executable_path(),
-                              .arguments = {calibration_command},
-                              .environment = {{"TMPDIR", scratch.path().string()}},
-                              .error_file = scratch.path() / "errors",
-                              .with_channel = true};
-    if (!cupti.empty()) command.environment[record::cupti_variable] = cupti.string();
-    const platform::ChildProcess worker(command);
-    if (!worker.channel().wait_readable(longest_calibration)) return std::nullopt;
-    return TracerCost::parse(worker.channel().receive().value_or(""));
-  } catch (const BadInput&) {
+    Pool pool(cupti.empty() ? CudaSettings{} : CudaSettings{{record::cupti_variable, cupti.string()}},
+              longest_calibration);
+    pool.start(0);
+    const auto cost =
+        pool.first().ask<TracerCost>(message::Calibrate{(scratch.path() / "calibration.dprobe").string()});
+    return is_plausible(cost) ? std::optional(cost) : std::nullopt;
+  } catch (const Failure&) {
     return std::nullopt;
   }
 }
 
 }  // namespace
-
-std::string TracerCost::text() const { return fmt::format("{} {}\n", runtime_launch, driver_launch); }
-
-std::optional<TracerCost> TracerCost::parse(const std::string& text) {
-  const auto is_plausible = [](Nanos cost) { return cost >= 0 && cost < millisecond; };
-  TracerCost cost;
-  if (!(std::istringstream(text) >> cost.runtime_launch >> cost.driver_launch)) return std::nullopt;
-  return is_plausible(cost.runtime_launch) && is_plausible(cost.driver_launch) ? std::optional(cost) : std::nullopt;
-}
 
 std::optional<TracerCost> tracer_cost(Calibration calibration, const std::filesystem::path& cupti) {
   if (calibration == Calibration::none) return std::nullopt;

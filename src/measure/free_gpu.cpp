@@ -24,11 +24,13 @@ class SharingJudge {
 
  private:
   std::optional<bool> pauses_kernels(int device) {
-    if (!worker_) worker_.emplace(CudaSettings{}, usual_timeout).ask(message::Describe{});
-    const message::Reply reply = worker_->ask(message::Measure{"time-slicing", device});
-    const auto* measured = std::get_if<Measurement>(&reply);
-    if (measured == nullptr || !measured->value) return std::nullopt;
-    return *measured->value > preflight::more_than_a_desktop_takes;
+    if (!worker_) worker_.emplace().ask<Survey>(message::Describe{});
+    try {
+      const auto paused = worker_->ask<Measurement>(message::Measure{"time-slicing", device}).value;
+      return paused ? std::optional(*paused > preflight::more_than_a_desktop_takes) : std::nullopt;
+    } catch (const Declined&) {
+      return std::nullopt;
+    }
   }
 
   const Survey& survey_;

@@ -60,23 +60,20 @@ DISPATCHPROBE_SENT_AS(Measurement, value, noise, evidence, lack)
 
 namespace dispatchprobe::measure::message {
 
-template <typename Archive>
-void serialize(Archive& /*archive*/, Describe& /*empty*/) {}
-template <typename Archive>
-void serialize(Archive& /*archive*/, Unload& /*empty*/) {}
-template <typename Archive>
-void serialize(Archive& /*archive*/, Done& /*empty*/) {}
+template <typename Archive, typename Empty>
+  requires std::is_empty_v<Empty>
+void serialize(Archive& /*archive*/, Empty& /*empty*/) {}
 
 DISPATCHPROBE_SENT_AS(Start, device, may_take_exclusive_gpu, recording)
 DISPATCHPROBE_SENT_AS(Load, plan, name, expected_checksum)
-DISPATCHPROBE_SENT_AS(Time, plans)
-DISPATCHPROBE_SENT_AS(Loop, plan, turns)
+DISPATCHPROBE_SENT_AS(Time, plans, turns)
+DISPATCHPROBE_SENT_AS(Calibrate, recording)
 DISPATCHPROBE_SENT_AS(Record, plan, passes)
 DISPATCHPROBE_SENT_AS(Measure, probe, device, same_direction)
 DISPATCHPROBE_SENT_AS(Started, machine, free_device_bytes)
-DISPATCHPROBE_SENT_AS(Loaded, verified, setup_ns, occupancy)
+DISPATCHPROBE_SENT_AS(Loaded, number, verified, first_pass_ns, setup_ns, occupancy)
 DISPATCHPROBE_SENT_AS(Timed, passes)
-DISPATCHPROBE_SENT_AS(Looped, turns, setup_ns)
+DISPATCHPROBE_SENT_AS(TracerCost, runtime_launch, driver_launch)
 DISPATCHPROBE_SENT_AS(Declined, reason, gpu_is_exclusive)
 DISPATCHPROBE_SENT_AS(Failed, code, message)
 #undef DISPATCHPROBE_SENT_AS

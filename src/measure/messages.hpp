@@ -24,22 +24,22 @@ struct Start {
   std::string recording;                // if set, CUPTI records to this file
 };
 
-// Verifies the plan and makes it ready. Answered by Loaded, or by Declined. Plans are numbered from 0 as they load.
+// Makes the plan ready and runs it once. Answered by Loaded, or by Declined.
 struct Load {
   Plan plan;
   std::string name;
-  std::uint64_t expected_checksum = 0;
+  std::optional<std::uint64_t> expected_checksum;  // if set, the plan is verified first
 };
 
-// One timed pass of each, in this order. Answered by Timed.
+// One sample of each, in this order. Answered by Timed.
 struct Time {
   std::vector<std::uint32_t> plans;
+  std::uint32_t turns = 0;  // 0: a sample is one pass; else it is the median of this many turns of a loop
 };
 
-// Times a plan as the body of a loop, with no verification. Answered by Looped, or by Declined.
-struct Loop {
-  Plan plan;
-  std::uint32_t turns = 0;
+// Times launches before and after starting the tracer, which writes to this file. Answered by a TracerCost.
+struct Calibrate {
+  std::string recording;
 };
 
 // Frees every plan and buffer. Answered by Done.
@@ -58,7 +58,7 @@ struct Measure {
   bool same_direction = false;
 };
 
-using Request = std::variant<Describe, Measure, Start, Load, Time, Loop, Unload, Record>;
+using Request = std::variant<Describe, Measure, Start, Load, Time, Calibrate, Unload, Record>;
 
 struct Started {
   Machine machine;
@@ -66,7 +66,9 @@ struct Started {
 };
 
 struct Loaded {
+  std::uint32_t number = 0;  // by which Time names it
   bool verified = false;
+  Nanos first_pass_ns = 0;
   Nanos setup_ns = 0;
   std::optional<double> occupancy;
 };
@@ -75,9 +77,14 @@ struct Timed {
   std::vector<PassTimes> passes;
 };
 
-struct Looped {
-  std::vector<PassTimes> turns;
-  Nanos setup_ns = 0;
+// The host time that the tracer adds to a launch, which is more through the runtime.
+struct TracerCost {
+  Nanos runtime_launch = 0;
+  Nanos driver_launch = 0;
+
+  Nanos of_mix(std::int64_t driver_percent) const {
+    return (driver_launch * driver_percent + runtime_launch * (100 - driver_percent)) / 100;
+  }
 };
 
 struct Done {};
@@ -93,7 +100,7 @@ struct Failed {
   std::string message;
 };
 
-using Reply = std::variant<Started, Loaded, Timed, Looped, Done, Declined, Failed, Survey, Measurement>;
+using Reply = std::variant<Started, Loaded, Timed, TracerCost, Done, Declined, Failed, Survey, Measurement>;
 
 std::string encode(const Request& request);
 std::string encode(const Reply& reply);

@@ -1,11 +1,11 @@
-#include "measure/serve.hpp"
-
 #include <cstdlib>
 #include <deque>
 
 #include "gpu/devices.hpp"
 #include "gpu/executor.hpp"
-#include "measure/messages.hpp"
+#include "measure/tracer_timing.hpp"
+#include "measure/trial_figures.hpp"
+#include "measure/worker.hpp"
 #include "platform/child_process.hpp"
 #include "preflight/station.hpp"
 #include "record/recorder.hpp"
@@ -24,8 +24,7 @@ class Server {
       return message::Declined{lack.what()};
     } catch (const gpu::OutOfMemory& failure) {
       // One trial's extra buffers, or a second process's, are no reason to lose the other trials.
-      if (std::holds_alternative<message::Load>(request) || std::holds_alternative<message::Loop>(request) ||
-          std::holds_alternative<message::Record>(request)) {
+      if (std::holds_alternative<message::Load>(request) || std::holds_alternative<message::Record>(request)) {
         return message::Declined{"there is not enough free memory for it"};
       }
       return message::Failed{failure.code(), failure.what()};
@@ -65,16 +64,12 @@ class Server {
   }
 
   message::Reply serve(message::Load& request) {
-    const bool verified = gpu::verify(*context_, request.plan, request.expected_checksum);
+    const bool wrong = request.expected_checksum && !gpu::verify(*context_, request.plan, *request.expected_checksum);
     LoadedPlan& plan = plans_.emplace_back(*context_, request);
-    try {
-      if (!verified) plan.executor.reset_buffers();  // a loop's flag may be anything now
-      plan.last_pass_ns = plan.executor.run_pass().pass_ns;
-    } catch (const gpu::Unsupported&) {
-      plans_.pop_back();
-      throw;
-    }
-    return message::Loaded{verified, plan.executor.setup_ns(), plan.executor.occupancy()};
+    if (wrong) plan.executor.reset_buffers();  // a loop's flag may be anything now
+    plan.last_pass_ns = plan.executor.run_pass().pass_ns;
+    return message::Loaded{static_cast<std::uint32_t>(plans_.size() - 1), !wrong, plan.last_pass_ns,
+                           plan.executor.setup_ns(), plan.executor.occupancy()};
   }
 
   static PassTimes named_pass(gpu::Executor& executor) {
@@ -91,6 +86,10 @@ class Server {
     for (const std::uint32_t number : request.plans) {
       LoadedPlan& plan = plans_.at(number);
       const gpu::NamedRange range(plan.name.c_str());
+      if (request.turns > 0) {  // a loop begins with an untimed turn
+        timed.passes.push_back(median_times(plan.executor.run_loop(request.turns)));
+        continue;
+      }
       if (plan.last_pass_ns < (timed.passes.empty() ? switching_shows_below : cold_caches_show_below))
         plan.executor.run_pass();
       plan.last_pass_ns = timed.passes.emplace_back(named_pass(plan.executor)).pass_ns;
@@ -98,10 +97,7 @@ class Server {
     return timed;
   }
 
-  message::Reply serve(message::Loop& request) {
-    gpu::Executor executor(*context_, std::move(request.plan));
-    return message::Looped{executor.run_loop(request.turns), executor.setup_ns()};
-  }
+  message::Reply serve(const message::Calibrate& request) { return time_tracer(*context_, request.recording); }
 
   message::Reply serve(const message::Unload& /*request*/) {
     plans_.clear();
@@ -131,7 +127,7 @@ class Server {
 
 }  // namespace
 
-void serve_parent() {
+int serve_parent() {
   const platform::Channel parent = platform::Channel::to_parent();
   Server server;
   while (const auto request = parent.receive()) {

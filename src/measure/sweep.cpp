@@ -150,11 +150,12 @@ Sweep run_sweep(const workload::OptionValues& options, const PlanMaker& make_pla
   for (Sweep::Cell& cell : sweep.cells) {
     cell.trials = runner.measure(make_plan(options_at(sweep, cell, options)).plan);
     if (cells_done++ == 0) {
-      sweep.machine = runner.machine();
-      require_every_cell_fits(options, make_plan, sweep, runner.room());
+      sweep.machine = runner.pool().machine();
+      require_every_cell_fits(options, make_plan, sweep, runner.pool().room());
     }
-    std::erase_if(*sweep.machine.settings,
-                  [&](const auto& setting) { return std::ranges::count(*runner.machine().settings, setting) == 0; });
+    std::erase_if(*sweep.machine.settings, [&](const auto& setting) {
+      return std::ranges::count(*runner.pool().machine().settings, setting) == 0;
+    });
   }
   choose_winners(sweep);
   return sweep;

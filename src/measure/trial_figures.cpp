@@ -47,6 +47,10 @@ double student_margin(const std::vector<double>& values) {
 
 }  // namespace
 
+PassTimes median_times(const std::vector<PassTimes>& passes) {
+  return {median_of(passes, &PassTimes::pass_ns), median_of(passes, &PassTimes::host_ns)};
+}
+
 void work_out_figures(Trial& trial, const std::vector<PassTimes>& passes, const Trial& baseline,
                       const std::vector<PassTimes>& baseline_passes) {
   trial.samples = static_cast<int>(passes.size());

@@ -9,6 +9,8 @@ namespace dispatchprobe::measure {
 // With fewer, no interval reaches 95% without assuming how the noise is spread.
 inline constexpr int fewest_samples = 7;
 
+PassTimes median_times(const std::vector<PassTimes>& passes);  // of the whole and of the host
+
 // Fills in a trial's medians and its speed-up. The passes of the two lists pair up: each pair ran in the same round.
 // Its set-up time, and the baseline's figures, must be there already; the baseline itself is passed as both.
 void work_out_figures(Trial& trial, const std::vector<PassTimes>& passes, const Trial& baseline,

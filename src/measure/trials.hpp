@@ -2,14 +2,11 @@
 
 #include <filesystem>
 #include <functional>
-#include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "measure/worker.hpp"
-#include "workload/limits.hpp"
+#include "measure/pool.hpp"
 
 namespace dispatchprobe::measure {
 
@@ -26,15 +23,14 @@ std::vector<std::string> parse_strategy_list(std::string_view list);
 // Throws RunFailed, naming them, if any trial gave a wrong result. Call it after printing the report.
 void require_verified(const std::vector<Trial>& trials);
 
+using Progress = std::function<void(double share_done, std::string_view doing)>;
+
 // Times plans against their rewrites, in processes that no tracer has touched. Workers are kept between plans.
 class TrialRunner {
  public:
-  using Progress = std::function<void(double share_done, std::string_view doing)>;
-
-  TrialRunner(TrialSettings settings, Progress progress);
-
-  // Has measure() start a traced worker beside the others, which saves the time of a second driver start.
-  void prepare_to_record(const std::filesystem::path& file) { recording_ = file; }
+  // Given a recording, measure() starts a traced worker beside the others, which saves a second wait for the driver.
+  TrialRunner(TrialSettings settings, Progress progress, std::filesystem::path recording = {})
+      : settings_(std::move(settings)), progress_(std::move(progress)), recording_(std::move(recording)) {}
 
   // The baseline first, and then the rest, ranked. The plan must be sound.
   std::vector<Trial> measure(Plan plan);
@@ -42,37 +38,18 @@ class TrialRunner {
   // Records the plan last measured. Returns why not, if CUPTI is not to be had.
   std::optional<std::string> record();
 
-  // As the baseline's worker sees it, so with the plan's settings.
-  const Machine& machine() const { return machine_; }
-  const workload::Room& room() const { return room_; }
+  const Pool& pool() const { return pool_.value(); }  // of the plan last measured
 
  private:
-  struct Slot {
-    std::unique_ptr<Worker> worker;
-    std::optional<message::Reply> start;
-    std::uint32_t plans_loaded = 0;
-  };
-  struct Entry;
-
-  std::vector<Entry> choose_entries() const;
-  Slot start_worker(const CudaSettings& environment, bool may_take_exclusive_gpu,
-                    const std::filesystem::path& recording) const;
-  void start_workers(const std::vector<Entry>& entries);
-  void await_workers();
-  void load(Entry& entry, std::uint64_t expected_checksum);
-  void time_round(std::vector<Entry>& entries, int round);
-  void time_all(std::vector<Entry>& entries);
+  void start_traced_worker(bool may_take_exclusive_gpu);
+  void time_all(std::span<Candidate> candidates);
 
   TrialSettings settings_;
   Progress progress_;
   std::filesystem::path recording_;
-  Plan baseline_;
-  Nanos baseline_pass_ns_ = 0;
-  Nanos timeout_ = usual_timeout;
-  Machine machine_;
-  workload::Room room_;
-  std::map<CudaSettings, Slot> workers_;
-  Slot traced_;
+  Candidate baseline_;
+  std::optional<Pool> pool_;
+  std::optional<Worker> traced_;
 };
 
 }  // namespace dispatchprobe::measure

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 
 #include "analysis/scope.hpp"
 #include "base/text.hpp"
@@ -21,16 +22,13 @@ namespace dispatchprobe::measure {
 namespace {
 
 constexpr double largest_twin_error = 0.15;
-constexpr Nanos longest_tried_iteration = 10 * second;
+constexpr Nanos longest_tried_step = 10 * second;
 constexpr const char* choose_less = "Choose a shorter part with --range.";
 
-// With the report still to be made, this keeps the whole under 5 s for an iteration of up to 100 ms.
-Nanos time_for_trying(const twin::Twin& twin) { return std::max(4200 * millisecond, 42 * twin.recorded_ns); }
-
-// A limit's message goes on to say what to change in a workload file, which a twin's user does not have.
-std::string_view first_sentence(std::string_view text) {
-  const std::size_t end = text.find(". ");
-  return end == std::string_view::npos ? text : text.substr(0, end + 1);
+// With the report still to be made, this keeps the whole to about 5 s for a step of up to 100 ms. A longer step gets
+// the time for ten strategies, each of which runs it seven times.
+Nanos time_for_trying(const twin::Twin& twin) {
+  return 4200 * millisecond + 80 * std::max<Nanos>(0, twin.recorded_ns - 100 * millisecond);
 }
 
 twin::Twin sound_twin(const Trace& trace, const analysis::Options& options, twin::Extent extent) {
@@ -97,14 +95,6 @@ std::string why_unlike(const twin::Twin& twin, const TwinOutcome& outcome) {
                      format_percent(largest_twin_error), cause);
 }
 
-TwinTimer::Timing time_or_refuse(TwinTimer& timer, const Plan& plan) {
-  TwinTimer::Timing timing = timer.time(plan);
-  if (timing.skipped)
-    throw twin::NoTwin(fmt::format("it is too large for this machine: {} Try it on one like the recording's.",
-                                   first_sentence(*timing.skipped)));
-  return timing;
-}
-
 void run_twin(const Trace& trace, const analysis::Options& options, analysis::Tried& tried) {
   const Nanos start = platform::steady_time();
   report::ProgressBar bar;
@@ -112,41 +102,36 @@ void run_twin(const Trace& trace, const analysis::Options& options, analysis::Tr
   twin::Twin twin = sound_twin(trace, options, twin::Extent::enough_to_time);
   TwinOutcome& outcome = tried.outcome;
   outcome.recorded_ns = twin.recorded_ns / twin.iterations;
-  if (twin.recorded_ns > longest_tried_iteration) {
-    throw twin::NoTwin(fmt::format("it would take {} a turn, and the limit is {}. {}",
-                                   format_duration(twin.recorded_ns), format_duration(longest_tried_iteration),
-                                   choose_less));
+  if (twin.recorded_ns > longest_tried_step) {
+    throw twin::NoTwin(fmt::format("a step would take {}, and the limit is {}. {}", format_duration(twin.recorded_ns),
+                                   format_duration(longest_tried_step), choose_less));
   }
   take_settings_of_shell(trace, twin);
 
   bar.show(0.05, "starting the driver");
-  auto worker = std::make_unique<Worker>(twin.plan.environment, usual_timeout);
-  worker->send(message::Describe{});
-  const std::optional<gpu::Nvml> nvml = gpu::Nvml::load();
-  const Survey survey = std::get<Survey>(worker->receive());
+  Pool pool(twin.plan.environment);
+  auto loading_nvml = std::async(std::launch::async, gpu::Nvml::load);
+  const auto survey = pool.first().ask<Survey>(message::Describe{});
+  const std::optional<gpu::Nvml> nvml = loading_nvml.get();
   const FreeGpu chosen = find_free_gpu(survey, nvml, recorded_model(trace, twin), twin.device);
   if (!chosen.device) {
     throw twin::NoTwin(
         "another process holds the GPU, and a twin never runs beside other work. Try again once that has ended, or "
         "name a free GPU in CUDA_VISIBLE_DEVICES.");
   }
-  TwinTimer timer(twin, std::move(worker), *chosen.device);
-  twin::fit_to_gpu(twin, timer.room().gpu);
-  outcome.gpu = timer.room().gpu.name;
+  pool.start(*chosen.device);
+  pool.await();
+  twin::fit_to_gpu(twin, pool.room().gpu);
+  outcome.gpu = pool.room().gpu.name;
   compare_machines(trace, twin, survey, chosen, outcome);
   outcome.notes.insert(outcome.notes.end(), twin.notes.begin(), twin.notes.end());
 
   bar.show(0.2, "reproducing the recording");
-  timer.calibrate(twin);
-  TwinTimer::Timing timing = time_or_refuse(timer, twin.as_recorded);
-  outcome.reproduced_ns = timing.median_ns();
+  fit_overheads(twin, pool);
+  outcome.reproduced_ns = time_as_recorded(twin, pool);
   if (std::abs(outcome.error().value_or(1)) > largest_twin_error) throw twin::NoTwin(why_unlike(twin, outcome));
-
-  constexpr Nanos negligible_share = 200;
-  if (twin.tracer_ns > twin.recorded_ns / negligible_share) timing = time_or_refuse(timer, twin.plan);
-  try_strategies(
-      twin, timer, timing, start + time_for_trying(twin),
-      [&](double share, std::string_view doing) { bar.show(share, doing); }, tried);
+  const Progress progress = [&](double share, std::string_view doing) { bar.show(share, doing); };
+  try_strategies(twin, pool, start + time_for_trying(twin), progress, tried);
 }
 
 }  // namespace
@@ -168,8 +153,8 @@ std::string workload_text(const Trace& trace, const analysis::Options& options, 
       .title = anonymize || trace.provenance.title.empty() ? "twin" : "twin of " + trace.provenance.title,
       .remarks = {
           fmt::format("The timing of {}, which took {} while traced{}. It holds none of the program's code or data.",
-                      counted(static_cast<std::uint64_t>(twin.iterations), "iteration"),
-                      format_duration(twin.recorded_ns), model.empty() ? "" : " on the " + model),
+                      counted(static_cast<std::uint64_t>(twin.iterations), "step"), format_duration(twin.recorded_ns),
+                      model.empty() ? "" : " on the " + model),
           "Run it with: dispatchprobe run --workload FILE"}};
   labels.remarks.insert(labels.remarks.end(), twin.notes.begin(), twin.notes.end());
   if (!twin.tracer_known) labels.remarks.emplace_back("The profiler's cost is unknown, and is still in these times.");

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <fstream>
+#include <utility>
 
-#include "measure/serve.hpp"
 #include "platform/system.hpp"
 
 namespace dispatchprobe::measure {
@@ -33,7 +33,23 @@ Worker::Worker(const CudaSettings& settings, Nanos timeout)
       timeout_(timeout) {}
 
 // A worker that has gone is reported by receive().
-void Worker::send(const message::Request& request) const { process_.channel().send(message::encode(request)); }
+void Worker::start(const message::Start& request) {
+  process_.channel().send(message::encode(message::Request(request)));
+  starting_ = true;
+}
+
+const message::Started* Worker::started() {
+  if (std::exchange(starting_, false)) start_ = receive();
+  return std::get_if<message::Started>(&start_);
+}
+
+message::Reply Worker::exchange(const message::Request& request) {
+  if (const auto* lack = refusal()) throw Declined(*lack);
+  process_.channel().send(message::encode(request));
+  message::Reply reply = receive();
+  if (const auto* lack = std::get_if<message::Declined>(&reply)) throw Declined(*lack);
+  return reply;
+}
 
 message::Reply Worker::receive() {
   if (!process_.channel().wait_readable(timeout_)) {
@@ -59,13 +75,6 @@ message::Reply Worker::receive() {
 void Worker::stop() {
   process_.kill();
   process_.wait();
-}
-
-Survey survey_through_worker() {
-  Worker worker({}, usual_timeout);
-  worker.send(message::Describe{});
-  message::Reply reply = worker.receive();
-  return std::move(std::get<Survey>(reply));
 }
 
 }  // namespace dispatchprobe::measure

@@ -3,9 +3,11 @@
 // `check`.
 #include <cudaTypedefs.h>
 
+#include <atomic>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <map>
 #include <string>
 #include <thread>
@@ -112,13 +114,22 @@ CUresult query(CUstream /*stream*/) {
   return CUDA_SUCCESS;
 }
 
+// The file that STAND_IN_LAUNCH_LOG names gets a letter whenever the kind of launch changes: k, or g for graphs.
+void log_launch(char kind) {
+  static const std::string file = variable("STAND_IN_LAUNCH_LOG");
+  static std::atomic<char> last = 0;
+  if (!file.empty() && last.exchange(kind) != kind) std::ofstream(file, std::ios::app) << kind;
+}
+
 CUresult launch(CUfunction function, CUstream stream, void** arguments) {
+  if (captured == nullptr && reinterpret_cast<const char*>(function) == std::string_view("timed_work")) log_launch('k');
   if (Queues::chosen() == nullptr || captured != nullptr) return submit(launch_task(function, arguments));
   Queues::chosen()->launch(stream, *static_cast<const device::StampedWait*>(arguments[0]));
   return CUDA_SUCCESS;
 }
 
 CUresult launch_graph(CUgraphExec graph, CUstream /*stream*/) {
+  log_launch('g');
   const Tasks& tasks = tasks_of(graph);
   for (std::size_t index = 0; index < tasks.size(); ++index) {
     if (index != 1 || !fault_is("graph-loses-a-node")) tasks[index]();

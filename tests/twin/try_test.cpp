@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/units.hpp"
@@ -90,6 +91,22 @@ TEST_F(Trying, MeasuresTheFixAndKeepsThePredictionBesideIt) {
   EXPECT_EQ(finding["predicted_speedup"],
             Json::parse(run_product({"analyze", trace_, "--format", "json"}).output)["findings"][0]["speedup"]);
   EXPECT_THAT(finding["obstacles"].dump(), HasSubstr("addresses"));
+}
+
+// Timing one plan after the other would return to plain launches only a few times, for the strategies that keep them.
+TEST_F(Trying, TakesEachSampleOfAFixInOneRoundWithOneOfTheBaseline) {
+  const auto log = folder_.path() / "launches";
+  environment_["STAND_IN_LAUNCH_LOG"] = log.string();
+  const Json report = tried(trace_);
+  ASSERT_TRUE(report["twin"]["used"].get<bool>()) << report["twin"];
+  const int rounds = report["trials"][0]["samples"];
+  EXPECT_EQ(rounds, 7);
+  for (const Json& trial : report["trials"]) {
+    if (trial.contains("samples")) {
+      EXPECT_EQ(trial["samples"], rounds) << trial;
+    }
+  }
+  EXPECT_GE(std::ranges::count(read_file(log), 'g'), rounds) << read_file(log);
 }
 
 TEST_F(Trying, LeadsWithTheTimeAfterTheFixWhereTheProfilersCostIsUnknown) {

@@ -1,16 +1,14 @@
+#include "measure/tracer_timing.hpp"
+
 #include <algorithm>
 #include <array>
 #include <functional>
 
 #include "base/statistics.hpp"
-#include "gpu/context.hpp"
 #include "gpu/kernels/arguments.hpp"
 #include "gpu/nvml.hpp"
 #include "gpu/runtime_launcher.hpp"
-#include "measure/calibration.hpp"
-#include "platform/child_process.hpp"
 #include "platform/clock.hpp"
-#include "platform/files.hpp"
 #include "record/injection_settings.hpp"
 #include "record/session.hpp"
 
@@ -34,11 +32,8 @@ Nanos median_time_to_launch(const std::function<void()>& launch, const gpu::Driv
 
 }  // namespace
 
-int run_calibration_worker() {
-  const platform::Channel parent = platform::Channel::to_parent();
-  const gpu::Driver driver;
-  driver.start();
-  gpu::Context context(driver, 0);
+message::TracerCost time_tracer(gpu::Context& context, const std::filesystem::path& recording) {
+  const gpu::Driver& driver = context.driver();
   const record::Cupti cupti =
       record::load_cupti(driver.version, gpu::has_gpu_older_than(record::oldest_gpu_of_cupti_13));
   CUfunction kernel = context.function(gpu::Module::timed, "timed_work");
@@ -56,17 +51,13 @@ int run_calibration_worker() {
   // First, since CUPTI leaves some of its cost behind once it has been on.
   const auto untraced = time_both();
 
-  const platform::TemporaryFolder folder;
-  record::Session session(
-      cupti, folder.path() / "calibration.dprobe",
+  // Static, so that the answer does not wait for records that nobody reads. A worker ends without destructors.
+  static record::Session session(
+      cupti, recording,
       {.latency_timestamps = record::wants_latency_timestamps(), .allocations = true, .paced_buffers = true});
   session.begin_capture();
   const auto traced = time_both();
-  parent.send(
-      TracerCost{std::max<Nanos>(0, traced.first - untraced.first), std::max<Nanos>(0, traced.second - untraced.second)}
-          .text());
-  session.finish();
-  return 0;
+  return {std::max<Nanos>(0, traced.first - untraced.first), std::max<Nanos>(0, traced.second - untraced.second)};
 }
 
 }  // namespace dispatchprobe::measure
