@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "base/error.hpp"
-#include "base/text.hpp"
 #include "jobs/list.hpp"
 
 namespace dispatchprobe::cli {
@@ -14,7 +12,7 @@ namespace {
 void refuse_contradictory_window(const analysis::Options& window) {
   const bool by_time = window.from || window.to;
   if ((window.whole && by_time) || (!window.range.empty() && (window.whole || by_time))) {
-    throw BadInput("choose the window in one way: --range, or --from and --to, or --whole.");
+    throw BadInput("choose the part to analyze in one way: --range, or --from and --to, or --whole.");
   }
   if (window.to && *window.to <= window.from.value_or(0)) {
     throw BadInput("--to must be later than --from. Both count from the start of the recording.");
@@ -38,9 +36,28 @@ Option format_option(jobs::Output& output, const std::vector<jobs::Format>& offe
           }};
 }
 
+Option flag_option(std::string names, std::string help, bool& given) {
+  return {std::move(names), "", std::move(help), [&given](const std::string&) { given = true; }};
+}
+
+Option path_argument(std::string name, std::string help, std::filesystem::path& path) {
+  return {std::move(name), "PATH", std::move(help), [&path](const std::string& given) { path = given; }, true};
+}
+
+Option path_argument(std::string name, std::string help, std::vector<std::filesystem::path>& paths) {
+  const auto take = [&paths](const std::string& given) { paths.emplace_back(given); };
+  return {std::move(name), "PATH", std::move(help), take, true, true};
+}
+
+Option range_option(std::string help, analysis::Options& window) {
+  return {"--range", "NAME", std::move(help), [&window](const std::string& name) {
+            if (name.empty()) throw BadInput("the name is empty. 'analyze --details' lists the top ranges.");
+            window.range = name;
+          }};
+}
+
 Option details_option(jobs::Output& output) {
-  return {"--details", "", "Show every figure, not only the main ones",
-          [&output](const std::string&) { output.details = true; }};
+  return flag_option("--details", "Show every figure, not only the main ones", output.details);
 }
 
 Option file_option(std::string names, std::string help, std::filesystem::path& path) {
@@ -68,19 +85,13 @@ Option fail_on_option(jobs::FailOn& fail_on) {
 }
 
 void add_window_options(Command& command, analysis::Options& window) {
-  const auto take_range = [&window](const std::string& name) {
-    if (name.empty()) throw BadInput("the name is empty. 'analyze --details' lists the top ranges.");
-    window.range = name;
-  };
-  command.options.insert(
-      command.options.end(),
-      {{"--range", "NAME", "Take each NVTX range or annotation of this name as an iteration", take_range},
-       {"--from", "TIME", "Start the window this long after the recording starts, as in 1.5s",
-        [&window](const std::string& time) { window.from = parse_duration(time); }},
-       {"--to", "TIME", "End the window this long after the recording starts",
-        [&window](const std::string& time) { window.to = parse_duration(time); }},
-       {"--whole", "", "Take the whole recording, start-up included",
-        [&window](const std::string&) { window.whole = true; }}});
+  command.options.insert(command.options.end(),
+                         {range_option("Count each NVTX range or annotation of this name as one step", window),
+                          {"--from", "TIME", "Analyze from this long after the recording starts, as in 1.5s",
+                           [&window](const std::string& time) { window.from = parse_duration(time); }},
+                          {"--to", "TIME", "Analyze up to this long after the recording starts",
+                           [&window](const std::string& time) { window.to = parse_duration(time); }},
+                          flag_option("--whole", "Analyze the whole recording, start-up included", window.whole)});
   command.run = [&window, run = std::move(command.run)] {
     refuse_contradictory_window(window);
     return run();

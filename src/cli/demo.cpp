@@ -1,7 +1,5 @@
 #include "jobs/demo.hpp"
 
-#include <memory>
-
 #include "cli/common_options.hpp"
 
 namespace dispatchprobe::cli {
@@ -15,7 +13,7 @@ Command demo_command() {
   return {.name = "demo",
           .summary = "Show the report on a built-in recording from a real GPU. Needs no GPU",
           .examples = R"(  dispatchprobe demo                six streams that overlap
-  dispatchprobe demo blocked-queue  six that take turns, and the cure
+  dispatchprobe demo blocked-queue  six that take turns, and the fix
   dispatchprobe demo blocked-queue --html demo.html   the same, with a timeline to explore)",
           .options = {{.names = "NAME",
                        .value_name = "DEMO",

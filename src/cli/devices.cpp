@@ -1,7 +1,5 @@
-#include <memory>
-
-#include "cli/common_options.hpp"
 #include "jobs/devices.hpp"
+#include "cli/common_options.hpp"
 
 namespace dispatchprobe::cli {
 
@@ -12,10 +10,7 @@ Command devices_command() {
           .examples = R"(  dispatchprobe devices
   dispatchprobe devices --format json)",
           .options = {format_option(*output)},
-          .run = [output] {
-            jobs::print_devices(*output);
-            return 0;
-          }};
+          .run = running(jobs::print_devices, output)};
 }
 
 }  // namespace dispatchprobe::cli

@@ -1,8 +1,5 @@
 #include "jobs/explain.hpp"
 
-#include <memory>
-
-#include "base/error.hpp"
 #include "cli/common_options.hpp"
 #include "jobs/list.hpp"
 
@@ -22,8 +19,8 @@ Command explain_command() {
   dispatchprobe explain graph                a strategy)",
           .options = {{"NAME", "CODE|STRATEGY", "What to explain (default: how to choose)",
                        [request](const std::string& name) { request->name = name; }, false, false, jobs::guide_names()},
-                      {"--all", "", "Show every guide", [request](const std::string&) { request->all = true; }},
-                      format_option(request->output, {jobs::Format::text, jobs::Format::json, jobs::Format::markdown})},
+                      flag_option("--all", "Show every guide", request->all),
+                      format_option(request->output)},
           .run = [request] {
             if (!request->all) {
               jobs::explain(request->name, request->output);

@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <memory>
-
-#include "cli/choice.hpp"
 #include "cli/common_options.hpp"
 
 namespace dispatchprobe::cli {
@@ -27,18 +24,13 @@ std::vector<Option> export_options(jobs::ExportRequest& request) {
       {"file", "FILE", "Any trace that 'analyze' reads", [&](const std::string& path) { request.trace = path; }, true},
       exporter_option(request),
       file_option("-o,--output", "Write here, not to standard output", request.output),
-      {"--rows", "operations|calls|ranges|findings", "For csv: what a row is (default: the GPU's operations)",
-       [&](const std::string& name) { request.rows = parse_choice<formats::CsvRows>(name); }},
-      {"--weight", "gpu|idle|samples",
-       "For folded: nanoseconds of GPU work (the default) or of GPU idleness, or host samples",
-       [&](const std::string& name) { request.weight = parse_choice<formats::Weight>(name); }},
-      {"--range", "NAME", "For findings and workload: take each range of this name as an iteration",
-       [&](const std::string& name) {
-         if (name.empty()) throw BadInput("the name is empty. 'analyze --details' lists the top ranges.");
-         request.window.range = name;
-       }},
-      {"--anonymize", "", "For workload: leave out the names of the program, its kernels and its GPU",
-       [&](const std::string&) { request.anonymize = true; }}};
+      choice_option<formats::CsvRows>("--rows", "For csv: what a row is (default: the GPU's operations)", request.rows),
+      choice_option<formats::Weight>(
+          "--weight", "For folded: nanoseconds of GPU work (the default) or of GPU idleness, or host samples",
+          request.weight),
+      range_option("For findings and workload: count each range of this name as one step", request.window),
+      flag_option("--anonymize", "For workload: leave out the names of the program, its kernels and its GPU",
+                  request.anonymize)};
 }
 
 }  // namespace
@@ -53,10 +45,7 @@ Command export_command() {
   dispatchprobe export app.dprobe --to folded | flamegraph.pl > gpu.svg
   dispatchprobe export app.dprobe --to folded --weight idle -o idle.txt   what the GPU was waiting for)",
           .options = export_options(*request),
-          .run = [request] {
-            jobs::export_trace(*request);
-            return 0;
-          }};
+          .run = running(jobs::export_trace, request)};
 }
 
 }  // namespace dispatchprobe::cli

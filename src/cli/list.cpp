@@ -1,7 +1,5 @@
-#include <memory>
-
-#include "cli/common_options.hpp"
 #include "jobs/list.hpp"
+#include "cli/common_options.hpp"
 
 namespace dispatchprobe::cli {
 
@@ -12,10 +10,7 @@ Command list_command() {
           .examples = R"(  dispatchprobe list
   dispatchprobe list --details   with each pattern's options and their defaults)",
           .options = {format_option(*output), details_option(*output)},
-          .run = [output] {
-            jobs::print_catalogue(*output);
-            return 0;
-          }};
+          .run = running(jobs::print_catalogue, output)};
 }
 
 }  // namespace dispatchprobe::cli

@@ -1,14 +1,16 @@
-#include <memory>
 
-#include "cli/choice.hpp"
+#include "cli/common_options.hpp"
 #include "cli/help/help.hpp"
-#include "jobs/output.hpp"
 
 namespace dispatchprobe::cli {
 namespace {
 
 enum class ManualFormat { man, markdown };
 constexpr auto enum_names(ManualFormat /*tag*/) { return spelt("man", "markdown"); }
+
+void print_manual(ManualFormat format) {
+  jobs::print((format == ManualFormat::man ? man_page : markdown_page)(visible_commands()));
+}
 
 }  // namespace
 
@@ -17,12 +19,8 @@ Command manual_command() {
   return {.name = "manual",
           .summary = "Print the man page, with every command and option",
           .examples = "  dispatchprobe manual | man -l -",
-          .options = {{"--format", "man|markdown", "How to write it (default: man)",
-                       [format](const std::string& name) { *format = parse_choice<ManualFormat>(name); }}},
-          .run = [format] {
-            jobs::print((*format == ManualFormat::man ? man_page : markdown_page)(visible_commands()));
-            return 0;
-          }};
+          .options = {choice_option<ManualFormat>("--format", "How to write it (default: man)", *format)},
+          .run = running(print_manual, format)};
 }
 
 }  // namespace dispatchprobe::cli

@@ -1,11 +1,10 @@
 #include <fmt/core.h>
 
-#include <memory>
-
 #include "cli/common_options.hpp"
 #include "jobs/list.hpp"
 #include "jobs/run.hpp"
 #include "measure/trial_figures.hpp"
+#include "workload/patterns/patterns.hpp"
 
 namespace dispatchprobe::cli {
 namespace {
@@ -37,9 +36,9 @@ std::vector<Option> run_options(jobs::RunRequest& request) {
        [&](const std::string& path) { request.recording = path; }},
       {"--device", "N", "Which GPU, as 'devices' numbers them",
        [&](const std::string& text) { request.trials.device = count_between(text, 0, 1023); }},
-      {"--samples", "N", "Timed passes of each strategy; by default 7 to 41, by their length",
+      {"--samples", "N", "How many times to time each strategy; by default 7 to 41, fewer for long workloads",
        [&](const std::string& text) { request.trials.samples = count_between(text, measure::fewest_samples, 1000); }},
-      {"--timeout", "TIME", "Give up when the GPU takes this long over one request; by default, a minute or more",
+      {"--timeout", "TIME", "Give up when the GPU gives no answer for this long; by default, a minute or more",
        [&](const std::string& text) {
          request.trials.timeout = parse_duration(text);
          if (request.trials.timeout == 0) throw BadInput("give a time above 0, as in 30s.");
@@ -49,11 +48,15 @@ std::vector<Option> run_options(jobs::RunRequest& request) {
       details_option(request.output),
       html_option(request.output),
       fail_on_option(request.fail_on)};
-  for (const jobs::OptionHelp& option : jobs::pattern_option_help()) {
-    options.push_back(
-        {"--" + option.name, option.value_name, option.help, [&request, option](const std::string& value) {
-           request.options[option.name] = option.value_name.empty() ? "on" : value;
-         }});
+  constexpr auto value_names = spelt("N", "SIZE", "TIME", "KIND", "");
+  for (const workload::PatternOption& option : workload::all_pattern_options()) {
+    const std::string name(option.name);
+    const std::string value_name(value_names.at(static_cast<std::size_t>(option.kind)));
+    const std::string choices = joined({option.choices.begin(), option.choices.end()}, ", ");
+    options.push_back({"--" + name, value_name, joined({capitalized(std::string(option.help)), choices}, ": "),
+                       [&request, name, is_flag = value_name.empty()](const std::string& value) {
+                         request.options[name] = is_flag ? "on" : value;
+                       }});
   }
   return options;
 }
@@ -63,17 +66,14 @@ std::vector<Option> run_options(jobs::RunRequest& request) {
 Command run_command() {
   const auto request = std::make_shared<jobs::RunRequest>();
   return {.name = "run",
-          .summary = "Run a workload on this GPU, say why it waited, and measure every cure",
+          .summary = "Run a workload on this GPU, say why it waited, and measure every fix",
           .examples = R"(  dispatchprobe run --pattern h2d-k-d2h --streams 6            do six streams overlap here?
-  dispatchprobe run --pattern h2d-k-h2d --copy-connections 1   a blocked copy queue, and its cure
+  dispatchprobe run --pattern h2d-k-h2d --copy-connections 1   a blocked copy queue, and its fix
   dispatchprobe run --pattern kernel-chain --strategy graph,pdl -o chain.dprobe
   dispatchprobe run --pattern kernel-chain --kernel-time 1us,10us,100us   a list makes a sweep
   dispatchprobe run --workload examples/training-step.toml --format json)",
           .options = run_options(*request),
-          .run = [request] {
-            jobs::run(*request);
-            return 0;
-          }};
+          .run = running(jobs::run, request)};
 }
 
 }  // namespace dispatchprobe::cli

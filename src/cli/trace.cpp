@@ -1,16 +1,12 @@
 #include "jobs/trace.hpp"
 
-#include <memory>
-
-#include "base/error.hpp"
-#include "cli/choice.hpp"
 #include "cli/common_options.hpp"
 
 namespace dispatchprobe::cli {
 namespace {
 
 constexpr const char* trace_examples = R"(  dispatchprobe trace -- python train.py
-  dispatchprobe trace --try -- python train.py              and measure the fixes on a twin
+  dispatchprobe trace --try -- python train.py              and measure what each fix would gain
   dispatchprobe trace --stacks -o app.dprobe -- ./app       with the lines that made the GPU wait
   dispatchprobe trace --delay 60 --duration 5 -- ./server   five seconds of it, once it is warm
   srun dispatchprobe trace -o run.%r.dprobe -- ./solver     a file for each rank
@@ -45,10 +41,9 @@ std::vector<Option> capture_options(record::CaptureOptions& capture) {
        }},
       {"--capture-profiler", "", "Capture from cudaProfilerStart to cudaProfilerStop",
        [&](const std::string&) { set_trigger(capture, record::Trigger::profiler_api); }},
-      {"--stacks", "", "Record where calls are made, and sample the submitting threads",
-       [&](const std::string&) { capture.stacks = true; }},
-      {"--graphs", "node|whole", "Trace graphs by node (the default), or whole, which costs less",
-       [&](const std::string& value) { capture.graphs = parse_choice<record::GraphDetail>(value); }},
+      flag_option("--stacks", "Record where calls are made, and sample the submitting threads", capture.stacks),
+      choice_option<record::GraphDetail>("--graphs", "Trace graphs by node (the default), or whole, which costs less",
+                                         capture.graphs),
   };
 }
 
@@ -67,18 +62,18 @@ Command trace_command() {
        [request](const std::string& value) { request->recording.emplace(value); }},
       {"--report", "FILE", "Write the report here; %r stands for the rank",
        [request](const std::string& value) { request->report.emplace(value); }},
-      {"--try", "", "Once the program has ended, measure the fixes on a twin of it",
-       [request](const std::string&) { request->tries = true; }},
+      flag_option("--try", "Once the program has ended, measure each fix on a twin: a stand-in with its timing",
+                  request->tries),
       format_option(request->output),
       details_option(request->output),
       file_option("--html", "Also write the report as one page for a browser; %r stands for the rank",
                   request->output.html),
   };
   for (Option& option : capture_options(request->capture)) options.push_back(std::move(option));
-  options.push_back(
-      {"--calibration", "recent|fresh|none",
-       "The tracer's own cost: as measured within the hour (the default), measured anew, or not at all",
-       [request](const std::string& value) { request->calibration = parse_choice<measure::Calibration>(value); }});
+  options.push_back(choice_option<measure::Calibration>(
+      "--calibration",
+      "How to learn what tracing costs: reuse a figure from the last hour (the default), measure it now, or assume it",
+      request->calibration));
   return {.name = "trace",
           .summary = "Run a program, unmodified, and say why its GPU waited",
           .examples = trace_examples,

@@ -30,7 +30,7 @@ Report analyze_one_file(const std::filesystem::path& file, const Trace& trace, c
 
 }  // namespace
 
-Report analyze_files(const std::vector<std::filesystem::path>& paths, const analysis::Options& options, Trying trying) {
+Report analyze_files(const std::vector<std::filesystem::path>& paths, const analysis::Options& options, bool tries) {
   const std::vector<std::filesystem::path> files = list_traces(paths);
   std::vector<analysis::FileReport> reports;
   std::optional<Trace> trace;
@@ -42,12 +42,21 @@ Report analyze_files(const std::vector<std::filesystem::path>& paths, const anal
     reports.push_back({label, analyze_one_file(file, trace.emplace(load_trace(file)), options)});
   }
   progress.clear();
-  if (trying == Trying::on_a_twin) {
+  if (tries) {
     const std::size_t described = analysis::busiest_of(reports);
     if (described + 1 != files.size()) trace = load_trace(files[described]);
     reports[described].report = analysis::analyze(trace.value(), options, measure::try_twin(trace.value(), options));
   }
   return analysis::merge_ranks(std::move(reports));
+}
+
+void analyze(AnalyzeRequest request) {
+  PageFile page(request.output.html, request.paths);
+  request.window.picture = page.wanted();
+  const Report report = analyze_files(request.paths, request.window, request.tries);
+  print_report(report, request.output);
+  page.write(report);
+  enforce_fail_on(request.fail_on, report);
 }
 
 }  // namespace dispatchprobe::jobs

@@ -4,15 +4,25 @@
 #include <vector>
 
 #include "analysis/options.hpp"
-#include "model/report.hpp"
+#include "jobs/gates.hpp"
+#include "jobs/output.hpp"
 
 namespace dispatchprobe::jobs {
 
-enum class Trying { no, on_a_twin };
+struct AnalyzeRequest {
+  std::vector<std::filesystem::path> paths;
+  analysis::Options window;
+  Output output;
+  FailOn fail_on;
+  bool tries = false;
+};
+
+// Prints the report, then enforces the gates.
+void analyze(AnalyzeRequest request);
 
 // One report for the given files, and for the recordings directly inside the given folders. Throws BadInput.
 // The twin is of the file that the report describes. Trying it can also throw NoGpu and RunFailed.
 Report analyze_files(const std::vector<std::filesystem::path>& paths, const analysis::Options& options,
-                     Trying trying = Trying::no);
+                     bool tries = false);
 
 }  // namespace dispatchprobe::jobs

@@ -6,7 +6,6 @@
 #include <thread>
 
 #include "jobs/check_files.hpp"
-#include "jobs/page_file.hpp"
 #include "measure/worker.hpp"
 #include "platform/clock.hpp"
 #include "preflight/standing.hpp"
@@ -76,17 +75,6 @@ std::string render_check(const CheckResult& result, const CheckRequest& request,
   return report::render_text(result, style);
 }
 
-// --save may name the baseline, which renews it.
-void refuse_overwriting(const CheckRequest& request) {
-  const auto refuse = [](const char* option, const std::filesystem::path& written, const std::filesystem::path& other) {
-    if (!name_one_file(written, other)) return;
-    throw BadInput(fmt::format("{} names {}, which this command uses already. Give the result a file of its own.",
-                               option, written.string()));
-  };
-  for (const auto& other : {request.baseline, request.limits, request.save}) refuse("-o", request.output_file, other);
-  refuse("--save", request.save, request.limits);
-}
-
 preflight::CheckOutcome check_through_worker(const CheckRequest& request) {
   WorkerInstruments instruments(request);
   return preflight::run_check(instruments, request.options);
@@ -95,7 +83,8 @@ preflight::CheckOutcome check_through_worker(const CheckRequest& request) {
 }  // namespace
 
 void check(CheckRequest request) {
-  refuse_overwriting(request);
+  refuse_overwriting("-o", request.output_file, {request.baseline, request.limits, request.save});
+  refuse_overwriting("--save", request.save, {request.limits});  // it may name the baseline, which renews it
   request.options.expectations = read_expectations(request.baseline, request.limits);
   PageFile page(request.output.html, {request.baseline, request.limits, request.save, request.output_file});
   std::optional<platform::PendingFile> saved;

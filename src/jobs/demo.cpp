@@ -8,7 +8,6 @@
 #include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "jobs/page_file.hpp"
 #include "report/figures.hpp"
 #include "store/reader.hpp"
 

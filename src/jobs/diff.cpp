@@ -6,7 +6,6 @@
 #include "jobs/analyze.hpp"
 #include "jobs/check_files.hpp"
 #include "jobs/fleet.hpp"
-#include "jobs/page_file.hpp"
 #include "report/diff_report.hpp"
 
 namespace dispatchprobe::jobs {

@@ -55,7 +55,7 @@ void refuse_options_of_other_formats(const ExportRequest& request) {
   const std::string_view format = request.exporter->name;
   const bool has_window = format == "perfetto" || format == "workload" || request.rows == formats::CsvRows::findings;
   if (!has_window && !request.window.range.empty())
-    throw BadInput("--range chooses the window for findings or a workload, and this export has neither. Leave it out.");
+    throw BadInput("--range chooses the steps for findings or a workload, and this export has neither. Leave it out.");
 }
 
 }  // namespace
@@ -65,7 +65,7 @@ std::span<const Exporter> exporters() {
       {"perfetto", "a timeline with the findings, for ui.perfetto.dev", export_perfetto},
       {"csv", "a table for a spreadsheet or pandas", export_csv},
       {"folded", "stacks for flamegraph.pl, inferno or speedscope", export_folded},
-      {"workload", "the timing of one iteration, for 'run --workload'", export_workload},
+      {"workload", "the timing of one step, for 'run --workload'", export_workload},
   });
   return table;
 }
@@ -83,9 +83,7 @@ void export_trace(const ExportRequest& request) {
   refuse_options_of_other_formats(request);
   std::optional<platform::PendingFile> pending;
   if (!request.output.empty()) {
-    if (name_one_file(request.trace, request.output)) {
-      throw BadInput(fmt::format("{} is the trace itself. Choose another path.", request.output.string()));
-    }
+    refuse_overwriting("-o", request.output, {request.trace});
     if (request.output.extension() == ".dprobe") {
       throw BadInput(fmt::format("{} is a name for a recording, which an export is not. Choose another path.",
                                  request.output.string()));

@@ -7,7 +7,6 @@
 #include "base/error.hpp"
 #include "base/utc.hpp"
 #include "jobs/check_files.hpp"
-#include "jobs/page_file.hpp"
 #include "preflight/fleet.hpp"
 #include "preflight/pairing.hpp"
 #include "report/check/fleet_report.hpp"

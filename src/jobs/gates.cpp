@@ -6,7 +6,6 @@
 #include <charconv>
 #include <cmath>
 #include <set>
-#include <sstream>
 
 #include "analysis/rules/rules.hpp"
 #include "base/error.hpp"
@@ -27,9 +26,7 @@ FailOn parse_fail_on(std::string_view list) {
   std::vector<std::string_view> known{name_of(Level::problem), name_of(Level::hint)};
   for (const analysis::Rule& rule : analysis::rules()) known.push_back(rule.code);
   FailOn conditions;
-  std::istringstream words(std::string(list) + ',');
-  for (std::string word; std::getline(words, word, ',');) {
-    const std::string_view condition = trimmed(word);
+  for (const std::string_view condition : split_list(list)) {
     if (std::ranges::find(known, condition) == known.end()) {
       throw BadInput(
           fmt::format("'{}' is no level and no finding's code. {}", condition, suggestion(condition, known)));

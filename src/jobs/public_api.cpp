@@ -14,7 +14,7 @@ analysis::Options checked_options(const Options& options) {
   const int choices = static_cast<int>(!options.range.empty()) + static_cast<int>(options.from_ns || options.to_ns) +
                       static_cast<int>(options.whole);
   if (choices > 1)
-    throw Error("Options choose the window in more than one way. Set range, from_ns and to_ns, or whole.");
+    throw Error("Options choose the part to analyze in more than one way. Set range, from_ns and to_ns, or whole.");
   return {.range = options.range, .from = options.from_ns, .to = options.to_ns, .whole = options.whole};
 }
 

@@ -2,11 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <cctype>
-
 #include "analysis/analyze.hpp"
 #include "formats/text_reader.hpp"
-#include "jobs/page_file.hpp"
 #include "measure/sweep.hpp"
 #include "report/figures.hpp"
 #include "report/progress.hpp"
@@ -45,10 +42,7 @@ workload::TitledPlan requested_plan(const RunRequest& request, const workload::O
 // The report is made from the file, so `analyze` gives the same one later.
 Report run_workload(const RunRequest& request, const analysis::Options& options) {
   workload::TitledPlan workload = requested_plan(request, request.options);
-  if (name_one_file(request.workload_file, request.recording)) {
-    throw BadInput(
-        fmt::format("-o would replace the workload file {}. Choose another name.", request.recording.string()));
-  }
+  refuse_overwriting("-o", request.recording, {request.workload_file});
   const platform::TemporaryFolder scratch;
   platform::PendingFile recording(request.recording.empty() ? scratch.path() / "run.dprobe" : request.recording,
                                   platform::Readers::owner);
@@ -103,19 +97,6 @@ void run(const RunRequest& request) {
   page.write(report);
   measure::require_verified(report.trials);
   enforce_fail_on(request.fail_on, report);
-}
-
-std::vector<OptionHelp> pattern_option_help() {
-  static constexpr auto value_names = spelt("N", "SIZE", "TIME", "KIND", "");
-  std::vector<OptionHelp> options;
-  for (const workload::PatternOption& option : workload::all_pattern_options()) {
-    std::string help(option.help);
-    help.front() = static_cast<char>(std::toupper(help.front()));
-    if (!option.choices.empty()) help += ": " + joined({option.choices.begin(), option.choices.end()}, ", ");
-    options.push_back(
-        {std::string(option.name), std::string(value_names.at(static_cast<std::size_t>(option.kind))), help});
-  }
-  return options;
 }
 
 }  // namespace dispatchprobe::jobs

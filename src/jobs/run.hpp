@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <string>
-#include <vector>
 
 #include "jobs/gates.hpp"
 #include "jobs/output.hpp"
@@ -23,13 +22,5 @@ struct RunRequest {
 
 // Times the workload and its rewrites, prints the report or the sweep, and then enforces the gates.
 void run(const RunRequest& request);
-
-// A pattern's options, for the command line.
-struct OptionHelp {
-  std::string name;
-  std::string value_name;  // empty for a flag
-  std::string help;
-};
-std::vector<OptionHelp> pattern_option_help();
 
 }  // namespace dispatchprobe::jobs

@@ -14,7 +14,6 @@
 #include "gpu/nvml.hpp"
 #include "gpu/setup.hpp"
 #include "jobs/analyze.hpp"
-#include "jobs/page_file.hpp"
 #include "platform/append_file.hpp"
 #include "platform/clock.hpp"
 #include "platform/files.hpp"
@@ -52,12 +51,6 @@ std::filesystem::path find_injected_library() {
                              platform::injected_library_name(), platform::executable_path().string()));
 }
 
-bool is_same_file(const std::filesystem::path& one, const std::filesystem::path& other) {
-  std::error_code absent;
-  const auto resolved = [&](const auto& path) { return weakly_canonical(absolute(path), absent); };
-  return !std::filesystem::is_other(one, absent) && resolved(one) == resolved(other);
-}
-
 // Found out now, so that a long run is not wasted.
 void refuse_bad_destinations(const TraceRequest& request, const std::optional<record::JobRank>& place) {
   const bool is_one_of_many = place && place->size > 1;
@@ -67,22 +60,17 @@ void refuse_bad_destinations(const TraceRequest& request, const std::optional<re
                     *place->size, request.recording->of(0).string()));
   }
   const int rank = place ? place->rank : 0;
-  for (const auto& path : {request.recording, request.report}) {
+  std::vector<std::filesystem::path> used;
+  for (const std::string& word : request.command) {
+    if (std::error_code absent; std::filesystem::is_regular_file(word, absent)) used.emplace_back(word);
+  }
+  for (const auto& [option, path] : {std::pair("-o", request.recording), std::pair("--report", request.report)}) {
     if (!path) continue;
     const platform::PendingFile trial(path->of(rank));
-    for (const std::string& word : request.command) {
-      if (std::error_code absent; std::filesystem::is_regular_file(word, absent) && is_same_file(path->of(rank), word))
-        throw BadInput(fmt::format("{} is part of the command, and would be overwritten. Choose another path.", word));
-    }
+    refuse_overwriting(option, path->of(rank), used);
+    used.push_back(path->of(rank));
   }
-  const auto of_rank = [&](const std::optional<tracing::RankedPath>& path) {
-    return path ? path->of(rank) : std::filesystem::path();
-  };
-  [[maybe_unused]] const PageFile trial(tracing::RankedPath(request.output.html.string()).of(rank),
-                                        {of_rank(request.recording), of_rank(request.report)});
-  if (request.recording && request.report && is_same_file(request.recording->of(rank), request.report->of(rank))) {
-    throw BadInput("the recording and the report have the same name. Give each a file of its own.");
-  }
+  [[maybe_unused]] const PageFile trial(tracing::RankedPath(request.output.html.string()).of(rank), used);
 }
 
 // Beside the recording, so that they need no room elsewhere, and can be found if the whole job is killed.
@@ -240,7 +228,7 @@ class TraceJob {
     if (!request_.tries || saved_.files.empty()) return untried(std::nullopt);
     if (!twin_must_wait_.empty()) return untried(postponed_twin());
     try {
-      return analyze_files(saved_.files, options, Trying::on_a_twin);
+      return analyze_files(saved_.files, options, request_.tries);
     } catch (const Failure& failure) {
       return untried(TwinOutcome{failure.what()});
     }

@@ -3,7 +3,7 @@
 
 #include "gpu/devices.hpp"
 #include "gpu/executor.hpp"
-#include "measure/tracer_timing.hpp"
+#include "measure/calibration.hpp"
 #include "measure/trial_figures.hpp"
 #include "measure/worker.hpp"
 #include "platform/child_process.hpp"

@@ -62,7 +62,7 @@ void compare_machines(const Trace& trace, const twin::Twin& twin, const Survey& 
   if (outcome.same_gpu != true) {
     outcome.notes.push_back(
         fmt::format("{}. Kernels and long pageable copies keep their recorded times, but launches and other copies are "
-                    "this machine's, so pin's gain includes any difference between the links.",
+                    "this machine's, so the gain of pinning includes any difference in copy speed between the two.",
                     model.empty() ? "The recording does not name its GPU"
                                   : fmt::format("This GPU is not the one that recorded, which was the {}", model)));
   }
@@ -89,10 +89,11 @@ std::string why_unlike(const twin::Twin& twin, const TwinOutcome& outcome) {
         "{} or {} set, set the same for this command.",
         connections_variable, copy_connections_variable);
   }
-  return fmt::format("at the recorded pace it takes {} for the recorded {}: {:.1f}% too {}, where {} is the limit. {}",
-                     format_duration(outcome.reproduced_ns.value()), format_duration(outcome.recorded_ns.value()),
-                     100 * std::abs(outcome.error().value()), is_short ? "short" : "long",
-                     format_percent(largest_twin_error), cause);
+  return fmt::format(
+      "at the recorded pace it takes {} and the program took {}: {:.1f}% too {}, where {} is the "
+      "limit. {}",
+      format_duration(outcome.reproduced_ns.value()), format_duration(outcome.recorded_ns.value()),
+      100 * std::abs(outcome.error().value()), is_short ? "short" : "long", format_percent(largest_twin_error), cause);
 }
 
 void run_twin(const Trace& trace, const analysis::Options& options, analysis::Tried& tried) {

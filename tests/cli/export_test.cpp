@@ -126,7 +126,7 @@ TEST_F(Export, AnUnwritablePathFailsBeforeTheTraceIsRead) {
 TEST_F(Export, AFailureLeavesTheOldOutputAndNothingElse) {
   const std::string old = write("out/old.csv", "kept");
   EXPECT_TRUE(ends_with(2, "not a trace", {"export", write("bad.json", "{}"), "--to", "csv", "-o", old}));
-  EXPECT_TRUE(ends_with(2, "the trace itself", {"export", old, "--to", "csv", "-o", old}));
+  EXPECT_TRUE(ends_with(2, "uses already", {"export", old, "--to", "csv", "-o", old}));
   EXPECT_EQ(read_file(old), "kept");
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(path("out")), {}), 1);
   const std::string recording = write("other.dprobe", "kept");

@@ -45,7 +45,7 @@ bool may_include(const std::string& folder, const std::string& other) {
       {"preflight", {"gpu"}},
       {"measure", {"analysis", "gpu", "preflight", "record", "report", "twin", "workload"}},
       {"tracing", {"formats", "gpu", "record", "store"}},
-      {"cli", {"jobs", "measure"}}};
+      {"cli", {"jobs", "measure", "workload"}}};
   if (other == folder || other == "base") return true;
   if (folder == "base") return false;
   if (other == "model") return true;
@@ -69,7 +69,7 @@ TEST(Layout, FoldersIncludeOnlyWhatTheyMay) {
 
 TEST(Layout, JobsHoldsOneFileForEachCommandAndFewOthers) {
   const std::set<std::string> others{"CMakeLists", "demos",      "public_api", "check_files",
-                                     "gates",      "load_trace", "output",     "page_file"};
+                                     "gates",      "load_trace", "output"};
   for (const auto& entry : std::filesystem::directory_iterator(test::source_root() / "src/jobs")) {
     const std::string name = entry.path().stem().string();
     EXPECT_TRUE(others.contains(name) || std::filesystem::exists(test::source_root() / "src/cli" / (name + ".cpp")))

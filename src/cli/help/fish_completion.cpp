@@ -36,14 +36,7 @@ complete -c dispatchprobe -n '__dispatchprobe_in ""' -l version -d 'Show the ver
 )fish";
 
 // Unlike a POSIX shell, fish reads backslashes inside single quotes.
-std::string fish_word(std::string_view text) {
-  std::string word = "'";
-  for (const char letter : text) {
-    if (letter == '\'' || letter == '\\') word += '\\';
-    word += letter;
-  }
-  return word + "'";
-}
+std::string fish_word(std::string_view text) { return "'" + with_backslashes(text, "'\\") + "'"; }
 
 std::string fish_offer(const Offer& offer) {
   switch (offer.kind) {

@@ -6,15 +6,6 @@
 namespace dispatchprobe::cli {
 namespace {
 
-std::string with_backslashes(std::string_view text, std::string_view before) {
-  std::string escaped;
-  for (const char letter : text) {
-    if (before.find(letter) != std::string_view::npos) escaped += '\\';
-    escaped += letter;
-  }
-  return escaped;
-}
-
 std::string markdown_section(const Command& command) {
   std::string section = fmt::format("\n## {0}\n\n`dispatchprobe {0} {1}`\n\n{2}.\n\n| Option | Meaning |\n|---|---|\n",
                                     command.name, synopsis_of(command), command.summary);

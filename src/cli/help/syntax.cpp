@@ -53,6 +53,15 @@ std::string synopsis_of(const Command& command) {
   return fmt::format("{}", fmt::join(parts, " "));
 }
 
+std::string with_backslashes(std::string_view text, std::string_view before) {
+  std::string escaped;
+  for (const char letter : text) {
+    if (before.find(letter) != std::string_view::npos) escaped += '\\';
+    escaped += letter;
+  }
+  return escaped;
+}
+
 Examples split_examples(std::string_view text) {
   Examples examples;
   while (!text.empty()) {

@@ -24,6 +24,8 @@ Offer offer_for(const Option& option);
 std::string option_label(const Option& option);   // "-o, --output FILE", or "FILE..." for a positional argument
 std::string synopsis_of(const Command& command);  // what follows its name: "FILE --to FORMAT [OPTIONS]"
 
+std::string with_backslashes(std::string_view text, std::string_view before);  // before each of these letters
+
 // A command's examples are indented, and any notes after them are not.
 struct Examples {
   std::vector<std::string_view> lines;

@@ -10,14 +10,7 @@ namespace dispatchprobe::cli {
 namespace {
 
 // Brackets and colons part the fields of a specification for _arguments.
-std::string zsh_field(std::string_view text) {
-  std::string field;
-  for (const char letter : text) {
-    if (std::string_view("[]:\\").find(letter) != std::string_view::npos) field += '\\';
-    field += letter;
-  }
-  return field;
-}
+std::string zsh_field(std::string_view text) { return with_backslashes(text, "[]:\\"); }
 
 std::string zsh_action(const Offer& offer) {
   switch (offer.kind) {
