@@ -9,7 +9,9 @@ set(packaging ${PROJECT_SOURCE_DIR}/packaging)
 
 install(TARGETS dispatchprobe)
 install(FILES LICENSE NOTICE README.md TYPE DOC)
-install(DIRECTORY docs schemas examples TYPE DOC USE_SOURCE_PERMISSIONS)
+# The examples' top CMake file works only within this build.
+install(DIRECTORY docs schemas examples TYPE DOC USE_SOURCE_PERMISSIONS
+        REGEX "/examples/CMakeLists\\.txt$|/__pycache__$" EXCLUDE)
 if(WIN32)
   install(TARGETS dispatchprobe_inject DESTINATION ${CMAKE_INSTALL_BINDIR})
   return()

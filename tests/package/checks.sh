@@ -19,8 +19,21 @@ expect() {
   [[ $output == *"$1"* ]] || fail "'${*:2}' did not print '$1':"$'\n'"$output"
 }
 
+# check_links FOLDER: each relative link in the Markdown below it must lead to a file.
+check_links() {
+  local page link checked=0
+  while IFS= read -r page; do
+    while IFS= read -r link; do
+      [[ -e ${page%/*}/$link ]] || fail "$page links to $link, which is not installed"
+      checked=$((checked + 1))
+    done < <(awk '/^```/ { code = !code } !code' "$page" | grep -oP '\]\(\K[^):#]+(?=[)#])')
+  done < <(find "$1" -name '*.md')
+  ((checked > 0)) || fail "$1 has no manual"
+}
+
 check_files() {
   local share=$1/share
+  check_links "$share/doc/dispatchprobe"
   expect "Apache License" cat "$share/doc/dispatchprobe/LICENSE"
   expect "Niels Lohmann" cat "$share/doc/dispatchprobe/NOTICE"
   expect ".TH " gzip --decompress --force --stdout "$share"/man/man1/dispatchprobe.1*

@@ -10,5 +10,11 @@ expect "" cmake --install "$build" --prefix "$scratch/first"
 mv first "moved here"
 check_installation "$scratch/moved here"
 
+expect "" cmake -S "moved here/share/doc/dispatchprobe/examples/api" -B example -G Ninja \
+  -DCMAKE_PREFIX_PATH="$scratch/moved here"
+expect "" cmake --build example
+problems=$(example/list_problems "$tests/../src/jobs/demos/blocked-queue.dprobe") && fail "the example found no problem"
+[[ $problems == *copy-queue-blocking* ]] || fail "the example printed: $problems"
+
 exported=$(nm --dynamic --defined-only --demangle "moved here"/lib*/libdispatchprobe.so)
 if grep -vE 'dispatchprobe::v1::|__cxa_get_globals' <<<"$exported"; then fail "the API exports these too"; fi
