@@ -185,6 +185,7 @@ class TraceJob {
                       std::back_inserter(facts_.warnings));
     book_tracer_cost();
     facts_.provenance.title = tracing::title_of_command(request_.command);
+    facts_.provenance.command = tracing::pasteable_command(request_.command);
     if (place_ && place_->size > 1) facts_.provenance.rank = place_->rank;
     facts_.machine = platform::describe_host();
     facts_.machine.settings.reset();  // the program may have changed them, and each process has stored its own

@@ -22,8 +22,8 @@ void make_printable(std::initializer_list<std::string*> texts) {
 void make_facts_printable(Trace& trace) {
   Provenance& provenance = trace.provenance;
   Machine& machine = trace.machine;
-  make_printable({&provenance.title, &provenance.framework, &provenance.iteration_range, &machine.os, &machine.cpu,
-                  &machine.driver_version});
+  make_printable({&provenance.title, &provenance.command, &provenance.framework, &provenance.iteration_range,
+                  &machine.os, &machine.cpu, &machine.driver_version});
   for (Gpu& gpu : machine.gpus) make_printable({&gpu.name});
   for (Trial& trial : trace.trials) {
     make_printable({&trial.strategy, &trial.variant});

@@ -126,6 +126,8 @@ void fields(auto& io, Is<Provenance> auto& provenance) {
   io.choice(provenance.tracer, Tracer::kineto);
   io(provenance.title, provenance.framework, provenance.iteration_range, provenance.rank,
      provenance.tracer_cost_per_call, provenance.synthetic, provenance.timed_kernels);
+  if (io.has_later_fields()) io(provenance.knows_sleeps);
+  if (io.has_later_fields()) io(provenance.command);
 }
 
 void fields(auto& io, Is<Trial> auto& trial) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/shell.hpp"
 #include "base/text.hpp"
 #include "platform/traced_program.hpp"
 
@@ -75,6 +76,13 @@ std::string title_of_command(const std::vector<std::string>& command) {
     title += ' ' + word;
   }
   return printable(title);
+}
+
+std::string pasteable_command(const std::vector<std::string>& command) {
+  if (title_of_command(command).find("…") != std::string::npos) return "";
+  std::string line;
+  for (const std::string& word : command) line += (line.empty() ? "" : " ") + shell_word(word);
+  return printable(line) == line ? line : "";
 }
 
 std::vector<std::string> explain_outcome(const Roster& roster, const record::InjectionSettings& settings,

@@ -1,3 +1,4 @@
+#include "base/shell.hpp"
 #include "record/tracing.hpp"
 #include "support/places.hpp"
 #include "tracing/system_monitor.hpp"
@@ -108,6 +109,12 @@ TEST_F(Capture, HasTheTracersCostMeasuredOrRecalled) {
   EXPECT_NE(cost("recent"), 987654);
   write_file(kept, "987654 5");
   EXPECT_NE(cost("fresh"), 987654);
+}
+
+TEST_F(Capture, KeepsTheCommandForAdviceToQuote) {
+  const std::string program = product_path().string();
+  run_product({"trace", "--calibration", "none", "-o", recording.string(), "--", program, "no such"}, environment);
+  EXPECT_EQ(store::read_recording(recording).provenance.command, shell_word(program) + " 'no such'");
 }
 
 TEST_F(Capture, RefusesBadOptionsBeforeTheProgramRuns) {

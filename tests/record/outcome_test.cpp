@@ -53,6 +53,13 @@ TEST(Title, HoldsNoVariablesButCudas) {
   EXPECT_EQ(tracing::title_of_command({"app", std::string(100, 'x')}), "app …");
 }
 
+TEST(PasteableCommand, IsWholeAndQuotedOrElseEmpty) {
+  EXPECT_EQ(tracing::pasteable_command({"./bin/app", "two words", "$HOME", ""}), "./bin/app 'two words' '$HOME' ''");
+  EXPECT_EQ(tracing::pasteable_command({"env", "HF_TOKEN=secret", "app"}), "");
+  EXPECT_EQ(tracing::pasteable_command({"app", std::string(100, 'x')}), "");
+  EXPECT_EQ(tracing::pasteable_command({"app", "\x1B[2J"}), "");
+}
+
 class Parts : public testing::Test {
  protected:
   tracing::TracedProcess& add_process(std::optional<int> rank, bool submitted) {
