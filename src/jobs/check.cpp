@@ -6,7 +6,6 @@
 #include <thread>
 
 #include "jobs/check_files.hpp"
-#include "jobs/page_file.hpp"
 #include "measure/worker.hpp"
 #include "platform/clock.hpp"
 #include "preflight/standing.hpp"
@@ -56,10 +55,7 @@ class WorkerInstruments : public preflight::Instruments {
   Answer ask(const measure::message::Request& question) {
     try {
       worker_->set_timeout(std::max<Nanos>(time_left(), 0));
-      measure::message::Reply reply = worker_->ask(question);
-      if (const auto* declined = std::get_if<measure::message::Declined>(&reply))
-        throw RunFailed(declined->reason + ".");
-      return std::move(std::get<Answer>(reply));
+      return worker_->ask<Answer>(question);
     } catch (const Failure&) {
       worker_.reset();
       if (time_left() <= 0) throw_out_of_time();
@@ -79,17 +75,6 @@ std::string render_check(const CheckResult& result, const CheckRequest& request,
   return report::render_text(result, style);
 }
 
-// --save may name the baseline, which renews it.
-void refuse_overwriting(const CheckRequest& request) {
-  const auto refuse = [](const char* option, const std::filesystem::path& written, const std::filesystem::path& other) {
-    if (!name_one_file(written, other)) return;
-    throw BadInput(fmt::format("{} names {}, which this command uses already. Give the result a file of its own.",
-                               option, written.string()));
-  };
-  for (const auto& other : {request.baseline, request.limits, request.save}) refuse("-o", request.output_file, other);
-  refuse("--save", request.save, request.limits);
-}
-
 preflight::CheckOutcome check_through_worker(const CheckRequest& request) {
   WorkerInstruments instruments(request);
   return preflight::run_check(instruments, request.options);
@@ -98,7 +83,8 @@ preflight::CheckOutcome check_through_worker(const CheckRequest& request) {
 }  // namespace
 
 void check(CheckRequest request) {
-  refuse_overwriting(request);
+  refuse_overwriting("-o", request.output_file, {request.baseline, request.limits, request.save});
+  refuse_overwriting("--save", request.save, {request.limits});  // it may name the baseline, which renews it
   request.options.expectations = read_expectations(request.baseline, request.limits);
   PageFile page(request.output.html, {request.baseline, request.limits, request.save, request.output_file});
   std::optional<platform::PendingFile> saved;

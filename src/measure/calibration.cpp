@@ -2,19 +2,31 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <fstream>
-#include <sstream>
+#include <functional>
 
 #include "base/error.hpp"
+#include "base/statistics.hpp"
 #include "base/version.hpp"
-#include "platform/child_process.hpp"
+#include "gpu/context.hpp"
+#include "gpu/kernels/arguments.hpp"
+#include "gpu/nvml.hpp"
+#include "gpu/runtime_launcher.hpp"
+#include "measure/pool.hpp"
+#include "platform/clock.hpp"
 #include "platform/files.hpp"
 #include "platform/system.hpp"
 #include "record/cupti_unavailable.hpp"
+#include "record/injection_settings.hpp"
+#include "record/session.hpp"
 
 namespace dispatchprobe::measure {
 namespace {
+
+using message::TracerCost;
 
 constexpr Nanos longest_calibration = 10 * second;
 constexpr std::chrono::hours calibration_lifetime(1);
@@ -28,20 +40,25 @@ std::optional<std::filesystem::path> calibration_file() {
   return *folder / fmt::format("tracer-cost-{:016x}", std::hash<std::string>()(kind));
 }
 
+bool is_plausible(TracerCost cost) {
+  const auto [least, most] = std::minmax(cost.runtime_launch, cost.driver_launch);
+  return least >= 0 && most < millisecond;
+}
+
 std::optional<TracerCost> recall_cost(const std::filesystem::path& file) {
   std::error_code error;
   const auto age = std::filesystem::file_time_type::clock::now() - std::filesystem::last_write_time(file, error);
   if (error || age > calibration_lifetime) return std::nullopt;
-  std::string text;
-  std::getline(std::ifstream(file), text);
-  return TracerCost::parse(text);
+  TracerCost cost;
+  if (!(std::ifstream(file) >> cost.runtime_launch >> cost.driver_launch)) return std::nullopt;
+  return is_plausible(cost) ? std::optional(cost) : std::nullopt;
 }
 
 void remember_cost(const std::filesystem::path& file, TracerCost cost) {
   std::error_code ignored;
   std::filesystem::create_directories(file.parent_path(), ignored);
   try {
-    platform::PendingFile(file).commit(cost.text());
+    platform::PendingFile(file).commit(fmt::format("{} {}\n", cost.runtime_launch, cost.driver_launch));
   } catch (const BadInput&) {
     return;  // it will be measured again
   }
@@ -50,29 +67,60 @@ void remember_cost(const std::filesystem::path& file, TracerCost cost) {
 std::optional<TracerCost> measure_cost(const std::filesystem::path& cupti) {
   try {
     const platform::TemporaryFolder scratch;
-    platform::Command command{.program = platform::executable_path(),
-                              .arguments = {calibration_command},
-                              .environment = {{"TMPDIR", scratch.path().string()}},
-                              .error_file = scratch.path() / "errors",
-                              .with_channel = true};
-    if (!cupti.empty()) command.environment[record::cupti_variable] = cupti.string();
-    const platform::ChildProcess worker(command);
-    if (!worker.channel().wait_readable(longest_calibration)) return std::nullopt;
-    return TracerCost::parse(worker.channel().receive().value_or(""));
-  } catch (const BadInput&) {
+    Pool pool(cupti.empty() ? CudaSettings{} : CudaSettings{{record::cupti_variable, cupti.string()}},
+              longest_calibration);
+    pool.start(0);
+    const auto cost =
+        pool.first().ask<TracerCost>(message::Calibrate{(scratch.path() / "calibration.dprobe").string()});
+    return is_plausible(cost) ? std::optional(cost) : std::nullopt;
+  } catch (const Failure&) {
     return std::nullopt;
   }
 }
 
+// Too few to fill the driver's queue, so the host never waits for the GPU, however busy that is.
+constexpr int launches_a_batch = 500;
+constexpr std::size_t calibration_batches = 21;
+
+Nanos median_time_to_launch(const std::function<void()>& launch, const gpu::Driver& driver, CUstream stream) {
+  std::array<Nanos, calibration_batches> times{};
+  for (Nanos& time : times) {
+    const Nanos start = platform::steady_time();
+    for (int count = 0; count < launches_a_batch; ++count) launch();
+    time = platform::steady_time() - start;
+    driver.cuStreamSynchronize(stream);
+  }
+  return quantile(times, 0.5) / launches_a_batch;
+}
+
 }  // namespace
 
-std::string TracerCost::text() const { return fmt::format("{} {}\n", runtime_launch, driver_launch); }
+TracerCost time_tracer(gpu::Context& context, const std::filesystem::path& recording) {
+  const gpu::Driver& driver = context.driver();
+  const record::Cupti cupti =
+      record::load_cupti(driver.version, gpu::has_gpu_older_than(record::oldest_gpu_of_cupti_13));
+  CUfunction kernel = context.function(gpu::Module::timed, "timed_work");
+  CUstream stream = context.stream(0, {});
+  const std::function<void()> through_driver = [&] {
+    device::Work nothing;
+    std::array<void*, 1> arguments{&nothing};
+    driver.cuLaunchKernel(kernel, 1, 1, 1, 32, 1, 1, 0, stream, arguments.data(), nullptr);
+  };
+  const auto through_runtime = gpu::empty_launch_through_runtime(cupti.file, driver.version, stream);
+  const auto time_both = [&] {
+    const Nanos direct = median_time_to_launch(through_driver, driver, stream);
+    return std::pair(through_runtime ? median_time_to_launch(through_runtime, driver, stream) : direct, direct);
+  };
+  // First, since CUPTI leaves some of its cost behind once it has been on.
+  const auto untraced = time_both();
 
-std::optional<TracerCost> TracerCost::parse(const std::string& text) {
-  const auto is_plausible = [](Nanos cost) { return cost >= 0 && cost < millisecond; };
-  TracerCost cost;
-  if (!(std::istringstream(text) >> cost.runtime_launch >> cost.driver_launch)) return std::nullopt;
-  return is_plausible(cost.runtime_launch) && is_plausible(cost.driver_launch) ? std::optional(cost) : std::nullopt;
+  // Static, so that the answer does not wait for records that nobody reads. A worker ends without destructors.
+  static record::Session session(
+      cupti, recording,
+      {.latency_timestamps = record::wants_latency_timestamps(), .allocations = true, .paced_buffers = true});
+  session.begin_capture();
+  const auto traced = time_both();
+  return {std::max<Nanos>(0, traced.first - untraced.first), std::max<Nanos>(0, traced.second - untraced.second)};
 }
 
 std::optional<TracerCost> tracer_cost(Calibration calibration, const std::filesystem::path& cupti) {
