@@ -25,6 +25,7 @@
 #include "report/text_report.hpp"
 #include "tracing/host_sampler.hpp"
 #include "tracing/outcome.hpp"
+#include "tracing/sleep_monitor.hpp"
 #include "tracing/system_monitor.hpp"
 
 namespace dispatchprobe::jobs {
@@ -173,10 +174,14 @@ class TraceJob {
 
   void watch() {
     tracing::SystemMonitor monitor;
+    tracing::SleepMonitor sleeps;
     tracing::HostSampler sampler;
     while (!program_->status() && !roster_->capture_is_over()) {
       pause_for(request_.capture.stacks ? platform::sampling_period : watching_period);
-      if (roster_->update()) monitor.watch(roster_->processes());
+      if (roster_->update()) {
+        monitor.watch(roster_->processes());
+        sleeps.watch(roster_->processes());
+      }
       if (request_.capture.stacks) sampler.sample(roster_->processes());
     }
     if (const auto warning = sampler.close()) facts_.warnings.push_back(*warning);

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <ctime>
 #include <fstream>
 #include <string>
 #include <string_view>
 
+#include "platform/activity.hpp"
 #include "platform/resource_usage.hpp"
 
 namespace dispatchprobe::platform {
@@ -29,10 +29,8 @@ std::optional<double> second_counter(const std::string& path, double unit) {
 }
 
 std::optional<double> cpu_seconds_of(std::int64_t process) {
-  clockid_t clock = 0;
-  timespec used{};
-  if (clock_getcpuclockid(static_cast<pid_t>(process), &clock) != 0 || clock_gettime(clock, &used) != 0) return {};
-  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / second;
+  const auto used = process_cpu_time(process);
+  return used ? std::optional(static_cast<double>(*used) / second) : std::nullopt;
 }
 
 std::optional<double> machine_busy_seconds() {

@@ -36,7 +36,10 @@ std::int64_t thread_id() {
 
 std::thread start_guest_thread(std::function<void()> work) {
   const AllSignalsBlocked inherited;
-  return std::thread(std::move(work));
+  return std::thread([work = std::move(work)] {
+    pthread_setname_np(pthread_self(), guest_thread_name);
+    work();
+  });
 }
 
 void after_fork_in_child(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "formats/builder/framework.hpp"
 #include "store/fields.hpp"
 #include "store/losses.hpp"
 
@@ -94,6 +95,9 @@ void Assembler::take(RecordType type, Decoder& record) {
       break;
     case RecordType::overhead:
       if (const auto overhead = decode<OverheadRecord>(record)) builder_.add(*overhead);
+      break;
+    case RecordType::sleep:
+      if (const auto sleep = decode<SleepRecord>(record)) builder_.add(*sleep);
       break;
     case RecordType::stack:
       if (const auto stack = decode<StackRecord>(record)) take_stack(*stack);
@@ -263,6 +267,7 @@ Trace Assembler::finish(const std::string& damage) && {
     trace.warnings.push_back(std::move(warning));
   if (!damage.empty() || has_cut_part_ || !trace.untimed.empty()) trace.complete = false;
   make_facts_printable(trace);
+  recognise_framework(trace);
   place_samples(trace);
   place_readings(trace);
   return trace;

@@ -90,7 +90,7 @@ class Encoder {
     } else if constexpr (std::signed_integral<Value>) {
       put_difference<std::int64_t>(value, 0);
     } else if constexpr (std::floating_point<Value>) {
-      put(std::bit_cast<std::uint64_t>(value));
+      put(std::bit_cast<std::uint64_t>(static_cast<double>(value)));
     } else {
       fields(*this, value);
     }
@@ -186,7 +186,7 @@ class Decoder {
     } else if constexpr (std::signed_integral<Value>) {
       value = after<Value>(0);
     } else if constexpr (std::floating_point<Value>) {
-      value = std::bit_cast<double>(number());
+      value = static_cast<Value>(std::bit_cast<double>(number()));
     } else {
       fields(*this, value);
     }

@@ -92,6 +92,11 @@ void fields(auto& io, Is<OverheadRecord> auto& record) {
   io.choice(record.kind, OverheadKind::command_buffer_full);
 }
 
+void fields(auto& io, Is<SleepRecord> auto& record) {
+  span_fields(io, record);
+  io(record.thread, record.others_busy);
+}
+
 void fields(auto& io, Is<StackRecord> auto& record) { io(record.process, record.id, record.frames); }
 
 void fields(auto& io, Is<HostSampleRecord> auto& record) {
@@ -126,6 +131,7 @@ void fields(auto& io, Is<Provenance> auto& provenance) {
   io.choice(provenance.tracer, Tracer::kineto);
   io(provenance.title, provenance.framework, provenance.iteration_range, provenance.rank,
      provenance.tracer_cost_per_call, provenance.synthetic, provenance.timed_kernels);
+  if (io.has_later_fields()) io(provenance.knows_sleeps);
 }
 
 void fields(auto& io, Is<Trial> auto& trial) {

@@ -44,8 +44,9 @@ enum class RecordType : std::uint8_t {
   progress = 23,
   part_resumed = 24,
   loss = 25,
+  sleep = 26,
 };
-inline constexpr std::size_t record_type_limit = 26;
+inline constexpr std::size_t record_type_limit = 27;
 
 inline constexpr std::size_t largest_chunk = 16 * mebibyte;  // stored, and inflated
 inline constexpr std::size_t longest_text = 64 * kibibyte;

@@ -76,6 +76,7 @@ void Writer::add(const CallRecord& record) { state_->put(RecordType::call, recor
 void Writer::add(const CallDetailRecord& record) { state_->put(RecordType::call_detail, record); }
 void Writer::add(const RangeRecord& record) { state_->put(RecordType::range, record); }
 void Writer::add(const OverheadRecord& record) { state_->put(RecordType::overhead, record); }
+void Writer::add(const SleepRecord& record) { state_->put(RecordType::sleep, record); }
 void Writer::add(const StackRecord& record) { state_->put(RecordType::stack, record); }
 void Writer::add(const HostSampleRecord& record) { state_->put(RecordType::host_sample, record); }
 void Writer::add(const ReadingRecord& record) { state_->put(RecordType::reading, record); }

@@ -29,6 +29,7 @@ class Writer {
   void add(const CallDetailRecord& record);
   void add(const RangeRecord& record);
   void add(const OverheadRecord& record);
+  void add(const SleepRecord& record);
   void add(const StackRecord& record);
   void add(const HostSampleRecord& record);
   void add(const ReadingRecord& record);

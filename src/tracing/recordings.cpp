@@ -10,6 +10,7 @@
 #include "store/reader.hpp"
 #include "tracing/host_sampler.hpp"
 #include "tracing/own_code.hpp"
+#include "tracing/sleep_monitor.hpp"
 #include "tracing/system_monitor.hpp"
 
 namespace dispatchprobe::tracing {
@@ -37,6 +38,7 @@ struct RankRecording {
   std::vector<std::filesystem::path> others;
   std::string framework;
   bool misses_a_process = false;
+  std::optional<bool> knows_sleeps;  // of every process that submitted work
 
   void add(const TracedProcess& process) {
     if (process.part.empty()) {
@@ -44,8 +46,10 @@ struct RankRecording {
       return;
     }
     if (process.submitted && !process.framework.empty()) framework = process.framework;
-    for (const auto& part :
-         {process.part, process.side_file(readings_extension), process.side_file(samples_extension)}) {
+    if (process.submitted)
+      knows_sleeps = knows_sleeps.value_or(true) && store::is_recording(process.side_file(sleeps_extension));
+    for (const auto& part : {process.part, process.side_file(readings_extension), process.side_file(samples_extension),
+                             process.side_file(sleeps_extension)}) {
       if (!store::is_recording(part)) continue;
       if (file.empty()) {
         file = part;
@@ -62,6 +66,7 @@ struct RankRecording {
     }
     if (has_stacks && store::is_recording(file)) name_stacks(store::read_stacks(file), file, symbols);
     facts.provenance.framework = framework;
+    facts.provenance.knows_sleeps = knows_sleeps.value_or(false);
     facts.misses_a_process = misses_a_process;
     store::end_recording(file, facts);
   }

@@ -48,6 +48,34 @@ TEST(Nsight, ReadsStreamsWaitsRangesOverheadsAndCallChains) {
   EXPECT_EQ(trace.skipped_records, 0U);
 }
 
+TEST(Nsight, TakesBlockingSystemCallsOfCudaThreadsForSleeps) {
+  const std::string table = "CREATE TABLE OSRT_API (start, end, globalTid, nameId);";
+  EXPECT_FALSE(import_bytes(sample_nsight(table)).provenance.knows_sleeps);
+  const Trace trace = import_bytes(sample_nsight(table + R"(
+      INSERT INTO StringIds VALUES (90, 'pthread_cond_timedwait'), (91, 'ioctl'), (92, 'poll'), (93, 'futex');
+      INSERT INTO OSRT_API VALUES (5100, 5900, 281475647799337, 92), (3100, 3900, 281475647799337, 90),
+        (3200, 3800, 281475647799337, 93), (7100, 7900, 281475647799337, 91), (2000, 9000, 281475647799338, 92))"));
+  EXPECT_TRUE(trace.provenance.knows_sleeps);
+  ASSERT_EQ(trace.sleeps.size(), 2U);
+  EXPECT_EQ(trace.sleeps[0].start + trace.origin, 3100);
+  EXPECT_EQ(trace.sleeps[0].end + trace.origin, 3900);
+  EXPECT_EQ(trace.sleeps[1].thread, trace.calls.at(0).thread);
+  EXPECT_LT(trace.sleeps[1].others_busy, 0);
+}
+
+TEST(Nsight, KnowsAFrameworkByItsNames) {
+  const auto framework_with = [](const std::string& kernel, const std::string& range) {
+    return import_bytes(sample_nsight("UPDATE StringIds SET value = '" + kernel + "' WHERE id = 3;" +
+                                      "UPDATE StringIds SET value = '" + range + "' WHERE id = 6"))
+        .provenance.framework;
+  };
+  EXPECT_EQ(framework_with("scale", "step"), "");
+  EXPECT_EQ(framework_with("cupy_fill", "step"), "cupy");
+  EXPECT_EQ(framework_with("cupy_fill", "aten::add"), "pytorch");
+  EXPECT_EQ(framework_with("void at::native::fill()", "step"), "pytorch");
+  EXPECT_EQ(framework_with("loop_add_fusion", "XlaModule:#hlo_module=jit_add,program_id=3#"), "jax");
+}
+
 TEST(Nsight, GivesAKernelInAGreenContextOnlyItsSms) {
   const Trace trace = import_bytes(sample_nsight(R"(
       ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL ADD greenContextId DEFAULT 5;

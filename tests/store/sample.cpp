@@ -74,6 +74,7 @@ void expect_sample_facts(const Trace& trace) {
   EXPECT_EQ(std::tie(from.title, from.framework, from.iteration_range, from.rank, from.tracer_cost_per_call),
             std::tuple("chain · 6 streams", "pytorch", "pass", 3, 1350));
   EXPECT_TRUE(from.tracer == Tracer::nsight_systems && from.synthetic && from.timed_kernels);
+  EXPECT_FALSE(from.knows_sleeps);
   const Machine& machine = trace.machine;
   EXPECT_EQ(std::tie(machine.os, machine.cpu, machine.driver_model, machine.vendor, machine.driver_version,
                      machine.cuda_version),
@@ -179,9 +180,10 @@ void write_sample_of_losses(const std::filesystem::path& path) {
   writer.resume_part();
   writer.add(CallRecord{3 * millisecond, 4 * millisecond, {9, 9}, writer.intern("cudaDeviceSynchronize"), 3, true});
   writer.add(ProgressRecord{.time = 7 * millisecond, .process = 9});
+  writer.add(SleepRecord{2 * millisecond + 50, 3 * millisecond, {9, 9}, 1.5});
   writer.report_loss("A loss.");
   writer.flush();
-  store::end_recording(path, {});
+  store::end_recording(path, {.provenance = {.knows_sleeps = true}});
 }
 
 void expect_sample_of_losses(const Trace& trace) {
@@ -193,6 +195,10 @@ void expect_sample_of_losses(const Trace& trace) {
   EXPECT_TRUE(trace.warnings[1].starts_with("Process 9 (solver) stopped with the recording still open"));
   EXPECT_NE(trace.warnings[2].find("kernel 'hung' in stream 13, issued 5"), std::string::npos) << trace.warnings[2];
   EXPECT_FALSE(trace.complete);
+  const Sleep& sleep = trace.sleeps.at(0);
+  EXPECT_EQ(std::tie(sleep.start, sleep.end, sleep.thread, sleep.others_busy),
+            std::tuple(millisecond + 50, 2 * millisecond, 0U, 1.5F));
+  EXPECT_TRUE(trace.provenance.knows_sleeps);
 }
 
 }  // namespace dispatchprobe::test

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "model/records.hpp"
 #include "model/trace.hpp"
 
 // TraceBuilder's own: a trace that is still on the tracer's clock and ids, and the steps that finish it.
@@ -44,5 +45,8 @@ void find_finished(Trace& trace);
 
 // Drops and counts the operations that start long before their call, and forgets impossible latency timestamps.
 void check_against_calls(Trace& trace);
+
+// Gives a finished trace the sleeps of its threads that call CUDA, cut to its span and to one at a time.
+void place_sleeps(std::vector<SleepRecord> records, Trace& trace);
 
 }  // namespace dispatchprobe

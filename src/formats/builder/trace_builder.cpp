@@ -109,6 +109,7 @@ struct TraceBuilder::State : PendingTrace {
   std::map<StreamKey, StreamRecord> stream_facts;
   std::map<std::int64_t, std::string> process_names;
   std::map<std::int64_t, Nanos> capture_ends;
+  std::vector<SleepRecord> sleeps;
 
   Index process(std::int64_t id) {
     return place_of(id, processes, trace.processes, [&] { return Process{.id = id}; });
@@ -242,6 +243,10 @@ void TraceBuilder::add(const OverheadRecord& record) {
   state_->trace.overheads.push_back({record.start, record.end, thread, record.kind});
 }
 
+void TraceBuilder::add(const SleepRecord& record) {
+  if (state_->admit(record.start, record.end)) state_->sleeps.push_back(record);
+}
+
 Trace TraceBuilder::finish() && {
   const std::unique_ptr<State> state = std::move(state_);
   state->describe_streams_and_processes();
@@ -252,6 +257,7 @@ Trace TraceBuilder::finish() && {
   check_against_calls(state->trace);
   sort_by_start(state->trace);
   count_from_first_record(state->trace);
+  place_sleeps(std::move(state->sleeps), state->trace);
   return std::move(state->trace);
 }
 

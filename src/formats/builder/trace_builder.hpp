@@ -28,6 +28,7 @@ class TraceBuilder {
   void add(const CallDetailRecord& record);
   void add(const RangeRecord& record);
   void add(const OverheadRecord& record);
+  void add(const SleepRecord& record);
 
   // Work whose GPU times never came.
   void add_untimed(const OperationRecord& record);

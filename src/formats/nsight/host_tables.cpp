@@ -77,7 +77,6 @@ void read_nvtx_ranges(ExportReader& reader) {
     const NameId name = text_id.value() ? reader.name(text_id()) : reader.builder().intern(text.text());
     // PyTorch's emit_nvtx() marks each operator, as in "aten::add, seq = 7".
     const bool is_operator = reader.builder().trace().names[name].starts_with("aten::");
-    if (is_operator) reader.builder().trace().provenance.framework = "pytorch";
     reader.builder().add(RangeRecord{span.start(), span.end(), span.thread(), name,
                                      is_operator ? RangeKind::framework_operator : RangeKind::annotation});
   }
@@ -89,6 +88,31 @@ void read_overheads(Rows rows, ExportReader& reader) {
   while (rows.next()) {
     reader.builder().add(
         OverheadRecord{span.start(), span.end(), span.thread(), overhead_named(reader.string(name()))});
+  }
+}
+
+// Not ioctl, mmap or a spin lock, in which the thread mostly works.
+bool blocks(std::string_view function) {
+  constexpr auto names =
+      spelt("sleep", "usleep", "nanosleep", "clock_nanosleep", "pause", "poll", "ppoll", "select", "pselect", "futex",
+            "flock", "msgrcv", "semop", "semtimedop", "mq_receive", "mq_timedreceive", "accept", "accept4", "connect",
+            "read", "readv", "fread", "fgets", "getc", "fgetc", "getchar", "getline", "getdelim", "system",
+            "sigsuspend", "pthread_mutex_lock", "pthread_mutex_timedlock", "pthread_join", "pthread_timedjoin_np");
+  constexpr auto families = spelt("pread", "recv", "pthread_rwlock_rd", "pthread_rwlock_wr", "pthread_rwlock_timed");
+  return function.find("wait") != std::string_view::npos
+             ? function.find("trywait") == std::string_view::npos
+             : std::ranges::find(names, function) != names.end() ||
+                   std::ranges::any_of(families, [&](std::string_view family) { return function.starts_with(family); });
+}
+
+// With OS runtime tracing on there are always rows, if only from the driver's threads. An empty table proves nothing.
+void read_sleeps(ExportReader& reader) {
+  Rows rows = reader.rows("OSRT_API");
+  const SpanColumns span(rows);
+  const auto name = rows.column("nameId");
+  while (rows.next()) {
+    reader.builder().trace().provenance.knows_sleeps = true;
+    if (blocks(reader.string(name()))) reader.builder().add(SleepRecord{span.start(), span.end(), span.thread()});
   }
 }
 
@@ -119,6 +143,7 @@ void read_host_activity(ExportReader& reader) {
   read_nvtx_ranges(reader);
   read_overheads(reader.rows("PROFILER_OVERHEAD"), reader);
   read_overheads(reader.rows("CUPTI_ACTIVITY_KIND_OVERHEAD"), reader);
+  read_sleeps(reader);
   read_process_names(reader);
   read_diagnostics(reader);
 }

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <fstream>
 
 #include "base/shell.hpp"
 #include "base/text.hpp"
+#include "formats/builder/framework.hpp"
 #include "formats/nsight/export_reader.hpp"
 #include "formats/refusals.hpp"
 #include "platform/child_process.hpp"
@@ -19,11 +19,6 @@ void refuse_other_databases(const Database& database, const InputFile& file) {
   if (database.has_table("StringTable")) throw file.refusal(not_read("a recording of nvprof"));
   if (database.has_table("StringIds")) return;
   throw file.refusal(database.damaged() ? cut_before_records() : not_a_trace("an SQLite database of another program"));
-}
-
-bool has_pytorch_kernels(const Trace& trace) {
-  return std::ranges::any_of(trace.names,
-                             [](const std::string& name) { return name.find("at::native::") != std::string::npos; });
 }
 
 // A name that starts with a dash must not pass for an option.
@@ -61,7 +56,7 @@ Trace import_nsight_export(InputFile& file) {
 
   Trace trace = std::move(builder).finish();
   trace.provenance.tracer = Tracer::nsight_systems;
-  if (has_pytorch_kernels(trace)) trace.provenance.framework = "pytorch";
+  recognise_framework(trace);
   trace.complete = !database.damaged();
   if (!trace.complete && trace.operations.empty() && trace.calls.empty()) throw file.refusal(cut_before_records());
   return trace;

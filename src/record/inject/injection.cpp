@@ -90,8 +90,10 @@ void Injection::open_session() {
                      .on_write_failure = on_write_failure});
   notify(NoticeKind::recording, session_->cupti().version, session_->cupti().file.string());
   notify(NoticeKind::part, 0, part.string());
-  for (const char* name : {"libtorch_cuda.so", "torch_cuda.dll"}) {
-    if (platform::SharedLibrary::already_loaded(name)) notify(NoticeKind::framework, 0, "pytorch");
+  // The last one counts. CuPy has no library of a fixed name, and is known by its kernels.
+  for (const auto& [library, framework] :
+       {std::pair("libjax_common.so", "jax"), {"libtorch_cuda.so", "pytorch"}, {"torch_cuda.dll", "pytorch"}}) {
+    if (platform::SharedLibrary::already_loaded(library)) notify(NoticeKind::framework, 0, framework);
   }
   session_->collector().post([machine](store::Writer& writer) { writer.add(machine); });
   session_->watch([&](const ApiFunction& function) {

@@ -9,6 +9,7 @@
 #include "awkward_calls.hpp"
 #endif
 
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -48,6 +49,11 @@ void launch_on_eight_threads(Value count) {
 #endif
 }
 
+void spin(Value milliseconds) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(std::stoi(milliseconds));
+  while (std::chrono::steady_clock::now() < end) continue;
+}
+
 void stall_each_step(Value count) {
   for (int left = std::stoi(count); left > 0; --left) {
     nvtxRangePushA("step");
@@ -80,6 +86,14 @@ void fork_and_exit(Value /*unused*/) {
     nvtxRangePushA("in a child");
     nvtxRangePop();
     std::exit(0);
+  }
+  wait(nullptr);
+}
+
+void await_busy_child(Value milliseconds) {
+  if (fork() == 0) {
+    spin(milliseconds);
+    _exit(0);
   }
   wait(nullptr);
 }
@@ -132,8 +146,11 @@ int main(int argc, char** argv) {
       {"push", [](Value name) { nvtxRangePushA(name.c_str()); }},
       {"pop", [](Value) { nvtxRangePop(); }},
       {"sleep", fetch_batch},
+      {"spin", spin},
+      {"busy-thread", [](Value milliseconds) { std::thread(spin, milliseconds).join(); }},
 #ifndef _WIN32
       {"epoll", await_request},
+      {"busy-child", await_busy_child},
       {"fork", fork_and_exit},
       {"awkward", make_awkward_calls},
       {"keep-launching", keep_launching_on_threads},
