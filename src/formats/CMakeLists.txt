@@ -1,1 +1,3 @@
-dispatchprobe_component(formats APART "call_names" LINK dispatchprobe_platform simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB)
+add_subdirectory(builder)
+dispatchprobe_component(formats EXCLUDE "^builder/"
+                        LINK dispatchprobe_builder simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB)
