@@ -92,6 +92,11 @@ void fields(auto& io, Is<OverheadRecord> auto& record) {
   io.choice(record.kind, OverheadKind::command_buffer_full);
 }
 
+void fields(auto& io, Is<SleepRecord> auto& record) {
+  span_fields(io, record);
+  io(record.thread, record.others_busy);
+}
+
 void fields(auto& io, Is<StackRecord> auto& record) { io(record.process, record.id, record.frames); }
 
 void fields(auto& io, Is<HostSampleRecord> auto& record) {
