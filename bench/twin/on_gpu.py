@@ -154,7 +154,7 @@ class Bench:
             recording = self.trace(name, name, "--try", "--report", str(self.output / f"{name}.txt"), fixed=False)
             report, real = self.try_file(recording), self.read(f"{name}.real.json")
             self.expect(
-                "reached by a twin" in (self.output / f"{name}.txt").read_text(), f"{name}: trace used its twin"
+                "With the fix:" in (self.output / f"{name}.txt").read_text(), f"{name}: trace used its twin"
             )
             fix, keeps_kernels = FIXES[name]
             print(f"     {name}: with no tracer, {real}")

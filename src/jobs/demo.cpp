@@ -36,7 +36,7 @@ void demo(std::string_view name, const Output& output) {
   const Report report =
       analysis::analyze(store::read_recording_bytes(file.contents, file.name), {.picture = page.wanted()});
   const std::string origin = fmt::format("This demo was recorded on an {}. Nothing in it was measured on this machine.",
-                                         report::described_gpu(report).name);
+                                         described_gpu(report).name);
   Report with_origin = report;
   with_origin.warnings.push_back(origin);
   page.write(with_origin);

@@ -10,19 +10,17 @@
 #include "report/check/check_report.hpp"
 #include "report/figures.hpp"
 #include "report/json_parts.hpp"
-#include "report/table.hpp"
 
 namespace dispatchprobe::jobs {
 namespace {
 
 std::string devices_text(const Survey& survey, const report::Style& style) {
   const Machine& machine = survey.machine;
-  report::Page page(style);
-  page.paragraph(joined({machine.os, fmt::format("driver model {}", name_of(machine.driver_model)),
-                         machine.driver_version.empty() ? "" : "driver " + machine.driver_version,
-                         "CUDA " + format_cuda_version(machine.cuda_version.value())},
-                        " · "));
-  page.gap();
+  report::Document page{style};
+  page.add(report::Role::plain, joined({machine.os, fmt::format("driver model {}", name_of(machine.driver_model)),
+                                        machine.driver_version.empty() ? "" : "driver " + machine.driver_version,
+                                        "CUDA " + format_cuda_version(machine.cuda_version.value())},
+                                       " · "));
   const auto right = [](const char* heading) { return report::Column{heading, report::Align::right}; };
   const auto shown = [](const std::optional<int>& value) { return value ? std::to_string(*value) : "?"; };
   report::Table table{{right("device"),
@@ -38,17 +36,18 @@ std::string devices_text(const Survey& survey, const report::Style& style) {
                           gpu.shared_bytes_per_block_opt_in ? format_size(*gpu.shared_bytes_per_block_opt_in) : "?",
                           shown(gpu.async_engines)});
   }
-  report::write_table(page, table);
-  page.gap();
+  page.add_table(table);
   for (const Gpu& gpu : machine.gpus) {
     const GpuSetup& setup = survey.setups.at(static_cast<std::size_t>(gpu.id));
     if (setup.driver_model == DriverModel::linux_native) continue;
-    page.paragraph(joined({fmt::format("Device {} is under {}.", gpu.id, describe_driver_model(setup)),
-                           preflight::driver_model_advice(gpu, setup)},
-                          " "));
+    page.add(report::Role::plain, joined({fmt::format("Device {} is under {}.", gpu.id, describe_driver_model(setup)),
+                                          preflight::driver_model_advice(gpu, setup)},
+                                         " "));
   }
-  page.paragraph("'dispatchprobe check' tests whether the driver batches launches, and whether copies share a queue.");
-  for (const auto& [name, value] : machine.settings.value()) page.paragraph(fmt::format("{}={} is set.", name, value));
+  page.add(report::Role::plain,
+           "'dispatchprobe check' tests whether the driver batches launches, and whether copies share a queue.");
+  for (const auto& [name, value] : machine.settings.value())
+    page.add(report::Role::plain, fmt::format("{}={} is set.", name, value));
   return page.text();
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/comparison/comparison.hpp"
 #include "base/error.hpp"
 #include "jobs/analyze.hpp"
 #include "jobs/check_files.hpp"
@@ -27,8 +28,7 @@ void diff(const DiffRequest& request) {
   options.picture = page.wanted();
   const Report before = analyze_files({request.before}, options);
   const Report after = analyze_files({request.after}, options);
-  const report::Comparison comparison =
-      report::compare({request.before.string(), request.after.string()}, before, after);
+  const Comparison comparison = analysis::compare({request.before.string(), request.after.string()}, before, after);
   print(request.output.format == Format::json ? report::render_json(comparison)
                                               : report::render_text(comparison, stdout_style(request.output)));
   page.write(comparison, before, after);

@@ -5,10 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/rules/rules.hpp"
+#include "report/document.hpp"
 #include "report/figures.hpp"
 #include "report/guides.hpp"
 #include "report/json_parts.hpp"
-#include "report/table.hpp"
 #include "workload/patterns/patterns.hpp"
 #include "workload/strategies/strategies.hpp"
 
@@ -26,13 +26,12 @@ std::string options_taken(const workload::Pattern& pattern) {
 }
 
 std::string catalogue_text(const report::Style& style) {
-  report::Page page(style);
+  report::Document page{style};
   const auto section = [&](const char* heading, const auto& items, const auto& add_rows) {
     report::Table table{{{}, {"", report::Align::prose}}};
     for (const auto& item : items) add_rows(table.rows, item);
-    page.gap();
-    page.line({{heading, report::Tone::strong}});
-    report::write_table(page, table);
+    page.add(report::Role::heading, heading);
+    page.add_table(table);
   };
   section("Patterns, for 'run --pattern'", workload::all_patterns(), [&](auto& rows, const workload::Pattern& pattern) {
     rows.push_back({pattern.name, pattern.summary});
@@ -42,9 +41,8 @@ std::string catalogue_text(const report::Style& style) {
           [](auto& rows, const workload::Strategy& strategy) { rows.push_back({strategy.name, strategy.summary}); });
   section("Findings", analysis::rules(),
           [](auto& rows, const analysis::Rule& rule) { rows.push_back({rule.code, rule.shows}); });
-  page.gap();
-  page.paragraph(style.details ? "More: dispatchprobe explain NAME"
-                               : "More: dispatchprobe explain NAME; 'list --details' gives each pattern's options.");
+  page.next_step = style.details ? "dispatchprobe explain NAME"
+                                 : "dispatchprobe explain NAME; 'list --details' gives each pattern's options.";
   return page.text();
 }
 

@@ -31,12 +31,13 @@ void print(std::string_view text) {
 report::Style stdout_style(const Output& output) {
   report::Style style = report::style_for(stdout);
   style.details = output.details;
-  style.markdown = output.format == Format::markdown;
+  style.medium = file_style(output).medium;
   return style;
 }
 
 report::Style file_style(const Output& output) {
-  return {.details = output.details, .markdown = output.format == Format::markdown};
+  return {.details = output.details,
+          .medium = output.format == Format::markdown ? report::Medium::markdown : report::Medium::terminal};
 }
 
 std::string render_report(const Report& report, const Output& output) {

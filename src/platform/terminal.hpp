@@ -12,6 +12,9 @@ bool is_terminal(std::FILE* stream);
 // Only on a terminal that can show it, and never under NO_COLOR.
 bool wants_colour(std::FILE* stream);
 
+// By the locale. A Windows console is switched to UTF-8, so it always does.
+bool shows_utf8();
+
 // Columns, or 0 where the stream is no terminal.
 int terminal_width(std::FILE* stream);
 

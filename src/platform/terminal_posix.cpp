@@ -1,6 +1,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/text.hpp"
 #include "platform/system.hpp"
 #include "platform/terminal.hpp"
 
@@ -13,6 +14,15 @@ bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
 bool wants_colour(std::FILE* stream) {
   return is_terminal(stream) && environment_variable("NO_COLOR").value_or("").empty() &&
          environment_variable("TERM") != "dumb";
+}
+
+// By its name, not by setlocale: a container often lacks the locale that its user's terminal asks for.
+bool shows_utf8() {
+  for (const char* variable : {"LC_ALL", "LC_CTYPE", "LANG"}) {
+    const std::string locale = lower_case(environment_variable(variable).value_or(""));
+    if (!locale.empty()) return locale.find("utf-8") != std::string::npos || locale.find("utf8") != std::string::npos;
+  }
+  return false;
 }
 
 int terminal_width(std::FILE* stream) {

@@ -64,6 +64,8 @@ bool wants_colour(std::FILE* stream) {
          switch_colour_on(handle_of(stream));
 }
 
+bool shows_utf8() { return true; }
+
 int terminal_width(std::FILE* stream) {
   CONSOLE_SCREEN_BUFFER_INFO screen{};
   if (GetConsoleScreenBufferInfo(handle_of(stream), &screen) == 0) return 0;

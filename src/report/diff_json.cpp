@@ -6,14 +6,14 @@
 namespace dispatchprobe::report {
 namespace {
 
-Json work_json(const Work& work) {
+Json work_json(const StepWork& work) {
   return {{"kernels", work.kernels},
           {"kernel_ns", work.kernel_ns},
           {"copies", work.copies},
           {"copied_bytes", or_null(work.copied_bytes)}};
 }
 
-Json side_json(const std::string& file, Nanos untraced_ns, UntracedBasis basis, const Work* work) {
+Json side_json(const std::string& file, Nanos untraced_ns, UntracedBasis basis, const StepWork* work) {
   return {{"file", file},
           {"iteration_ns", untraced_ns},
           {"untraced_basis", name_of(basis)},

@@ -5,8 +5,8 @@
 
 #include "report/diff_report.hpp"
 #include "report/figures.hpp"
-#include "report/table.hpp"
-#include "report/text/sections.hpp"
+#include "report/html/graphics.hpp"
+#include "report/sections/sections.hpp"
 
 namespace dispatchprobe::report {
 namespace {
@@ -26,15 +26,30 @@ std::string list_problems(const char* label, const Comparison& comparison, const
   return codes.empty() ? "" : fmt::format("{}: {}.", label, joined(codes, ", "));
 }
 
-std::string diff_verdict(const Comparison& comparison) {
-  return joined(
-      {fmt::format("{} → {} {}: {}.", format_duration(comparison.untraced_ns.before),
-                   format_duration(comparison.untraced_ns.after), comparison.unit, describe_change(comparison.speedup)),
-       list_problems("Fixed", comparison, {Fate::fixed, Fate::eased}),
-       list_problems("New", comparison, {Fate::appeared, Fate::worsened}),
-       list_problems("Still there", comparison, {Fate::remains}),
-       comparison.work_changes.empty() ? "" : "The work is not the same."},
-      " ");
+void add_diff_verdict(Document& document, const Comparison& comparison) {
+  document.verdict = {fmt::format("{} → {} {}: {}.", format_duration(comparison.untraced_ns.before),
+                                  format_duration(comparison.untraced_ns.after), time_unit(comparison.step),
+                                  describe_change(comparison.speedup)),
+                      Tone::strong};
+  document.reason = joined({list_problems("Fixed", comparison, {Fate::fixed, Fate::eased}),
+                            list_problems("New", comparison, {Fate::appeared, Fate::worsened}),
+                            list_problems("Still there", comparison, {Fate::remains}),
+                            comparison.work_changes.empty() ? "" : "The work is not the same."},
+                           " ");
+}
+
+// Of the earlier recording, which is side 0, only the problems that are gone.
+void add_cards(Document& document, const Comparison& comparison, const Report& report, std::size_t side) {
+  for (const Finding& finding : report.findings) {
+    const auto change = std::ranges::find(comparison.findings, finding.code, &FindingChange::code);
+    if (change == comparison.findings.end()) continue;
+    if (side == 0 && (change->fate != Fate::fixed || finding.level != Level::problem)) continue;
+    Card card = card_of(document, report, finding);
+    card.fate = change->fate;
+    card.picture = side;
+    if (side == 0) std::erase_if(card.remarks, [](const Paragraph& remark) { return remark.role >= Role::obstacle; });
+    document.add_block(std::move(card));
+  }
 }
 
 Table side_by_side(const char* heading) {
@@ -73,8 +88,8 @@ Table findings_side_by_side(const Comparison& comparison) {
   return table;
 }
 
-Table work_side_by_side(const Sides<Work>& work) {
-  const auto size = [](const Work& one) {
+Table work_side_by_side(const Sides<StepWork>& work) {
+  const auto size = [](const StepWork& one) {
     return one.copied_bytes ? format_size(std::llround(*one.copied_bytes)) : "unknown";
   };
   const auto& [before, after] = work;
@@ -96,27 +111,28 @@ Table machines_side_by_side(const std::vector<MachineChange>& changes) {
 
 }  // namespace
 
-std::string render_text(const Comparison& comparison, const Style& style) {
-  Page page(style);
-  const auto add = [&](const Table& table) {
-    page.gap();
-    write_table(page, table);
-  };
-  page.paragraph({comparison.file.before + " → " + comparison.file.after, Tone::faint});
-  page.gap();
-  page.paragraph({diff_verdict(comparison), Tone::strong});
-  add(ledger_side_by_side(comparison, style.details));
-  add(findings_side_by_side(comparison));
+std::string render_text(const Comparison& comparison, const Style& style, const Sides<const Report*>& reports) {
+  Document document{style, comparison.file.before + " → " + comparison.file.after};
+  std::vector<html::Shown> sides;
+  if (document.is_page()) sides = std::vector<html::Shown>{{*reports.before, "Before"}, {*reports.after, "After"}};
+  add_diff_verdict(document, comparison);
+  document.open("Findings");
+  for (std::size_t side = 0; side < sides.size(); ++side) add_cards(document, comparison, sides[side].report, side);
+  document.add_table(findings_side_by_side(comparison));
+  document.open("Where the time goes");
+  if (document.is_page()) html::add_ledger_bars(document, sides);
+  document.add_table(ledger_side_by_side(comparison, style.details));
+  if (document.is_page()) html::add_timeline(document, sides);
+  document.open("Work and machine");
   if (comparison.work) {
-    add(work_side_by_side(*comparison.work));
-    page.paragraph(comparison.work_changes.empty() ? "The same work." : joined(comparison.work_changes, " "), "  ");
+    document.add_table(work_side_by_side(*comparison.work));
+    document.add(Role::note, comparison.work_changes.empty() ? "The same work." : joined(comparison.work_changes, " "));
   }
-  add(machines_side_by_side(comparison.machine));
-  if (comparison.machine.empty()) page.paragraph("The machines are alike, as far as the recordings say.", "  ");
-  page.gap();
-  for (const std::string& warning : comparison.warnings)
-    page.paragraph(warning, margin_label("Warning", Tone::caution));
-  return page.text();
+  document.open();
+  document.add_table(machines_side_by_side(comparison.machine));
+  if (comparison.machine.empty()) document.add(Role::note, "The machines are alike, as far as the recordings say.");
+  for (const std::string& warning : comparison.warnings) document.warn(warning);
+  return document.text();
 }
 
 }  // namespace dispatchprobe::report

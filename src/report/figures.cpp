@@ -41,24 +41,19 @@ double share_of_cause(const Window& window, Cause cause) {
   return entry == window.ledger.end() ? 0 : share_of(entry->ns, length_of(window));
 }
 
-Nanos per_iteration(Nanos time, const Window& window) {
+Nanos per_step(Nanos time, const Window& window) {
   return time / std::max<std::int64_t>(window.iterations.value_or(1), 1);
 }
 
-std::string iteration_unit(const Report& report) {
-  if (report.mode == Mode::passes) return "a pass";
-  return !report.windows.empty() && report.windows.front().iterations ? "an iteration" : "in all";
+std::string time_unit(const std::string& noun) { return noun.empty() ? "in all" : "a " + noun; }
+
+std::string count_steps(const Report& report, std::int64_t count) {
+  const auto steps = static_cast<std::uint64_t>(count);
+  return report.mode == Mode::passes ? counted(steps, "pass", "passes") : counted(steps, "step");
 }
 
 std::string trial_name(const Trial& trial) {
   return trial.variant.empty() ? trial.strategy : fmt::format("{} ({})", trial.strategy, trial.variant);
-}
-
-Gpu described_gpu(const Report& report) {
-  const std::vector<Gpu>& gpus = report.machine.gpus;
-  const auto gpu =
-      report.windows.empty() ? gpus.begin() : std::ranges::find(gpus, report.windows.front().device, &Gpu::id);
-  return gpu == gpus.end() ? Gpu{} : *gpu;
 }
 
 std::string describe_machine(const Report& report) {

@@ -1,11 +1,9 @@
-#include "report/markdown.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "report/figures.hpp"
+#include "report/document.hpp"
 
 namespace dispatchprobe::report {
 namespace {
@@ -63,119 +61,90 @@ std::string as_plain_start(std::string line) {
   return numbers || line.find_first_of("-+=") == 0 ? line.insert(mark, 1, '\\') : line;
 }
 
+std::string markdown_of(const Piece& piece) { return emphasized(inline_markdown(piece.text), piece.tone); }
+
 std::string markdown_cell(const Piece& piece, Align align) {
   constexpr std::size_t longest_name = 80;
   const std::string text = printable(align == Align::name ? shortened(piece.text, longest_name) : piece.text);
-  const std::string_view words = trimmed(text);
-  if (words.empty()) return "";
+  const bool is_code = align == Align::name && could_be_markup(text);
   std::string cell;
-  for (std::size_t depth = text.find_first_not_of(' '); depth > 0; --depth) cell += "&ensp;";
-  const bool is_code = align == Align::name && could_be_markup(words);
-  for (const char letter : emphasized(is_code ? code_span(words) : inline_markdown(words), piece.tone)) {
+  for (const char letter : emphasized(is_code ? code_span(text) : inline_markdown(text), piece.tone)) {
     if (letter == '|') cell += '\\';
     cell += letter;
   }
   return cell;
 }
 
-class MarkdownWriter {
- public:
+struct MarkdownWriter {
+  std::string text;
+  bool in_list = false;
+
   void operator()(const Table& table) {
     std::vector<std::string> lines(table.rows.size() + 2, "|");
     for (std::size_t at = 0; at < table.columns.size(); ++at) {
-      const auto has_text = [&](const std::vector<Piece>& row) { return at < row.size() && !row[at].text.empty(); };
-      if (std::ranges::none_of(table.rows, has_text)) continue;
       const Column& column = table.columns[at];
       lines[0] += fmt::format(" {} |", markdown_cell(column.heading, Align::left));
       lines[1] += column.align == Align::right ? "--:|" : "---|";
       for (std::size_t row = 0; row < table.rows.size(); ++row) {
-        const std::vector<Piece>& cells = table.rows[row];
-        lines[row + 2] += fmt::format(" {} |", has_text(cells) ? markdown_cell(cells[at], column.align) : "");
+        lines[row + 2] += ' ';
+        for (std::size_t depth = 0; at == 0 && depth < table.depths[row]; ++depth) lines[row + 2] += "&emsp;";
+        lines[row + 2] += markdown_cell(table.rows[row][at], column.align) + " |";
       }
     }
-    add_block(joined(lines, "\n"));
+    append(joined(lines, "\n"));
   }
 
-  void operator()(const Outline::Paragraph& paragraph) {
-    std::string lead;
-    for (const Piece& piece : paragraph.lead) lead += piece.text;
-    const bool is_drawn =
-        paragraph.body.text.empty() && lead.starts_with(' ') && !trimmed(paragraph.lead.front().text).empty();
-    if (is_drawn) return add_code(lead);
+  void operator()(const Paragraph& paragraph) {
+    const Role role = paragraph.role;
+    const Piece body{mark_of(role).text + paragraph.body.text,
+                     role == Role::heading ? Tone::strong : paragraph.body.tone};
+    const std::string label = markdown_of({paragraph.label.text, Tone::strong});
+    append(as_plain_start(joined({label, markdown_of(paragraph.status), markdown_of(body)}, " · ")),
+           role >= Role::note);
+    append_code(paragraph.code);
+  }
 
-    std::string label = label_of(paragraph.lead);
-    if (paragraph.body.text.empty()) return add_block(as_plain_start(label));
-    for (std::string_view rest = paragraph.body.text; !rest.empty();) {
-      const std::string_view line = rest.substr(0, rest.find('\n'));
-      rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-      const bool is_code = line.starts_with(' ');
-      const std::string words = is_code ? "" : emphasized(inline_markdown(line), paragraph.body.tone);
-      const std::string text = as_plain_start(joined({std::exchange(label, ""), words}, " "));
-      lead.starts_with(' ') ? add_item(text) : add_block(text);
-      if (is_code) add_code(padded("", columns_of(lead)).append(line));
+  void operator()(const Card& card) {
+    for (const Paragraph& part : paragraphs_of(card, true)) (*this)(part);
+  }
+
+  void operator()(const Drawing& drawing) {
+    std::vector<std::string> lines;
+    for (const std::vector<Piece>& pieces : drawing.lines) {
+      std::string& line = lines.emplace_back();
+      for (const Piece& piece : pieces) line += piece.text;
     }
+    append_code(lines);
   }
 
-  std::string finish() {
-    close_code();
-    return std::move(text_);
-  }
+  void operator()(const Graphic& /*graphic*/) {}
 
- private:
-  // A terminal sets labels off by their margin, which Markdown does not have.
-  static std::string label_of(const std::vector<Piece>& lead) {
-    std::vector<std::string> parts;
-    for (const Piece& piece : lead) {
-      if (trimmed(piece.text) == "-") continue;
-      const Tone tone = piece.text.ends_with("  ") ? Tone::strong : piece.tone;
-      parts.push_back(emphasized(inline_markdown(piece.text), tone));
-    }
-    return joined(parts, " · ");
-  }
-
-  void add_block(const std::string& block) {
-    if (block.empty()) return;
-    close_code();
-    append(block, false);
-  }
-
-  void add_item(const std::string& item) {
-    if (item.empty()) return;
-    close_code();
-    append("- " + item, true);
-  }
-
-  void add_code(std::string_view line) {
-    if (!trimmed(line).empty()) code_.push_back(printable(line));
-  }
-
-  void close_code() {
-    if (code_.empty()) return;
-    std::size_t indent = std::string::npos;
-    for (const std::string& line : code_) indent = std::min(indent, line.find_first_not_of(' '));
+  void append_code(const std::vector<std::string>& lines) {
     std::string body;
-    for (const std::string& line : std::exchange(code_, {}))
-      body += line.substr(indent, line.find_last_not_of(' ') + 1 - indent) + '\n';
-    append(fmt::format("{0}text\n{1}{0}", backticks_around(body, 3), body), false);
+    for (const std::string& line : lines) body += printable(line.substr(0, line.find_last_not_of(' ') + 1)) + '\n';
+    if (!body.empty()) append(fmt::format("{0}text\n{1}{0}", backticks_around(body, 3), body));
   }
 
-  void append(const std::string& block, bool is_item) {
-    if (!text_.empty() && !(is_item && in_list_)) text_ += '\n';
-    text_ += block + '\n';
-    in_list_ = is_item;
+  void append(const std::string& block, bool is_item = false) {
+    if (block.empty()) return;
+    if (!text.empty() && !(is_item && in_list)) text += '\n';
+    text += (is_item ? "- " : "") + block + '\n';
+    in_list = is_item;
   }
-
-  std::string text_;
-  std::vector<std::string> code_;  // lines of the block that is still open
-  bool in_list_ = false;
 };
 
 }  // namespace
 
-std::string markdown_of(const Outline& outline) {
+std::string write_markdown(const Document& document) {
   MarkdownWriter writer;
-  for (const auto& block : outline.blocks) std::visit(writer, block);
-  return writer.finish();
+  writer(Paragraph{.body = document.subject});
+  writer(Paragraph{.body = {joined({document.verdict.text, document.reason}, " "), Tone::strong}});
+  for (const Section& section : document.sections) {
+    for (const Element& block : section.blocks) std::visit(writer, block);
+  }
+  for (const Paragraph& warning : document.warnings) writer(warning);
+  if (!document.next_step.empty()) writer(Paragraph{.body = "More: " + document.next_step});
+  return writer.text;
 }
 
 }  // namespace dispatchprobe::report

@@ -3,38 +3,66 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <sstream>
 
 #include "base/enum_names.hpp"
 #include "base/text.hpp"
 #include "platform/terminal.hpp"
-#include "report/markdown.hpp"
-#include "report/outline.hpp"
 
 namespace dispatchprobe::report {
 namespace {
 
-constexpr std::size_t narrowest_page = 40;
+constexpr std::size_t narrowest_page = 30;
 constexpr std::size_t widest_page = 120;  // longer lines of prose are hard to follow
 
 bool starts_code_point(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; }
 
-std::string_view graphic_rendition(Tone tone) {
-  switch (tone) {
-    case Tone::plain: return "0";
-    case Tone::strong: return "1";
-    case Tone::faint: return "2";
-    case Tone::good: return "32";
-    case Tone::caution: return "33";
-    case Tone::bad: return "1;31";
-    case Tone::accent: return "36";
+std::size_t bytes_in(std::string_view text, std::size_t columns) {
+  std::size_t end = 0;
+  for (std::size_t seen = 0; end < text.size(); ++end) {
+    if (starts_code_point(text[end]) && ++seen > columns) break;
   }
-  return "0";
+  return end;
+}
+
+std::string_view graphic_rendition(Tone tone) {
+  return spelt("0", "1", "2", "32", "33", "1;31", "36").at(static_cast<std::size_t>(tone));
+}
+
+// The symbols of drawings keep to one column. Any other letter becomes a question mark.
+std::string in_ascii(std::string_view text) {
+  static constexpr auto spellings = std::to_array<std::pair<std::string_view, std::string_view>>({{"×", "x"},
+                                                                                                  {"µ", "u"},
+                                                                                                  {"μ", "u"},
+                                                                                                  {"·", "-"},
+                                                                                                  {"–", "-"},
+                                                                                                  {"→", "->"},
+                                                                                                  {"…", "..."},
+                                                                                                  {"›", ">"},
+                                                                                                  {"▸", ">"},
+                                                                                                  {"▪", "o"},
+                                                                                                  {"▁", "_"},
+                                                                                                  {"▂", "."},
+                                                                                                  {"▃", ":"},
+                                                                                                  {"▄", "="},
+                                                                                                  {"▅", "+"},
+                                                                                                  {"▆", "*"},
+                                                                                                  {"▇", "%"},
+                                                                                                  {"█", "#"}});
+  std::string ascii;
+  while (!text.empty()) {
+    const std::string_view letter = text.substr(0, bytes_in(text, 1));
+    const auto known = std::ranges::find(spellings, letter, &decltype(spellings)::value_type::first);
+    ascii += letter.size() == 1 ? letter : known == spellings.end() ? "?" : known->second;
+    text.remove_prefix(letter.size());
+  }
+  return ascii;
 }
 
 // A figure and its unit are one word, so that no line parts them.
 std::vector<std::string> words_of(const std::string& text) {
-  static constexpr auto units = spelt("ns", "µs", "ms", "s", "B", "KiB", "MiB", "GiB", "MB/s", "GB/s");
+  static constexpr auto units = spelt("ns", "µs", "us", "ms", "s", "B", "KiB", "MiB", "GiB", "MB/s", "GB/s");
   std::vector<std::string> words;
   std::istringstream stream(text);
   for (std::string word; stream >> word;) {
@@ -49,16 +77,14 @@ std::vector<std::string> words_of(const std::string& text) {
 }
 
 std::vector<std::string> wrapped(const std::string& text, std::size_t columns) {
-  if (text.starts_with(' ')) return {text};
-  std::vector<std::string> lines(1);
+  std::vector<std::string> lines;
   for (const std::string& word : words_of(text)) {
-    if (lines.back().empty()) {
-      lines.back() = word;
-    } else if (columns_of(lines.back()) + 1 + columns_of(word) <= columns) {
+    if (!lines.empty() && columns_of(lines.back()) + 1 + columns_of(word) <= columns) {
       lines.back() += ' ' + word;
-    } else {
-      lines.push_back(word);
+      continue;
     }
+    for (std::string_view rest = word; !rest.empty(); rest.remove_prefix(lines.back().size()))
+      lines.emplace_back(rest.substr(0, bytes_in(rest, columns)));
   }
   return lines;
 }
@@ -66,7 +92,7 @@ std::vector<std::string> wrapped(const std::string& text, std::size_t columns) {
 }  // namespace
 
 Style style_for(std::FILE* stream) {
-  Style style{.colour = platform::wants_colour(stream)};
+  Style style{.colour = platform::wants_colour(stream), .ascii = !platform::shows_utf8()};
   if (const int width = platform::terminal_width(stream); width > 0) {
     style.width = std::clamp(static_cast<std::size_t>(width), narrowest_page, widest_page);
   }
@@ -81,26 +107,19 @@ std::string padded(std::string_view text, std::size_t columns) {
 
 std::string shortened(std::string_view text, std::size_t columns) {
   if (columns_of(text) <= columns) return std::string(text);
-  std::size_t end = 0;
-  for (std::size_t seen = 0; end < text.size(); ++end) {
-    if (starts_code_point(text[end]) && ++seen >= columns) break;
-  }
-  return std::string(text.substr(0, end)) + "…";
+  return std::string(text.substr(0, bytes_in(text, std::max<std::size_t>(columns, 1) - 1))) + "…";
 }
 
-Page::Page(const Style& style) : style_(style) {
-  if (!style.markdown || style.outline != nullptr) return;
-  for_markdown_ = std::make_shared<Outline>();
-  style_ = {.details = style.details, .markdown = true, .outline = for_markdown_.get()};
+std::string Page::spelling_of(std::string_view text, std::size_t columns) const {
+  if (!style_.ascii) return shortened(printable(text), columns);
+  const std::string ascii = in_ascii(printable(text));
+  return ascii.size() <= columns ? ascii : ascii.substr(0, std::max<std::size_t>(columns, 3) - 3) + "...";
 }
-
-std::string Page::text() const { return for_markdown_ ? markdown_of(*for_markdown_) : text_; }
 
 void Page::line(const std::vector<Piece>& pieces) {
-  if (style_.outline != nullptr) return style_.outline->blocks.push_back(Outline::Paragraph{pieces});
   if (std::exchange(gap_wanted_, false)) text_ += '\n';
   for (const Piece& piece : pieces) {
-    const std::string safe = printable(piece.text);
+    const std::string safe = spelling_of(piece.text);
     const bool painted = style_.colour && piece.tone != Tone::plain && !safe.empty();
     text_ += painted ? fmt::format("\x1b[{}m{}\x1b[0m", graphic_rendition(piece.tone), safe) : safe;
   }
@@ -109,16 +128,18 @@ void Page::line(const std::vector<Piece>& pieces) {
 }
 
 void Page::hanging(const Piece& body, std::vector<Piece> lead) {
-  if (body.text.empty()) return;
-  if (style_.outline != nullptr) return style_.outline->blocks.push_back(Outline::Paragraph{std::move(lead), body});
+  constexpr std::size_t least_room = 24;
+  const std::string text = spelling_of(body.text);
   std::size_t indent = 0;
-  for (const Piece& piece : lead) indent += columns_of(piece.text);
-  std::istringstream given(body.text);
-  for (std::string given_line; std::getline(given, given_line);) {
-    for (const std::string& part : wrapped(given_line, style_.width - std::min(style_.width, indent))) {
-      lead.emplace_back(part, body.tone);
-      line(std::exchange(lead, {padded("", indent)}));
-    }
+  for (const Piece& piece : lead) indent += columns_of(spelling_of(piece.text));
+  if (2 * indent > style_.width && indent + std::min(columns_of(text), least_room) > style_.width) {
+    if (std::ranges::any_of(lead, [](const Piece& piece) { return !trimmed(piece.text).empty(); })) line(lead);
+    indent = 4;
+    lead = {padded("", indent)};
+  }
+  for (const std::string& part : wrapped(text, std::max(style_.width, indent + 1) - indent)) {
+    lead.emplace_back(part, body.tone);
+    line(std::exchange(lead, {padded("", indent)}));
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdio>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -10,23 +9,22 @@
 
 namespace dispatchprobe::report {
 
-struct Outline;
+enum class Medium { terminal, markdown, html };
 
 struct Style {
   std::size_t width = 100;  // columns
   bool colour = false;
-  bool details = false;   // everything that is known, rather than one screen
-  bool markdown = false;  // for a pull request, not a terminal
-  // Where given, it takes the paragraphs and tables, and the page stays empty.
-  Outline* outline = nullptr;
+  bool ascii = false;
+  bool details = false;  // everything that is known, rather than one screen
+  Medium medium = Medium::terminal;
 };
 
-// The terminal's width and colours where the stream is one, and else the defaults.
+// The terminal's width and colours where the stream is one, and ASCII where the locale has no UTF-8.
 Style style_for(std::FILE* stream);
 
 enum class Tone { plain, strong, faint, good, caution, bad, accent };
 
-// Text in one tone. It may come from a user's file: a Page makes it printable.
+// Text in one tone. It may come from a user's file: each writer makes it printable.
 struct Piece {
   Piece(std::string words = {}, Tone shown_as = Tone::plain) : text(std::move(words)), tone(shown_as) {}
   Piece(std::string_view words, Tone shown_as = Tone::plain) : text(words), tone(shown_as) {}
@@ -41,19 +39,21 @@ std::size_t columns_of(std::string_view text);
 std::string padded(std::string_view text, std::size_t columns);
 std::string shortened(std::string_view text, std::size_t columns);  // ends with … where it was cut
 
-// Text for a terminal, or Markdown, laid out top to bottom.
+// Text for a terminal, laid out top to bottom.
 class Page {
  public:
-  explicit Page(const Style& style);
+  explicit Page(const Style& style) : style_(style) {}
 
   const Style& style() const { return style_; }
-  std::string text() const;
+  const std::string& text() const { return text_; }
+
+  // As this page would write it, and in no more than so many columns. Measure text only after this.
+  std::string spelling_of(std::string_view text, std::size_t columns = std::string::npos) const;
 
   // One line, however long.
   void line(const std::vector<Piece>& pieces);
 
-  // Wraps the body to the page's width, hanging after `lead`. A newline in the body starts a line, and a line that
-  // begins with a space is never wrapped, so that a command can be copied.
+  // Wraps the body to the page's width, hanging after `lead`, or below it where that leaves little room.
   void paragraph(const Piece& body, const Piece& lead = {}) { hanging(body, {lead}); }
   void hanging(const Piece& body, std::vector<Piece> lead);
 
@@ -62,7 +62,6 @@ class Page {
 
  private:
   Style style_;
-  std::shared_ptr<Outline> for_markdown_;
   std::string text_;
   bool gap_wanted_ = false;
 };

@@ -22,9 +22,8 @@ void ProgressBar::show(double share_done, std::string_view doing) {
   constexpr std::size_t cells = 20;
   if (columns_ == 0) return;
   const double share = std::clamp(share_done, 0.0, 1.0);
-  draw(
-      shortened(fmt::format("[{}] {:3.0f}% {}", padded(format_bar(share, cells), cells), 100 * share, printable(doing)),
-                columns_));
+  const std::string line = fmt::format("[{}] {:3.0f}% {}", padded(format_bar(share, cells), cells), 100 * share, doing);
+  draw(Page({.ascii = !platform::shows_utf8()}).spelling_of(line, columns_));
 }
 
 void ProgressBar::clear() { draw(""); }

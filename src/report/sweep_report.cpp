@@ -7,8 +7,8 @@
 
 #include "base/csv.hpp"
 #include "report/figures.hpp"
+#include "report/html/graphics.hpp"
 #include "report/json_parts.hpp"
-#include "report/table.hpp"
 
 namespace dispatchprobe::report {
 namespace {
@@ -111,21 +111,18 @@ std::string field_name(const Sweep::Axis& axis) {
 }  // namespace
 
 std::string render_sweep_text(const Sweep& sweep, const Style& style) {
-  Page page(style);
-  page.paragraph({joined({sweep.title, describe_machine(Report{.machine = sweep.machine})}, " · "), Tone::faint});
-  page.gap();
-  write_table(page, sweep_table(sweep, style.details));
-  page.gap();
-  if (sweep.cells.front().trials.front().latency_ns) page.paragraph("Times are the urgent work's delay.");
-  if (sweep.changes.empty()) {
-    const Sweep::Cell& cell = sweep.cells.front();
-    page.paragraph(cell.winner == 0 ? "Nothing that was tried is faster anywhere."
-                                    : fmt::format("{} wins throughout.", trial_name(winner_in(cell))));
-  } else {
-    page.paragraph("The winner changes");
-    for (const Sweep::Change& change : sweep.changes) page.paragraph(describe_change(sweep, change), "  ");
-  }
-  return page.text();
+  Document document{style, joined({sweep.title, describe_machine(Report{.machine = sweep.machine})}, " · ")};
+  const Sweep::Cell& first = sweep.cells.front();
+  document.verdict = {!sweep.changes.empty() ? "The winner changes"
+                      : first.winner == 0    ? "Nothing that was tried is faster anywhere."
+                                             : fmt::format("{} wins throughout.", trial_name(winner_in(first))),
+                      Tone::strong};
+  for (const Sweep::Change& change : sweep.changes) document.add(Role::note, describe_change(sweep, change));
+  if (document.is_page()) html::add_sweep_plots(document, sweep);
+  document.open("Every combination");
+  document.add_table(sweep_table(sweep, style.details));
+  if (first.trials.front().latency_ns) document.add(Role::note, "Times are the urgent work's delay.");
+  return document.text();
 }
 
 std::string render_sweep_csv(const Sweep& sweep) {

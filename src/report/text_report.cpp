@@ -1,61 +1,59 @@
 #include "report/text_report.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
 #include "base/text.hpp"
 #include "report/figures.hpp"
-#include "report/text/sections.hpp"
+#include "report/html/graphics.hpp"
+#include "report/sections/sections.hpp"
 
 namespace dispatchprobe::report {
 namespace {
 
-void write_title(Page& page, const Report& report) {
-  const std::string title = shortened(report.provenance.title, 2 * page.style().width);
-  page.paragraph({joined({title, describe_machine(report)}, " · "), Tone::faint});
+void add_warnings(Document& document, const Report& report) {
+  for (const std::string& warning : report.warnings) document.warn(warning);
+  const Totals& totals = report.totals;
+  if (totals.complete && totals.skipped_records == 0) return;
+  if (!report.warnings.empty() && !document.style.details) return;  // they say so already
+  document.warn(
+      joined({totals.complete ? "" : "The recording is incomplete.",
+              totals.skipped_records == 0 ? "" : counted(totals.skipped_records, "record") + " could not be used."},
+             " "));
 }
 
-void write_warnings(Page& page, const Report& report) {
-  page.gap();
-  for (const std::string& warning : report.warnings) page.paragraph(warning, margin_label("Warning", Tone::caution));
-  if (report.totals.complete && report.totals.skipped_records == 0) return;
-  if (!report.warnings.empty() && !page.style().details) return;  // they say so already
-  const std::string skipped = counted(report.totals.skipped_records, "record") + " could not be used.";
-  page.paragraph(joined({report.totals.complete ? "" : "The recording is incomplete.",
-                         report.totals.skipped_records == 0 ? "" : skipped},
-                        " "),
-                 margin_label("Warning", Tone::caution));
-}
-
-void write_next_step(Page& page, const Report& report) {
-  if (report.findings.empty()) return;
-  const std::string command = "dispatchprobe explain " + report.findings.front().code;
-  page.gap();
-  page.paragraph({joined({command, page.style().details ? "" : "--details shows every figure"}, " · "), Tone::faint},
-                 {"More: ", Tone::faint});
+void add_tables(Document& document, const Report& report) {
+  document.open("Every figure", true);
+  add_top_tables(document, report);
+  add_ranges(document, report);
 }
 
 }  // namespace
 
 std::string render_text(const Report& report, const Style& style) {
-  Page page(style);
-  write_title(page, report);
-  write_verdict(page, report);
-  write_ranks(page, report);
-  if (!report.windows.empty()) {
-    write_timeline(page, report.timeline);
-    write_areas(page, report);
-    write_ledger(page, report);
-    write_top_tables(page, report);
-    write_ranges(page, report);
-    write_system(page, report);
+  Document document{style,
+                    joined({shortened(report.provenance.title, 2 * style.width), describe_machine(report)}, " · ")};
+  const bool traced = !report.windows.empty();
+  add_verdict(document, report);
+  add_ranks(document, report);
+  if (traced) {
+    add_sketch(document, report.timeline);
+    add_findings(document, report);
   }
-  write_driver_model(page, report);
-  write_trials(page, report);
-  write_warnings(page, report);
-  write_next_step(page, report);
-  return page.text();
+  add_driver_model(document, report);
+  if (traced) add_ledger(document, report);
+  add_trials(document, report);
+  if (traced && document.is_page()) {
+    html::add_timeline(document, {{report}});
+    html::add_flame_graph(document, report);
+    html::add_occupancy_plots(document, report);
+    html::add_system_plots(document, report);
+  }
+  if (traced) add_tables(document, report);
+  if (traced && !document.is_page()) add_system(document, report);
+  add_warnings(document, report);
+  if (!report.findings.empty()) {
+    document.next_step = "dispatchprobe explain " + report.findings.front().code +
+                         (style.details ? "" : "; --details shows every figure");
+  }
+  return document.text();
 }
 
 }  // namespace dispatchprobe::report

@@ -39,5 +39,12 @@ TEST(Demo, FitsOneScreen) {
 
 TEST(Demo, SuggestsTheNearestName) { EXPECT_TRUE(ends_with(2, "Did you mean 'blocked-queue'", {"demo", "blocked"})); }
 
+TEST(Locale, WithoutUtf8AReportIsAscii) {
+  if (on_windows) GTEST_SKIP() << "the console is switched to UTF-8";
+  const std::string text = run_product({"demo", "blocked-queue"}, {{"LC_ALL", "C"}}).output;
+  EXPECT_NE(text.find("->"), std::string::npos);
+  for (const char letter : text) ASSERT_LT(static_cast<unsigned char>(letter), 128) << text;
+}
+
 }  // namespace
 }  // namespace dispatchprobe::test

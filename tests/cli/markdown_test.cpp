@@ -6,8 +6,8 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/workspace.hpp"
+#include "report/document.hpp"
 #include "report/sample_report.hpp"
-#include "report/table.hpp"
 #include "report/text_report.hpp"
 
 namespace dispatchprobe::test {
@@ -48,20 +48,20 @@ TEST_F(Markdown, HasABoldVerdictListsTablesAndCode) {
   Report report = launch_bound_report();
   report.findings.front().advice += "\n  ncu -k 'regex:a*' ./app";
   report.timeline = {0, 100, {{"stream 7", {{0, 100, SpanKind::kernel}}}}};
-  const std::string markdown = report::render_text(report, {.width = 40, .colour = true, .markdown = true});
+  const std::string markdown =
+      report::render_text(report, {.width = 40, .colour = true, .medium = report::Medium::markdown});
   for (const char* part :
-       {"\n\n**8.00 ms an iteration; 2.00 ms is within reach. The GPU waits for launches.**\n\n",
-        "```text\nstream 7  ███", "**launch-bound**\n\n- 1,000 kernels an iteration came late.\n- ",
-        "\n```text\nncu -k 'regex:a*' ./app\n```\n",
-        "| Top kernels | count | each | in all | of window | occupancy |\n|---|--:|--:|--:|--:|--:|\n| step |",
+       {"\n\n**8.00 ms a step; 2.00 ms is within reach. The GPU waits for launches.**\n\n", "```text\nstream 7  ███",
+        "**launch-bound**\n\n- 1,000 kernels an iteration came late.\n- ", "\n```text\nncu -k 'regex:a*' ./app\n```\n",
+        "| Top kernels | count | each | in all | share | theoretical occupancy |\n|---|--:|--:|--:|--:|--:|\n| step |",
         "\n| step | 10,000 | 2.00 µs | 20.0 ms | 20% | 50% |\n"}) {
     EXPECT_THAT(markdown, testing::HasSubstr(part));
   }
 }
 
 TEST_F(Markdown, SetsAsCodeWhatGitHubWouldLink) {
-  report::Page page({.markdown = true});
-  page.paragraph("Ask @someone about #12, at::smile::x or <1% of it.");
+  report::Document page{{.medium = report::Medium::markdown}};
+  page.add(report::Role::plain, "Ask @someone about #12, at::smile::x or <1% of it.");
   EXPECT_EQ(page.text(), "Ask `@someone` about `#12`, `at::smile::x` or \\<1% of it.\n");
 }
 
@@ -96,14 +96,13 @@ TEST_F(Markdown, AnyTextComesOutAsItWentIn) {
   if (!platform::find_on_path("cmark-gfm")) GTEST_SKIP() << "cmark-gfm is not installed";
   std::mt19937 random(1);  // NOLINT(cert-msc51-cpp): the same cases on every run
   for (int round = 0; round < 10; ++round) {
-    report::Page page({.markdown = true});
+    report::Document page{{.medium = report::Medium::markdown}};
     std::string expected;
     for (int count = 0; count < 100; ++count) {
       const std::string text = random_markup(random);
-      page.paragraph(text);
-      page.paragraph({text, report::Tone::strong}, "  ");
-      page.line({"  " + text});
-      report::write_table(page, {{{"h", report::Align::name}, {"h"}}, {{text, {text, report::Tone::bad}}}});
+      page.add(report::Role::plain, text);
+      page.add({.role = report::Role::note, .body = {text, report::Tone::strong}, .code = {text}});
+      page.add_table({{{"h", report::Align::name}, {"h"}}, {{text, {text, report::Tone::bad}}}});
       expected += fmt::format(
           "<p>{0}</p><ul><li><strong>{0}</strong></li></ul><pre>{0}</pre><table><thead><tr><th>h</th><th>h</th></tr>"
           "</thead><tbody><tr><td>{0}</td><td><strong>{0}</strong></td></tr></tbody></table>\n",

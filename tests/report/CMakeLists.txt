@@ -1,1 +1,1 @@
-dispatchprobe_tests(report LINK dispatchprobe_report)
+dispatchprobe_tests(report LINK dispatchprobe_report dispatchprobe_analysis)

@@ -1,4 +1,4 @@
-#include "report/comparison.hpp"
+#include "analysis/comparison/comparison.hpp"
 
 #include <gmock/gmock.h>
 
@@ -15,7 +15,9 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-Comparison compared(const Report& before, const Report& after) { return compare({"old", "new"}, before, after); }
+Comparison compared(const Report& before, const Report& after) {
+  return analysis::compare({"old", "new"}, before, after);
+}
 
 TEST(Comparison, SeesAFix) {
   const Comparison result = compared(launch_bound_report(), fixed_report());
@@ -24,7 +26,7 @@ TEST(Comparison, SeesAFix) {
   EXPECT_EQ(result.ledger.at(0).cause, Cause::launch);
   EXPECT_EQ(result.ledger.at(0).ns.before, 6 * millisecond);
   EXPECT_EQ(result.findings.size(), 1U);
-  EXPECT_THAT(render_text(result, {}), HasSubstr("8.00 ms → 2.00 ms an iteration: 4.0× as fast. Fixed: launch-bound."));
+  EXPECT_THAT(render_text(result, {}), HasSubstr("8.00 ms → 2.00 ms a step: 4.0× as fast. Fixed: launch-bound."));
 }
 
 TEST(Comparison, SeesARegression) {

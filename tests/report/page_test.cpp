@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
 #include "base/csv.hpp"
+#include "report/document.hpp"
 #include "report/figures.hpp"
 #include "report/progress.hpp"
-#include "report/table.hpp"
 
 namespace dispatchprobe::report {
 namespace {
@@ -20,10 +20,30 @@ TEST(Page, KeepsAFigureWithItsUnit) {
   EXPECT_EQ(page.text(), "it takes\n4.2 ms now\n");
 }
 
-TEST(Page, LeavesACommandOnOneLine) {
-  Page page({.width = 10});
-  page.paragraph("Run this now:\n  ncu --set full ./app");
-  EXPECT_EQ(page.text(), "Run this\nnow:\n  ncu --set full ./app\n");
+TEST(Page, BreaksAWordThatIsWiderThanItself) {
+  Page page({.width = 6});
+  page.paragraph("a kernel_name");
+  EXPECT_EQ(page.text(), "a\nkernel\n_name\n");
+}
+
+TEST(Page, SpellsInAsciiBeforeItWraps) {
+  Page page({.width = 14, .ascii = true});
+  page.paragraph("4 µs → 2× · é █▁");
+  EXPECT_EQ(page.text(), "4 us -> 2x - ?\n#_\n");
+  EXPECT_EQ(page.spelling_of("a→bcdef", 6), "a->...");
+}
+
+TEST(Document, LeavesCodeOnOneLine) {
+  Document document{{.width = 10}};
+  document.add(sentence_with_code(Role::plain, "Run this now:\n  ncu --set full ./app"));
+  EXPECT_EQ(document.text(), "Run this\nnow:\n    ncu --set full ./app\n");
+}
+
+TEST(Document, TakesNoStructureFromWords) {
+  Document document{{.medium = Medium::html}};
+  document.add_entry("Warning", {"  looks like code", Tone::strong});
+  for (const char* part : {R"("warnings":[])", R"("code":[])", R"("verdict":{"text":"")"})
+    EXPECT_NE(document.text().find(part), std::string::npos) << part;
 }
 
 TEST(Page, ShortensBetweenCodePoints) {
@@ -31,19 +51,27 @@ TEST(Page, ShortensBetweenCodePoints) {
   EXPECT_EQ(shortened("ééé", 3), "ééé");
 }
 
+std::string laid_out(const Table& table, std::size_t width) {
+  Document document{{.width = width}};
+  document.add_table(table);
+  return document.text();
+}
+
 TEST(Table, AlignsAndLeavesOutEmptyColumns) {
-  Page page({});
-  write_table(page, {{{"name"}, {"unused"}, {"time", Align::right}}, {{"a", "", "1 µs"}, {"longer", "", "100 ms"}}});
-  EXPECT_EQ(page.text(), "  name      time\n  a         1 µs\n  longer  100 ms\n");
+  EXPECT_EQ(
+      laid_out({{{"name"}, {"unused"}, {"time", Align::right}}, {{"a", "", "1 µs"}, {"longer", "", "100 ms"}}}, 80),
+      "  name      time\n  a         1 µs\n  longer  100 ms\n");
 }
 
 TEST(Table, CutsNamesAndWrapsProseToFit) {
-  Page names({.width = 24});
-  write_table(names, {{{"", Align::name}, {""}}, {{std::string(50, 'x'), "1"}}});
-  EXPECT_EQ(names.text(), "  " + std::string(18, 'x') + "…  1\n");
-  Page prose({.width = 14});
-  write_table(prose, {{{""}, {"", Align::prose}}, {{"a", "one two three"}}});
-  EXPECT_EQ(prose.text(), "  a  one two\n     three\n");
+  EXPECT_EQ(laid_out({{{"", Align::name}, {""}}, {{std::string(50, 'x'), "1"}}}, 24),
+            "  " + std::string(18, 'x') + "…  1\n");
+  EXPECT_EQ(laid_out({{{""}, {"", Align::prose}}, {{"a", "one two three"}}}, 14), "  a  one two\n     three\n");
+}
+
+TEST(Table, GoesOnBelowWhereItsColumnsDoNotFit) {
+  EXPECT_EQ(laid_out({{{"n"}, {"one"}, {"two"}, {"six"}}, {{"a", "1", "2", "6"}}}, 14),
+            "  n  one  two\n  a  1    2\n\n  n  six\n  a  6\n");
 }
 
 TEST(Csv, KeepsTextAsTextAndNumbersAsNumbers) {

@@ -22,13 +22,13 @@ std::string shown(const Report& report) { return render_text(report, {.width = 2
 TEST(TextReport, LeadsWithTheUntracedTimeAndWhatIsWithinReach) {
   EXPECT_THAT(shown(launch_bound_report()),
               testing::StartsWith("chain.sqlite · Test GPU · Linux\n\n"
-                                  "8.00 ms an iteration; 2.00 ms is within reach. The GPU waits for launches.\n"));
+                                  "8.00 ms a step; 2.00 ms is within reach. The GPU waits for launches.\n"));
 }
 
 TEST(TextReport, LeadsWithTheTimeAfterTheFixWhereTheProfilersCostIsUnknown) {
   Report report = launch_bound_report();
   report.windows.front().untraced_basis = UntracedBasis::upper_bound;
-  EXPECT_THAT(shown(report), HasSubstr("\n2.00 ms an iteration is within reach, from 8.00 ms under the profiler."));
+  EXPECT_THAT(shown(report), HasSubstr("\n2.00 ms a step is within reach, from 8.00 ms under the profiler."));
   EXPECT_THAT(shown(report), HasSubstr("at most 4.0×"));
   EXPECT_THAT(shown(launch_bound_report()), Not(HasSubstr("at most")));
 }
@@ -46,7 +46,7 @@ TEST(TextReport, PutsObstaclesBeforeTheAdviceAndTheGain) {
 }
 
 TEST(TextReport, IsQuietOnHealthyWork) {
-  EXPECT_THAT(shown(fixed_report()), HasSubstr("2.00 ms an iteration. No problem found. Dispatch is not the limit."));
+  EXPECT_THAT(shown(fixed_report()), HasSubstr("2.00 ms a step. No problem found. Dispatch is not the limit."));
   EXPECT_THAT(shown(fixed_report()), Not(HasSubstr("within reach")));
 }
 
@@ -162,8 +162,30 @@ TEST(TextReport, KeepsAHintBriefBesideAProblem) {
 
 TEST(TextReport, DetailsAddTheEvidenceAndTheFullLedger) {
   const std::string text = render_text(launch_bound_report(), {.details = true});
-  EXPECT_THAT(text, HasSubstr("median_gap=6.00 µs"));
+  EXPECT_THAT(text, HasSubstr("median gap 6.00 µs"));
   EXPECT_THAT(text, ContainsRegex("launch +6.00 ms +60%"));
+}
+
+TEST(TextReport, WordsTheExampleInsteadOfListingItsEnds) {
+  Report report = launch_bound_report();
+  report.findings[0].evidence = {{"start_ns", 2 * second}, {"end_ns", 2 * second + 9 * microsecond}};
+  EXPECT_THAT(render_text(report, {.details = true}),
+              HasSubstr("  The example lasts 9.00 µs, 2.00 s into the recording."));
+}
+
+TEST(TextReport, KeepsAFilesTrialsOutOfAPartThatTheyDidNotTime) {
+  Report report = with_trials(launch_bound_report(), {timed_trial("gather", millisecond, 8)});
+  report.mode = Mode::program;
+  EXPECT_THAT(shown(report), HasSubstr("trials did not time this part"));
+  for (const char* words : {"a pass", "gather"}) EXPECT_THAT(shown(report), Not(HasSubstr(words)));
+}
+
+TEST(TextReport, CallsALowOccupancyFineOnlyWithAReason) {
+  Report report = fixed_report();
+  report.top_kernels[0].occupancy = 0.19;
+  EXPECT_THAT(shown(report), ContainsRegex("Occupancy +unknown +The top kernel's theoretical occupancy is 19%"));
+  report.top_kernels[0].total_ns = millisecond;
+  EXPECT_THAT(shown(report), ContainsRegex("Occupancy +fine .*19%. It runs for only 5% of the time"));
 }
 
 TEST(TextReport, FitsThePage) {
@@ -172,8 +194,7 @@ TEST(TextReport, FitsThePage) {
   report.trials[1].setup_ns = millisecond;
   report.trials[1].pays_after_passes = 1;
   report.top_kernels.front().name = std::string(500, 'k');
-  report.mode = Mode::program;
-  for (const std::size_t width : {80, 100, 120}) {
+  for (const std::size_t width : {40, 60, 80, 120}) {
     std::istringstream lines(render_text(report, {.width = width}) +
                              render_text(launch_bound_report(), {.width = width, .details = true}));
     for (std::string line; std::getline(lines, line);) EXPECT_LE(columns_of(line), width) << line;

@@ -17,6 +17,7 @@ std::filesystem::path product_path() {
 
 Outcome run_program(platform::Command command) {
   const platform::TemporaryFolder folder;
+  command.environment.try_emplace("LC_ALL", "C.UTF-8");  // or reports would be spelt in ASCII
   command.output_file = folder.path() / "output";
   command.error_file = folder.path() / "errors";
   const int status = platform::ChildProcess(command).wait();

@@ -94,7 +94,7 @@ TEST_F(Trying, MeasuresTheFixAndKeepsThePredictionBesideIt) {
 
 TEST_F(Trying, LeadsWithTheTimeAfterTheFixWhereTheProfilersCostIsUnknown) {
   const std::string text = run_product({"analyze", trace_, "--try"}, environment_).output;
-  for (const char* words : {"was reached by a twin, from", "speed-up, at most", "At the recorded pace"})
+  for (const char* words : {"under the profiler. With the fix:", "speed-up, at most", "A stand-in of your program"})
     EXPECT_THAT(text, HasSubstr(words));
 }
 

@@ -13,7 +13,9 @@ export interface PageDocument {
   version: string;
   subject: string;
   verdict: Piece;
-  preface: Block[];
+  reason: string;
+  warnings: Paragraph[];
+  /** The first has no heading, and stands below the verdict. */
   sections: { heading: string; folded: boolean; blocks: Block[] }[];
 }
 
@@ -21,8 +23,11 @@ export type Block = Paragraph | Table | Finding | Ledger | Plots | Flame | Timel
 
 export interface Paragraph {
   type: "paragraph";
-  lead: Piece[];
+  role: "plain" | "heading" | "entry" | "warning" | "note" | "item" | "site" | "range" | "obstacle" | "advice" | "gain";
+  label: Piece;
+  status: Piece;
   body: Piece;
+  code: string[];
 }
 
 export interface Gauge {
@@ -36,6 +41,7 @@ export interface Table {
   type: "table";
   columns: { heading: string; align: "left" | "right" | "name" | "prose" }[];
   rows: Piece[][];
+  depths: number[];
   gauges?: { heading: string; rows: (Gauge | null)[] };
 }
 
@@ -58,15 +64,11 @@ export interface Finding {
   type: "finding";
   code: string;
   level: "problem" | "hint";
-  fate?: string;
+  fate: string | null;
   area: string;
   headline: string;
   summary: string;
-  attribution: Paragraph[];
-  obstacles: string[];
-  strategy: string;
-  advice: string;
-  gain: string;
+  remarks: Paragraph[];
   exhibit: Exhibit | null;
 }
 

@@ -47,18 +47,9 @@ function themeButton() {
   return toggle;
 }
 
-/**
- * A verdict opens with its figures, or with a status and a colon. The rest says why.
- * @param {PageDocument["verdict"]} verdict
- */
-function drawVerdict({ text, tone }) {
-  const stop = text.indexOf(tone === "strong" ? ". " : ": ");
-  const end = stop < 0 ? text.length : stop + 2;
-  return html("h1", { class: tone }, text.slice(0, end), html("span", {}, text.slice(end)));
-}
-
 /** @type {PageDocument} */
 const page = JSON.parse(document.getElementById("document")?.textContent ?? "");
+const [preface, ...sections] = page.sections;
 document.body.append(
   html(
     "main",
@@ -73,12 +64,19 @@ document.body.append(
         html("span", { class: "faint" }, page.subject),
         themeButton(),
       ),
-      drawVerdict(page.verdict),
-      page.preface.map(drawBlock),
+      html("h1", { class: page.verdict.tone }, `${page.verdict.text} `, html("span", {}, page.reason)),
+      [...preface.blocks, ...page.warnings].map(drawBlock),
     ),
-    page.sections.map(({ heading, folded, blocks }) =>
-      html("details", folded ? {} : { open: "" }, html("summary", {}, html("h2", {}, heading)), blocks.map(drawBlock)),
-    ),
+    sections
+      .filter(({ blocks }) => blocks.length > 0)
+      .map(({ heading, folded, blocks }) =>
+        html(
+          "details",
+          folded ? {} : { open: "" },
+          html("summary", {}, html("h2", {}, heading)),
+          blocks.map(drawBlock),
+        ),
+      ),
     html(
       "footer",
       { class: "faint" },

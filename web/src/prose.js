@@ -4,30 +4,15 @@ import { html } from "#page/dom.js";
 /** @param {Piece} piece */
 export const toned = (piece) => html("span", { class: piece.tone }, piece.text.trim());
 
-/**
- * A line that begins with a space is a command to copy.
- * @param {string} text
- */
-function withCommands(text) {
-  if (!text.includes("\n")) return [text];
-  return text.split("\n").map((line) => (line.startsWith(" ") ? html("pre", {}, line.trim()) : `${line} `));
-}
-
 /** @param {Paragraph} paragraph */
-export function drawParagraph({ lead, body }) {
-  const labels = lead.filter((piece) => piece.text.trim());
-  if (labels.length === 0 && body.tone === "strong") return html("h3", {}, body.text);
-  if (!body.text && labels.length === 1) return html("h3", {}, labels[0].text);
-  const classes = ["paragraph", lead[0]?.text.trim() === "Warning" ? "warning" : ""];
-  // The text report keeps a margin for the names of its sections, which hang there.
-  if (lead[0]?.text.length > 8) classes.push("hanging");
-  const margin = classes.includes("hanging") && !lead[0].text.trim() ? [html("span")] : [];
+export function drawParagraph({ role, label, status, body, code }) {
+  if (role === "heading") return html("h3", {}, body.text);
   return html(
     "div",
-    { class: classes.join(" ") },
-    margin,
-    labels.map(toned),
-    html("div", { class: body.tone }, withCommands(body.text)),
+    { class: `paragraph role-${role}` },
+    (label.text || role === "entry") && toned(label),
+    status.text && toned(status),
+    html("div", { class: body.tone }, body.text, code.length > 0 && html("pre", {}, code.join("\n"))),
   );
 }
 
@@ -37,17 +22,7 @@ export function drawParagraph({ lead, body }) {
  */
 export function drawFinding(finding, show) {
   const { exhibit, fate, level } = finding;
-  const remedy = html(
-    "div",
-    { class: "remedy" },
-    html(
-      "div",
-      {},
-      finding.strategy && html("strong", {}, `${finding.strategy}: `),
-      withCommands(finding.strategy ? finding.advice : finding.advice.replace(/^./, (first) => first.toUpperCase())),
-    ),
-    finding.gain && html("div", { class: "gain" }, finding.gain),
-  );
+  const remedy = finding.remarks.filter(({ role }) => role === "advice" || role === "gain");
   const card = html(
     "article",
     { class: `finding ${fate === "fixed" ? fate : level}` },
@@ -60,9 +35,8 @@ export function drawFinding(finding, show) {
       exhibit && html("button", { type: "button" }, "Show on the timeline"),
     ),
     html("p", {}, fate === "fixed" && "Before: ", html("strong", {}, `${finding.headline} `), finding.summary),
-    finding.attribution.map(drawParagraph),
-    fate !== "fixed" && finding.obstacles.map((text) => html("p", { class: "obstacle" }, text)),
-    fate !== "fixed" && (finding.advice || finding.gain) && remedy,
+    finding.remarks.filter((remark) => !remedy.includes(remark)).map(drawParagraph),
+    remedy.length > 0 && html("div", { class: "remedy" }, remedy.map(drawParagraph)),
   );
   if (exhibit) {
     card.classList.add("linked");

@@ -45,30 +45,26 @@ function gaugeColumn({ heading, rows }) {
 }
 
 /** @param {Table} table */
-export function drawTable({ columns, rows, gauges }) {
-  const shown = columns
-    .map((column, place) => ({ ...column, place }))
-    .filter(({ place }) => rows.some((row) => row[place]?.text));
+export function drawTable({ columns, rows, depths, gauges }) {
   const gauge = gauges && gaugeColumn(gauges);
   const head = html(
     "tr",
     {},
-    shown.map(({ heading, align }) => html("th", { class: align, scope: "col" }, heading)),
+    columns.map(({ heading, align }) => html("th", { class: align, scope: "col" }, heading)),
     gauge && html("th", { class: "gauge", scope: "col" }, gauge.heading),
   );
   const body = rows.map((row, index) =>
     html(
       "tr",
       { class: row[0].text ? "" : "sequel" },
-      shown.map(({ align, place }) => {
-        const indent = row[place]?.text.search(/\S/) ?? 0; // a range's depth
-        const style = indent > 0 ? `padding-left: ${indent / 2}em` : "";
-        return html("td", { class: align, style }, row[place] && toned(row[place]));
+      columns.map(({ align }, place) => {
+        const style = place === 0 && depths[index] > 0 ? `padding-left: ${1 + depths[index]}em` : "";
+        return html("td", { class: align, style }, toned(row[place]));
       }),
       gauge && html("td", { class: "gauge" }, gauge.cell(gauges.rows[index])),
     ),
   );
-  const headed = shown.some(({ heading }) => heading);
+  const headed = columns.some(({ heading }) => heading);
   return html(
     "div",
     { class: "table" },

@@ -129,7 +129,7 @@ export class TimelineView {
       "div",
       { class: "toolbar" },
       button("Opening view", () => this.#update(() => scene.frame(scene.focus))),
-      button("Whole window", () => this.#update(() => scene.frame(scene.whole))),
+      button("Zoom to all", () => this.#update(() => scene.frame(scene.whole))),
       button("−", () => this.#update(() => scene.zoom(0.5)), { "aria-label": "Zoom out" }),
       button("+", () => this.#update(() => scene.zoom(2)), { "aria-label": "Zoom in" }),
       this.#range,

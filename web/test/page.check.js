@@ -140,7 +140,7 @@ test("the pointer zooms, pans, selects and hides lanes", () =>
     await page.mouse.up();
     assertNear((await view(page)).start - zoomed.start, zoomed.length / 4);
 
-    await page.getByRole("button", { name: "Whole window" }).click();
+    await page.getByRole("button", { name: "Zoom to all" }).click();
     assert.ok((await view(page)).length > 2 * opening.length);
     await page.getByRole("button", { name: "Hardware channels" }).click();
     assert.notEqual((await page.locator(".lanes").boundingBox())?.height, box.height);

@@ -7,8 +7,6 @@
 #include "preflight/wording.hpp"
 #include "report/check/check_report.hpp"
 #include "report/check/fleet_report.hpp"
-#include "report/table.hpp"
-#include "report/text/sections.hpp"
 
 namespace dispatchprobe::report {
 namespace {
@@ -31,43 +29,43 @@ GpuAccount account_of(const CheckResult& result, int gpu, const Style& style) {
   return account;
 }
 
-void write_checked_side(Page& page, std::string_view side, const std::string& file, const CheckResult& result) {
-  page.gap();
-  page.paragraph(fmt::format("{} · {} · {} · {}", printable(file), printable(result.node), format_utc(result.time),
-                             name_of(result.status)),
-                 margin_label(side));
-  if (!result.error.empty()) page.paragraph({result.error, Tone::bad}, margin_label(""));
+void add_checked_side(Document& document, std::string_view side, const std::string& file, const CheckResult& result) {
+  document.open();
+  document.add_entry(
+      side, fmt::format("{} · {} · {} · {}", file, result.node, format_utc(result.time), name_of(result.status)));
+  document.add(Role::entry, {result.error, Tone::bad});
   for (const auto& [name, value] : result.survey.machine.settings.value_or(CudaSettings{}))
-    page.paragraph(fmt::format("{}={}", name, value), margin_label(""));
+    document.add(Role::entry, fmt::format("{}={}", name, value));
   std::vector<std::pair<GpuAccount, std::vector<int>>> kinds;
   for (const int gpu : result.checked_gpus()) {
-    GpuAccount account = account_of(result, gpu, page.style());
+    GpuAccount account = account_of(result, gpu, document.style);
     auto kind = std::ranges::find_if(kinds, [&](const auto& known) { return known.first == account; });
     if (kind == kinds.end()) kind = kinds.emplace(kind, std::move(account), std::vector<int>{});
     kind->second.push_back(gpu);
   }
   for (const auto& [account, gpus] : kinds) {
-    page.paragraph(fmt::format("{} · {}", describe_gpus(gpus), account.hardware), margin_label(""));
-    if (!account.verdict.empty()) page.paragraph(account.verdict, margin_label(""));
+    document.add(Role::entry, fmt::format("{} · {}", describe_gpus(gpus), account.hardware));
+    document.add(Role::entry, account.verdict);
   }
 }
 
 }  // namespace
 
 std::string render_text(const CheckComparison& comparison, const Style& style) {
-  Page page(style);
+  Document document{style};
   const auto count = [&](ProbeChange change) {
     return std::ranges::count(comparison.probes, change, &ProbePair::change);
   };
-  page.paragraph(
-      {fmt::format("Of the probes, {} got better, {} got worse and {} stayed within tolerance; {} cannot be compared.",
-                   count(ProbeChange::better), count(ProbeChange::worse), count(ProbeChange::same),
-                   count(ProbeChange::unknown)),
-       Tone::strong});
-  write_checked_side(page, "Before", comparison.files[0], comparison.results[0]);
-  write_checked_side(page, "After", comparison.files[1], comparison.results[1]);
+  document.verdict = {
+      fmt::format("Of the probes, {} got better, {} got worse and {} stayed within tolerance; {} cannot be compared.",
+                  count(ProbeChange::better), count(ProbeChange::worse), count(ProbeChange::same),
+                  count(ProbeChange::unknown)),
+      Tone::strong};
+  add_checked_side(document, "Before", comparison.files[0], comparison.results[0]);
+  add_checked_side(document, "After", comparison.files[1], comparison.results[1]);
 
-  Table table{{{"Probe"}, {"before", Align::right}, {}, {"after", Align::right}, {}, {"change"}}};
+  Table table{.columns = {{"Probe"}, {"before", Align::right}, {}, {"after", Align::right}, {}, {"change"}},
+              .gauge_heading = "after over before"};
   const bool many_gpus =
       std::ranges::any_of(comparison.results, [](const CheckResult& side) { return side.checked_gpus().size() > 1; });
   const bool brief = many_gpus && !style.details;
@@ -80,12 +78,16 @@ std::string render_text(const CheckComparison& comparison, const Style& style) {
       row.emplace_back(side ? shown_value(*side) : "");
       row.push_back(side ? status_piece(side->status) : "");
     }
-    if (moved) row.emplace_back(name_of(pair.change), pair.change == ProbeChange::better ? Tone::good : Tone::bad);
+    const Tone tone = !moved ? Tone::faint : pair.change == ProbeChange::better ? Tone::good : Tone::bad;
+    if (moved) row.emplace_back(name_of(pair.change), tone);
+    table.gauges.push_back(pair.before && pair.after
+                               ? ratio_gauge(pair.after->measured.value, pair.before->measured.value, tone)
+                               : Gauge{});
   }
-  page.gap();
-  write_table(page, table);
-  if (brief) page.paragraph({"--details adds the probes that stayed the same.", Tone::faint}, "  ");
-  return page.text();
+  document.open("Probes");
+  document.add_table(std::move(table));
+  if (brief) document.add(Role::note, {"--details adds the probes that stayed the same.", Tone::faint});
+  return document.text();
 }
 
 }  // namespace dispatchprobe::report

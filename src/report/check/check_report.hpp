@@ -3,8 +3,8 @@
 #include <string>
 
 #include "model/check_result.hpp"
+#include "report/document.hpp"
 #include "report/json_parts.hpp"
-#include "report/page.hpp"
 
 namespace dispatchprobe::report {
 
@@ -19,6 +19,7 @@ std::string check_headline(const CheckResult& result);
 Piece status_piece(CheckStatus status);
 std::string_view status_in_capitals(CheckStatus status);
 std::string shown_value(const ProbeResult& probe);  // empty where it has none
+Gauge ratio_gauge(std::optional<double> value, std::optional<double> usual, Tone tone);
 
 Json setups_json(const Survey& survey);
 

@@ -10,13 +10,12 @@
 #include "report/check/check_report.hpp"
 #include "report/check/fleet_report.hpp"
 #include "report/figures.hpp"
-#include "report/table.hpp"
 
 namespace dispatchprobe::report {
 namespace {
 
-std::size_t most_fleet_rows(const Page& page, std::size_t in_brief) {
-  return page.style().details ? std::numeric_limits<std::size_t>::max() : in_brief;
+std::size_t most_fleet_rows(const Document& document, std::size_t in_brief) {
+  return document.style.details ? std::numeric_limits<std::size_t>::max() : in_brief;
 }
 
 std::string more_rows(std::size_t hidden) {
@@ -59,36 +58,40 @@ std::vector<Piece> outlier_cells(const Fleet& fleet, const std::vector<const Fle
       joined({others.empty() ? "" : "Also " + joined(others, ", ") + ".", mention_of_file(fleet, worst.file)}, " ")};
 }
 
-void write_outliers(Page& page, const Fleet& fleet) {
-  Table table{{{"Outlier"},
-               {"probe"},
-               {"value", Align::right},
-               {"median", Align::right},
-               {"group", Align::right},
-               {"", Align::prose}}};
-  const auto rows = outlier_rows(fleet, page.style());
-  const std::size_t shown = std::min(rows.size(), most_fleet_rows(page, 20));
-  for (std::size_t place = 0; place < shown; ++place) table.rows.push_back(outlier_cells(fleet, rows[place]));
-  page.gap();
-  write_table(page, table);
-  if (shown < rows.size()) page.paragraph({more_rows(rows.size() - shown), Tone::faint}, "  ");
+void add_outliers(Document& document, const Fleet& fleet) {
+  Table table{.columns = {{"Outlier"},
+                          {"probe"},
+                          {"value", Align::right},
+                          {"median", Align::right},
+                          {"group", Align::right},
+                          {"", Align::prose}},
+              .gauge_heading = "over the median"};
+  const auto rows = outlier_rows(fleet, document.style);
+  const std::size_t shown = std::min(rows.size(), most_fleet_rows(document, 20));
+  for (std::size_t place = 0; place < shown; ++place) {
+    table.rows.push_back(outlier_cells(fleet, rows[place]));
+    table.gauges.push_back(ratio_gauge(rows[place].front()->value, rows[place].front()->norm.median, Tone::bad));
+  }
+  document.open("Outliers");
+  document.add_table(std::move(table));
+  if (shown < rows.size()) document.add(Role::note, {more_rows(rows.size() - shown), Tone::faint});
 }
 
 // Each kind is cut short by itself, so that a rack of missing nodes does not hide the one that failed.
-void write_troubles(Page& page, const Fleet& fleet) {
+void add_troubles(Document& document, const Fleet& fleet) {
   Table table{{{}, {}, {"", Align::prose}}};
   for (auto first = fleet.troubles.begin(); first != fleet.troubles.end();) {
     const auto end = std::ranges::upper_bound(first, fleet.troubles.end(), first->kind, {}, &FleetTrouble::kind);
     const Piece kind{name_of(first->kind), first->kind <= Trouble::failed ? Tone::bad : Tone::caution};
-    for (std::size_t shown = 0; first != end && shown < most_fleet_rows(page, 10); ++first, ++shown) {
+    for (std::size_t shown = 0; first != end && shown < most_fleet_rows(document, 10); ++first, ++shown) {
       const std::string file = first->kind == Trouble::unreadable ? "" : mention_of_file(fleet, first->file);
       table.rows.push_back({kind, first->node, joined({first->reason, file}, " ")});
     }
     if (first != end) table.rows.push_back({kind, "", {more_rows(static_cast<std::size_t>(end - first)), Tone::faint}});
     first = end;
   }
-  page.gap();
-  write_table(page, table);
+  document.open("Troubles");
+  document.add_table(std::move(table));
 }
 
 std::string outlier_tally(const Fleet& fleet) {
@@ -99,40 +102,45 @@ std::string outlier_tally(const Fleet& fleet) {
   return fmt::format("{} on {}", counted(fleet.outliers.size(), "outlier"), counted(nodes.size(), "node"));
 }
 
-void write_fleet_group(Page& page, const FleetGroup& group, std::size_t place) {
-  page.gap();
-  page.paragraph(fmt::format("{} · {}{}", counted(group.nodes, "node"), group.hardware,
-                             group.compared ? "" : " · too few to compare"),
-                 {fmt::format("Group {}  ", place + 1), Tone::strong});
-  if (!page.style().details) return;
+void add_fleet_group(Document& document, const FleetGroup& group, std::size_t place) {
+  document.open(place == 0 ? "Groups of like hardware" : "");
+  document.add_entry(fmt::format("Group {}", place + 1),
+                     fmt::format("{} · {}{}", counted(group.nodes, "node"), group.hardware,
+                                 group.compared ? "" : " · too few to compare"));
+  if (!document.style.details) return;
   Table table{{{"probe"}, {"median", Align::right}, {"deviation", Align::right}, {"samples", Align::right}}};
   for (const FleetNorm& norm : group.norms) {
     table.rows.push_back({norm.probe, format_value(norm.median, norm.unit), format_value(norm.deviation, norm.unit),
                           format_count(norm.samples)});
   }
-  write_table(page, table);
+  document.add_table(std::move(table));
 }
 
-}  // namespace
-
-std::string fleet_headline(const Fleet& fleet) {
+std::string fleet_tally(const Fleet& fleet) {
   std::vector<std::string> parts{outlier_tally(fleet)};
   for (const std::string_view kind : enum_names(Trouble{})) {
     const auto count = std::ranges::count(fleet.troubles, enum_named<Trouble>(kind), &FleetTrouble::kind);
     if (count > 0) parts.push_back(fmt::format("{} {}", format_count(static_cast<std::uint64_t>(count)), kind));
   }
-  return fmt::format("{} for {}{}: {}.", status_in_capitals(fleet.status), counted(fleet.nodes, "node"),
-                     fleet.results == fleet.nodes ? "" : ", from " + counted(fleet.results, "result"),
-                     joined(parts, ", "));
+  return joined(parts, ", ") + ".";
 }
 
+std::string fleet_status(const Fleet& fleet) {
+  return fmt::format("{} for {}{}:", status_in_capitals(fleet.status), counted(fleet.nodes, "node"),
+                     fleet.results == fleet.nodes ? "" : ", from " + counted(fleet.results, "result"));
+}
+
+}  // namespace
+
+std::string fleet_headline(const Fleet& fleet) { return fleet_status(fleet) + " " + fleet_tally(fleet); }
+
 std::string render_text(const Fleet& fleet, const Style& style) {
-  Page page(style);
-  page.paragraph({fleet_headline(fleet), status_piece(fleet.status).tone});
-  write_outliers(page, fleet);
-  write_troubles(page, fleet);
-  for (std::size_t place = 0; place < fleet.groups.size(); ++place) write_fleet_group(page, fleet.groups[place], place);
-  return page.text();
+  Document document{style, "", {fleet_status(fleet), status_piece(fleet.status).tone}, fleet_tally(fleet)};
+  add_outliers(document, fleet);
+  add_troubles(document, fleet);
+  for (std::size_t place = 0; place < fleet.groups.size(); ++place)
+    add_fleet_group(document, fleet.groups[place], place);
+  return document.text();
 }
 
 }  // namespace dispatchprobe::report

@@ -2,17 +2,19 @@
 
 #include <algorithm>
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "report/figures.hpp"
-#include "report/html/blocks.hpp"
-#include "report/text/sections.hpp"
+#include "report/html/graphics.hpp"
+#include "report/sections/sections.hpp"
 
 namespace dispatchprobe::report::html {
 namespace {
 
-Json plots_block(const std::string& caption, Json plots) {
-  if (plots.empty()) return plots;
-  return Json::array({{{"type", "plots"}, {"plots", std::move(plots)}}, paragraph_block({caption, Tone::faint})});
+void add_plots(Document& document, const std::string& caption, Json plots) {
+  if (plots.empty()) return;
+  add_graphic(document, {{"type", "plots"}, {"plots", std::move(plots)}});
+  document.add(Role::note, {caption, Tone::faint});
 }
 
 // As web/src/format.js knows them. Empty for a bit mask.
@@ -89,47 +91,50 @@ void plot_along(const Sweep& sweep, std::size_t axis, const std::vector<const Sw
 
 }  // namespace
 
-Json occupancy_blocks(const Report& report) {
-  if (!report.picture) return Json::array();
+void add_graphic(Document& document, Json data) {
+  document.add_block(Graphic{std::make_shared<Json>(std::move(data))});
+}
+
+void add_occupancy_plots(Document& document, const Report& report) {
+  if (!report.picture) return;
+  document.open("Occupancy by block size");
   const char* caption =
       "Theoretical occupancy, with registers a thread and shared memory a block unchanged. The ring is the kernel as "
       "launched, and a line ends where a block no longer fits.";
-  return plots_block(caption, array_of(report.picture->occupancy, [](const Picture::OccupancyCurve& curve) {
-                       return Json{
-                           {"title", curve.kernel},
-                           {"note", fmt::format("{} with {} threads{}", format_percent(curve.occupancy), curve.threads,
-                                                curve.occupancy < 1 ? ", limited by " + curve.limiter : "")},
-                           {"x", {{"label", "threads a block"}, {"unit", "threads"}}},
-                           {"y", {{"unit", "share"}}},
-                           {"series", Json::array({{{"name", "occupancy"}, {"points", curve.by_threads}}})},
-                           {"marker", {curve.threads, curve.occupancy}}};
-                     }));
+  add_plots(document, caption, array_of(report.picture->occupancy, [](const Picture::OccupancyCurve& curve) {
+              return Json{{"title", curve.kernel},
+                          {"note", fmt::format("{} with {} threads{}", format_percent(curve.occupancy), curve.threads,
+                                               curve.occupancy < 1 ? ", limited by " + curve.limiter : "")},
+                          {"x", {{"label", "threads a block"}, {"unit", "threads"}}},
+                          {"y", {{"unit", "share"}}},
+                          {"series", Json::array({{{"name", "occupancy"}, {"points", curve.by_threads}}})},
+                          {"marker", {curve.threads, curve.occupancy}}};
+            }));
 }
 
-Json system_blocks(const Report& report) {
+void add_system_plots(Document& document, const Report& report) {
+  document.open("System");
   Json plots = Json::array();
-  Json notes = Json::array();
   for (const SystemFigure& figure : report.system) {
     const auto [label, value] = describe_reading(figure.metric, figure.in_window.value_or(0));
     if (unit_of(figure.metric).empty()) {
-      if (figure.in_window) notes.push_back(paragraph_block({fmt::format("{} {}.", label, value), Tone::faint}));
+      if (figure.in_window) document.add(Role::note, {fmt::format("{} {}.", label, value), Tone::faint});
       continue;
     }
     plots.push_back({{"title", label},
-                     {"note", figure.in_window ? value + " in the window" : ""},
+                     {"note", figure.in_window ? value + " in the analysed part" : ""},
                      {"x", {{"label", ""}, {"unit", "ns"}}},
                      {"y", {{"unit", unit_of(figure.metric)}}},
                      {"series", Json::array({{{"name", label}, {"points", figure.series}}})},
                      {"band", {report.windows.front().start_ns, report.windows.front().end_ns}}});
   }
-  Json blocks = plots_block("These cover the whole recording. The window is shaded.", std::move(plots));
-  append(blocks, notes);
-  return blocks;
+  add_plots(document, "These cover the whole recording. The analysed part is shaded.", std::move(plots));
 }
 
-Json sweep_blocks(const Sweep& sweep) {
+void add_sweep_plots(Document& document, const Sweep& sweep) {
   constexpr std::size_t most_panels = 12;
-  if (sweep.axes.empty()) return Json::array();
+  if (sweep.axes.empty()) return;
+  document.open("Plots");
   const auto longest =
       std::ranges::max_element(sweep.axes, {}, [](const Sweep::Axis& axis) { return axis.values.size(); });
   const auto along = static_cast<std::size_t>(longest - sweep.axes.begin());
@@ -153,43 +158,44 @@ Json sweep_blocks(const Sweep& sweep) {
   const std::string cut = panels.size() > most_panels
                               ? fmt::format(" Of {} panels, the first {} are drawn.", panels.size(), most_panels)
                               : "";
-  return plots_block("The lines are those of the strategies that gain most. The table has every figure." + cut,
-                     std::move(plots));
+  add_plots(document, "The lines are those of the strategies that gain most. The table has every figure." + cut,
+            std::move(plots));
 }
 
-Json flame_blocks(const Report& report) {
-  if (!report.picture || report.picture->flames.empty()) return Json::array();
+void add_flame_graph(Document& document, const Report& report) {
+  if (!report.picture || report.picture->flames.empty()) return;
+  document.open("Flame graph");
   const auto node_json = [](const Picture::Flame& flame) {
     return Json{
         {"name", flame.name}, {"depth", flame.depth}, {"weights", {flame.gpu_ns, flame.idle_ns, flame.samples}}};
   };
   const auto weight = [](const char* name, const char* unit) { return Json{{"name", name}, {"unit", unit}}; };
-  return Json::array(
-      {{{"type", "flame"},
-        {"weights", {weight("GPU work", "ns"), weight("GPU idle", "ns"), weight("Host samples", "count")}},
-        {"nodes", array_of(report.picture->flames, node_json)}}});
+  add_graphic(document,
+              {{"type", "flame"},
+               {"weights", {weight("GPU work", "ns"), weight("GPU idle", "ns"), weight("Host samples", "count")}},
+               {"nodes", array_of(report.picture->flames, node_json)}});
 }
 
-Json ledger_blocks(const std::vector<Shown>& sides) {
-  if (std::ranges::any_of(sides, [](const Shown& side) { return side.report.windows.empty(); })) return Json::array();
+void add_ledger_bars(Document& document, const std::vector<Shown>& sides) {
+  if (std::ranges::any_of(sides, [](const Shown& side) { return side.report.windows.empty(); })) return;
   const auto bar_json = [](const Shown& side) {
     const Window& window = side.report.windows.front();
     const auto part_json = [&](const LedgerEntry& entry) {
       return Json{{"cause", name_of(entry.cause)},
                   {"meaning", meaning_of(entry.cause)},
-                  {"ns", per_iteration(entry.ns, window)},
+                  {"ns", per_step(entry.ns, window)},
                   {"percent", format_percent(share_of(entry.ns, length_of(window)))}};
     };
-    const std::string length = format_duration(per_iteration(length_of(window), window));
+    const std::string length = format_duration(per_step(length_of(window), window));
     return Json{
         {"label",
          joined({side.name,
                  fmt::format("{} {} along the critical path, as traced. The GPU is busy {} of the time.", length,
-                             iteration_unit(side.report), format_percent(share_of(window.busy_ns, length_of(window))))},
+                             time_unit(side.report), format_percent(share_of(window.busy_ns, length_of(window))))},
                 ": ")},
         {"parts", array_of(window.ledger, part_json)}};
   };
-  return Json::array({{{"type", "ledger"}, {"bars", array_of(sides, bar_json)}}});
+  add_graphic(document, {{"type", "ledger"}, {"bars", array_of(sides, bar_json)}});
 }
 
 }  // namespace dispatchprobe::report::html

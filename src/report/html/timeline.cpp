@@ -1,10 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "report/figures.hpp"
-#include "report/html/blocks.hpp"
-#include "report/text/sections.hpp"
+#include "report/html/graphics.hpp"
+#include "report/sections/sections.hpp"
 
 namespace dispatchprobe::report::html {
 namespace {
@@ -42,7 +43,7 @@ std::string after_heading(const Picture& picture) {
   const bool replayed = std::ranges::any_of(
       picture.lanes, [](const Picture::Lane& lane) { return lane.after && lane.kind == Picture::LaneKind::stream; });
   return fmt::format("After {}: {}", picture.strategy,
-                     replayed ? "the recording replayed with that change" : "timed, but neither traced nor replayed");
+                     replayed ? "predicted from the recording" : "timed, but not traced");
 }
 
 Json picture_json(const Shown& side, Nanos origin) {
@@ -68,7 +69,7 @@ Json picture_json(const Shown& side, Nanos origin) {
           {"lanes", std::move(lanes)}};
 }
 
-void note_what_is_merged(const Shown& side, Json& blocks) {
+void note_what_is_merged(Document& document, const Shown& side) {
   const Picture& picture = *side.report.picture;
   std::uint64_t things = 0;
   std::uint64_t marks = 0;
@@ -85,54 +86,35 @@ void note_what_is_merged(const Shown& side, Json& blocks) {
   if (marks > 0 && picture.grain > 0) {
     notes.push_back(fmt::format(
         "To keep the page small, {} bars are merged into {}: neighbours that fit within {} are one bar, with the "
-        "colour "
-        "and name of the longest. The opening view and the findings' evidence keep their detail. For another part in "
+        "colour and name of the longest. The opening view and the findings' evidence keep their detail. For another "
+        "part in "
         "full, analyze it with --from and --to.",
         format_count(things), format_count(marks), format_duration(picture.grain)));
   } else if (marks > 0) {
     notes.push_back(fmt::format("{} bars overlap too deeply for their lanes, and are merged into {}.",
                                 format_count(things), format_count(marks)));
   }
-  for (const std::string& note : notes)
-    blocks.push_back(paragraph_block({joined({side.name, note}, ". "), Tone::faint}));
-}
-
-Json place_json(const std::optional<Picture::Place>& place) {
-  return place ? Json{{"lane", place->lane}, {"start", place->start}, {"end", place->end}} : Json();
+  for (const std::string& note : notes) document.add(Role::note, {joined({side.name, note}, ". "), Tone::faint});
 }
 
 }  // namespace
 
-Json timeline_blocks(const std::vector<Shown>& sides) {
-  if (std::ranges::any_of(sides, [](const Shown& side) { return !side.report.picture; })) return Json::array();
-  // Two recordings have different clocks, so each is counted from the start of a typical iteration.
+void add_timeline(Document& document, const std::vector<Shown>& sides) {
+  if (std::ranges::any_of(sides, [](const Shown& side) { return !side.report.picture; })) return;
+  // Two recordings have different clocks, so each is counted from the start of a typical step.
   const auto picture_of = [&](const Shown& side) {
     return picture_json(side, sides.size() > 1 ? side.report.picture->focus_start : 0);
   };
-  Json blocks = Json::array({{{"type", "timeline"}, {"inks", ink_table()}, {"pictures", array_of(sides, picture_of)}}});
-  if (sides.size() > 1)
-    blocks.push_back(paragraph_block({"Both count from the start of a typical iteration.", Tone::faint}));
-  if (sides.size() == 1 && !sides.front().report.picture->strategy.empty()) {
-    blocks.push_back(
-        paragraph_block({"Each iteration of the after begins with the recorded one, so the empty space behind it is "
-                         "the gain. Traced and replayed times both include the tracer's cost.",
-                         Tone::faint}));
+  document.open("Timeline");
+  add_graphic(document, {{"type", "timeline"}, {"inks", ink_table()}, {"pictures", array_of(sides, picture_of)}});
+  if (sides.size() > 1) {
+    document.add(Role::note, {"Both count from the start of a typical step.", Tone::faint});
+  } else if (!sides.front().report.picture->strategy.empty()) {
+    document.add(Role::note, {"Each step after the fix begins with the recorded one, so the empty space behind it is "
+                              "the gain. Traced and predicted times both include the tracer's cost.",
+                              Tone::faint});
   }
-  for (const Shown& side : sides) note_what_is_merged(side, blocks);
-  return blocks;
-}
-
-Json exhibit_of(const Report& report, const Finding& finding, std::size_t side) {
-  const bool of_another_rank = std::ranges::count(finding.evidence, "file", &Evidence::value_type::first) > 0;
-  if (!report.picture || of_another_rank) return nullptr;
-  const auto exhibit = std::ranges::find(report.picture->exhibits, finding.code, &Picture::Exhibit::code);
-  if (exhibit == report.picture->exhibits.end()) return nullptr;
-  return {{"picture", side},
-          {"code", finding.code},
-          {"start", exhibit->start},
-          {"end", exhibit->end},
-          {"blocker", place_json(exhibit->blocker)},
-          {"subject", place_json(exhibit->subject)}};
+  for (const Shown& side : sides) note_what_is_merged(document, side);
 }
 
 }  // namespace dispatchprobe::report::html

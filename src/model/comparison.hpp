@@ -6,8 +6,8 @@
 
 #include "model/report.hpp"
 
-// Two reports set against each other. Times and amounts are of one iteration.
-namespace dispatchprobe::report {
+// Two reports set against each other. Times and amounts are of one step.
+namespace dispatchprobe {
 
 template <typename Value>
 struct Sides {
@@ -15,7 +15,7 @@ struct Sides {
   Value after{};
 };
 
-struct Work {
+struct StepWork {
   double kernels = 0;
   Nanos kernel_ns = 0;
   double copies = 0;
@@ -45,11 +45,11 @@ struct MachineChange {
 
 struct Comparison {
   Sides<std::string> file;
-  std::string unit;  // "a pass", "an iteration", "in all"
+  std::string step;  // what the times are of: "pass" or "step"; empty where the work does not repeat
   Sides<Nanos> untraced_ns;
   Sides<UntracedBasis> basis;
-  double speedup = 1;               // before over after
-  std::optional<Sides<Work>> work;  // absent, as are the ledger and findings, where a side was timed but not traced
+  double speedup = 1;                   // before over after
+  std::optional<Sides<StepWork>> work;  // absent, as are the ledger and findings, where a side was timed but not traced
   std::vector<std::string> work_changes;  // as sentences; none means the same work
   std::vector<LedgerChange> ledger;       // as traced; the largest change first
   std::vector<FindingChange> findings;    // the worst news first
@@ -57,7 +57,4 @@ struct Comparison {
   std::vector<std::string> warnings;
 };
 
-// Throws BadInput unless each report has a window or a timed baseline.
-Comparison compare(const Sides<std::string>& files, const Report& before, const Report& after);
-
-}  // namespace dispatchprobe::report
+}  // namespace dispatchprobe

@@ -6,8 +6,7 @@
 
 #include "base/clock_reasons.hpp"
 #include "report/figures.hpp"
-#include "report/table.hpp"
-#include "report/text/sections.hpp"
+#include "report/sections/sections.hpp"
 
 namespace dispatchprobe::report {
 namespace {
@@ -76,11 +75,13 @@ std::pair<const char*, std::string> describe_reading(Metric metric, double value
   return {"GPU: clocks held down by", reasons.empty() ? "nothing" : reasons};
 }
 
-void write_attribution(Page& page, const Finding& finding) {
-  const bool details = page.style().details;
-  if (finding.level == Level::problem || details) {
-    page.paragraph(describe_shares(finding.sites, [&](const Site& site) { return describe_site(site, details); }),
-                   {"  at ", Tone::faint});
+std::vector<Paragraph> attribution_of(const Document& document, const Finding& finding) {
+  // A page is passed around, so it names source files without their folders.
+  const bool details = document.style.details && !document.is_page();
+  std::vector<Paragraph> remarks;
+  if (finding.level == Level::problem || document.style.details) {
+    remarks.push_back(
+        {Role::site, describe_shares(finding.sites, [&](const Site& site) { return describe_site(site, details); })});
     // The summary names a lone range already.
     if (finding.ranges.size() > 1 || (!finding.ranges.empty() && finding.ranges.front().path.size() > 1)) {
       const auto describe = [&](const RangeShare& range) {
@@ -89,15 +90,16 @@ void write_attribution(Page& page, const Finding& finding) {
             details ? range.path.begin() : range.path.end() - std::min(std::ssize(range.path), brief_depth);
         return joined({shown, range.path.end()}, " › ");
       };
-      page.paragraph(describe_shares(finding.ranges, describe), {"  in ", Tone::faint});
+      remarks.push_back({Role::range, describe_shares(finding.ranges, describe)});
     }
   }
-  for (const std::string& sentence : finding.context) page.paragraph(sentence, "  ");
+  for (const std::string& sentence : finding.context) remarks.push_back(sentence_with_code(Role::note, sentence));
+  return remarks;
 }
 
-void write_ranges(Page& page, const Report& report) {
+void add_ranges(Document& document, const Report& report) {
   constexpr std::size_t brief_rows = 6;
-  const bool details = page.style().details;
+  const bool details = document.style.details;
   // Another profiler's operators fill a screen, and a lone range repeats the window.
   if (!details && (report.provenance.tracer == Tracer::kineto || report.ranges.size() < 2)) return;
   const auto weight_of = [](const RangeEntry& range) { return range.gpu_ns + range.idle_ns; };
@@ -115,26 +117,26 @@ void write_ranges(Page& page, const Report& report) {
                {""}}};
   for (const RangeEntry& range : report.ranges) {
     if (weight_of(range) < least) continue;
-    table.rows.push_back({std::string(2 * range.depth, ' ') + range.name,
+    table.depths.push_back(range.depth);
+    table.rows.push_back({range.name,
                           format_count(range.count),
                           format_percent(share_of(range.host_ns, window)),
                           format_percent(share_of(range.gpu_ns, window)),
                           format_percent(share_of(range.idle_ns, window)),
                           {joined(range.findings, ", "), Tone::caution}});
   }
-  page.gap();
-  write_table(page, table);
+  document.add_table(std::move(table));
 }
 
-void write_system(Page& page, const Report& report) {
-  if (!page.style().details) return;
-  Table table{{{"System"}, {"in the window", Align::right}, {"over the recording"}}};
+void add_system(Document& document, const Report& report) {
+  if (!document.style.details) return;
+  document.open();
+  Table table{{{"System"}, {"analysed part", Align::right}, {"over the recording"}}};
   for (const SystemFigure& figure : report.system) {
     const auto [label, value] = describe_reading(figure.metric, figure.in_window.value_or(0));
     table.rows.push_back({label, figure.in_window ? value : "", {sparkline(figure), Tone::accent}});
   }
-  page.gap();
-  write_table(page, table);
+  document.add_table(std::move(table));
 }
 
 }  // namespace dispatchprobe::report

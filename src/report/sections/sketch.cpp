@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 #include "report/figures.hpp"
-#include "report/text/sections.hpp"
+#include "report/sections/sections.hpp"
 
 namespace dispatchprobe::report {
 namespace {
@@ -98,21 +98,22 @@ std::vector<Piece> drawn(const std::vector<Coverage>& row, std::set<Mark>& used)
 
 }  // namespace
 
-void write_timeline(Page& page, const Timeline& timeline) {
-  if (timeline.lanes.empty() || timeline.end_ns <= timeline.start_ns) return;
-  constexpr std::size_t longest_label = 20;
+void add_sketch(Document& document, const Timeline& timeline) {
+  if (document.is_page() || timeline.lanes.empty() || timeline.end_ns <= timeline.start_ns) return;
+  const std::size_t longest_label = std::min<std::size_t>(20, document.style.width / 4);
   std::size_t label_width = 0;
   for (const Timeline::Lane& lane : timeline.lanes) label_width = std::max(label_width, columns_of(lane.label));
   label_width = std::min(label_width, longest_label);
   const std::size_t margin = label_width + 4;
-  const std::size_t cells = std::max(page.style().width, 2 * margin) - margin;
+  const std::size_t cells = std::max(document.style.width, 2 * margin) - margin;
 
-  page.gap();
+  const Page page(document.style);
+  Drawing drawing;
   std::set<Mark> used;
   for (const Timeline::Lane& lane : timeline.lanes) {
     std::vector<Piece> pieces = drawn(cover(timeline, lane, cells), used);
-    pieces.insert(pieces.begin(), padded("  " + shortened(lane.label, label_width), margin));
-    page.line(pieces);
+    pieces.insert(pieces.begin(), padded(page.spelling_of(lane.label, label_width), margin - 2));
+    drawing.lines.push_back(std::move(pieces));
   }
   used.erase(Mark::idle);
   std::vector<std::string> key{format_duration(timeline.end_ns - timeline.start_ns) + " as traced"};
@@ -120,7 +121,9 @@ void write_timeline(Page& page, const Timeline& timeline) {
   if (timeline.lanes_left_out > 0) key.push_back("and " + counted(timeline.lanes_left_out, "more stream"));
   const std::string legend = joined(key, "   ");
   const bool fits_below_lanes = columns_of(legend) <= cells;
-  page.paragraph({fits_below_lanes ? padded("", margin - 2) + legend : joined(key, ", "), Tone::faint}, "  ");
+  if (fits_below_lanes) drawing.lines.push_back({padded("", margin - 2), {legend, Tone::faint}});
+  document.add_block(std::move(drawing));
+  if (!fits_below_lanes) document.add(Role::note, {joined(key, ", "), Tone::faint});
 }
 
 }  // namespace dispatchprobe::report

@@ -1,4 +1,4 @@
-#include "report/comparison.hpp"
+#include "analysis/comparison/comparison.hpp"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,9 @@
 #include <map>
 
 #include "base/error.hpp"
-#include "report/figures.hpp"
+#include "model/described.hpp"
 
-namespace dispatchprobe::report {
+namespace dispatchprobe::analysis {
 namespace {
 
 bool within(double tolerance, double left, double right) {
@@ -55,8 +55,8 @@ bool match_iterations(Side& before, Side& after) {
   return true;
 }
 
-Work work_of(const Side& side) {
-  Work work{
+StepWork work_of(const Side& side) {
+  StepWork work{
       .kernels = side.each(side.window().kernels), .kernel_ns = side.each(side.window().kernel_ns), .copied_bytes = 0};
   for (const DirectionFigures& copies : side.report.overlap.directions) {
     work.copies += side.each(copies.count);
@@ -67,7 +67,7 @@ Work work_of(const Side& side) {
 }
 
 // Copies count by their bytes, since merging them is a fix. Kernel time is no measure of work: it is the GPU's speed.
-std::vector<std::string> changes_in_work(const Sides<Work>& work, const Report& before, const Report& after) {
+std::vector<std::string> changes_in_work(const Sides<StepWork>& work, const Report& before, const Report& after) {
   constexpr double tolerance = 0.02;
   std::vector<std::string> changes;
   if (!within(tolerance, work.before.kernels, work.after.kernels)) {
@@ -187,7 +187,7 @@ void compare_windows(Comparison& comparison, Side& before, Side& after) {
 Comparison compare(const Sides<std::string>& files, const Report& before, const Report& after) {
   Side old_side = side_of(files.before, before);
   Side new_side = side_of(files.after, after);
-  Comparison comparison{.file = files, .unit = iteration_unit(after), .machine = changes_in_machine(before, after)};
+  Comparison comparison{.file = files, .step = step_noun(after), .machine = changes_in_machine(before, after)};
   if (old_side.traced() && new_side.traced()) compare_windows(comparison, old_side, new_side);
   comparison.untraced_ns = {old_side.untraced_ns(), new_side.untraced_ns()};
   comparison.basis = {old_side.basis(), new_side.basis()};
@@ -202,4 +202,4 @@ Comparison compare(const Sides<std::string>& files, const Report& before, const 
   return comparison;
 }
 
-}  // namespace dispatchprobe::report
+}  // namespace dispatchprobe::analysis

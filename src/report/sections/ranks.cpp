@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include "report/figures.hpp"
-#include "report/table.hpp"
-#include "report/text/sections.hpp"
+#include "report/sections/sections.hpp"
 
 namespace dispatchprobe::report {
 namespace {
 
 std::vector<Column> with_window_columns(std::vector<Column> columns) {
-  columns.insert(columns.end(), {{"iterations", Align::right},
+  columns.insert(columns.end(), {{"steps", Align::right},
                                  {"each", Align::right},
                                  {"GPU busy", Align::right},
                                  {"communication", Align::right},
@@ -21,7 +20,7 @@ std::vector<Column> with_window_columns(std::vector<Column> columns) {
 std::vector<Piece> with_window_cells(std::vector<Piece> cells, const Window& window) {
   const double communication = share_of_cause(window, Cause::communication);
   cells.insert(cells.end(), {window.iterations ? format_count(static_cast<std::uint64_t>(*window.iterations)) : "",
-                             format_duration(per_iteration(length_of(window), window)),
+                             format_duration(per_step(length_of(window), window)),
                              format_percent(share_of(window.busy_ns, length_of(window))),
                              communication > 0 ? format_percent(communication) : ""});
   return cells;
@@ -53,14 +52,14 @@ Table table_of_windows(const std::vector<Window>& windows) {
 
 }  // namespace
 
-void write_ranks(Page& page, const Report& report) {
+void add_ranks(Document& document, const Report& report) {
   if (report.ranks.empty() && report.windows.size() < 2) return;
-  page.gap();
-  write_table(page, report.ranks.empty() ? table_of_windows(report.windows) : table_of_ranks(report.ranks));
+  document.open(report.ranks.empty() ? "Processes and GPUs" : "Ranks");
+  document.add_table(report.ranks.empty() ? table_of_windows(report.windows) : table_of_ranks(report.ranks));
   if (report.windows.empty()) return;
   const auto described = std::ranges::find(report.ranks, true, &Rank::described);
   const std::string which = described == report.ranks.end() ? "the first row" : described->file;
-  page.paragraph({fmt::format("The rest of this report describes the busiest: {}.", which), Tone::faint}, "  ");
+  document.add(Role::note, {fmt::format("The rest of this report describes the busiest: {}.", which), Tone::faint});
 }
 
 }  // namespace dispatchprobe::report

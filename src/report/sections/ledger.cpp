@@ -5,8 +5,8 @@
 
 #include "base/text.hpp"
 #include "report/figures.hpp"
-#include "report/table.hpp"
-#include "report/text/sections.hpp"
+#include "report/html/graphics.hpp"
+#include "report/sections/sections.hpp"
 
 namespace dispatchprobe::report {
 namespace {
@@ -22,42 +22,53 @@ std::string describe_untraced(const Window& window) {
   return "The profiler's own share of that is unknown.";
 }
 
-void write_brief_ledger(Page& page, const Window& window, const std::vector<LedgerEntry>& entries) {
+std::string describe_window(const Report& report, bool details) {
+  constexpr double telling_error = 0.02;
+  const Window& window = report.windows.front();
+  const double error = std::abs(window.replay_error.value_or(0));
+  return joined({fmt::format("{}{}, starting at {} ({}).",
+                             window.iterations ? count_steps(report, *window.iterations) + " in " : "",
+                             format_duration(length_of(window)), format_duration(window.start_ns), window.chosen_by),
+                 describe_untraced(window),
+                 window.replay_error && (details || error >= telling_error)
+                     ? fmt::format("The model that predicts gains is off by {:.1f}% on this time.", 100 * error)
+                     : ""},
+                " ");
+}
+
+void add_brief_ledger(Document& document, const Window& window, const std::vector<LedgerEntry>& entries) {
   std::vector<std::string> parts;
   for (const LedgerEntry& entry : entries) {
     const double share = share_of(entry.ns, length_of(window));
     if (share >= 0.01) parts.push_back(fmt::format("{} {}", name_of(entry.cause), format_percent(share)));
   }
-  page.paragraph(fmt::format("{}. The GPU is busy {} of the time.", joined(parts, ", "),
-                             format_percent(share_of(window.busy_ns, length_of(window)))),
-                 margin_label("Critical path"));
+  document.add_entry("Critical path", fmt::format("{}. The GPU is busy {} of the time.", joined(parts, ", "),
+                                                  format_percent(share_of(window.busy_ns, length_of(window)))));
 }
 
-void write_full_ledger(Page& page, const Report& report, const std::vector<LedgerEntry>& entries) {
+void add_full_ledger(Document& document, const Report& report, const std::vector<LedgerEntry>& entries) {
   constexpr std::size_t bar_cells = 16;
   const Window& window = report.windows.front();
-  Table table{
-      {{"Critical path"}, {iteration_unit(report), Align::right}, {"", Align::right}, {""}, {"", Align::prose}}};
+  Table table{{{"Critical path"}, {time_unit(report), Align::right}, {"", Align::right}, {""}, {"", Align::prose}}};
   for (const LedgerEntry& entry : entries) {
     const double share = share_of(entry.ns, length_of(window));
     table.rows.push_back({name_of(entry.cause),
-                          format_duration(per_iteration(entry.ns, window)),
+                          format_duration(per_step(entry.ns, window)),
                           format_percent(share),
                           {format_bar(share, bar_cells), Tone::accent},
                           {meaning_of(entry.cause), Tone::faint}});
   }
-  page.gap();
-  write_table(page, table);
+  document.add_table(std::move(table));
 }
 
-void write_top_table(Page& page, const Window& window, const char* heading, const std::vector<TopEntry>& entries,
-                     std::size_t most_rows) {
+void add_top_table(Document& document, const Window& window, const char* heading, const std::vector<TopEntry>& entries,
+                   std::size_t most_rows) {
   Table table{{{heading, Align::name},
                {"count", Align::right},
                {"each", Align::right},
                {"in all", Align::right},
-               {"of window", Align::right},
-               {"occupancy", Align::right}}};
+               {"share", Align::right},
+               {"theoretical occupancy", Align::right}}};
   for (const TopEntry& entry : entries) {
     if (table.rows.size() == most_rows) break;
     const double share = share_of(entry.total_ns, length_of(window));  // above 1 where they overlap
@@ -66,15 +77,14 @@ void write_top_table(Page& page, const Window& window, const char* heading, cons
                           share > 1 ? format_speedup(share) : format_percent(share),
                           entry.occupancy ? format_percent(*entry.occupancy) : ""});
   }
-  page.gap();
-  if (page.style().details && !entries.empty()) {
+  if (document.style.details && !document.is_page() && !entries.empty()) {
     // Names go last, where they can wrap instead of being cut.
-    page.line({{heading, Tone::strong}});
+    document.add(Role::heading, heading);
     table.columns.front() = {"", Align::prose};
     std::ranges::rotate(table.columns, table.columns.begin() + 1);
     for (auto& row : table.rows) std::ranges::rotate(row, row.begin() + 1);
   }
-  write_table(page, table);
+  document.add_table(std::move(table));
 }
 
 }  // namespace
@@ -101,43 +111,33 @@ std::string_view meaning_of(Cause cause) {
   return "the recording does not say";
 }
 
-std::string describe_window(const Report& report) {
-  const Window& window = report.windows.front();
-  const auto iterations = static_cast<std::uint64_t>(window.iterations.value_or(0));
-  const std::string repeats =
-      report.mode == Mode::passes ? counted(iterations, "pass", "passes") : counted(iterations, "iteration");
-  return joined({fmt::format("{}{}, starting at {} ({}).", window.iterations ? repeats + " in " : "",
-                             format_duration(length_of(window)), format_duration(window.start_ns), window.chosen_by),
-                 describe_untraced(window),
-                 window.replay_error ? fmt::format("Replay error {:.1f}%.", 100 * std::abs(*window.replay_error)) : ""},
-                " ");
-}
-
-void write_ledger(Page& page, const Report& report) {
+void add_ledger(Document& document, const Report& report) {
+  const bool details = document.style.details;
   std::vector<LedgerEntry> entries = report.windows.front().ledger;
   std::erase_if(entries, [](const LedgerEntry& entry) { return entry.ns == 0; });
   std::ranges::stable_sort(entries, std::greater(), &LedgerEntry::ns);
-  page.gap();
-  if (!page.style().details) write_brief_ledger(page, report.windows.front(), entries);
+  document.open("Where the time goes");
+  if (!details) add_brief_ledger(document, report.windows.front(), entries);
   // A `run` made its own window, so only the details need to say where it lies.
-  if (page.style().details || report.mode != Mode::passes) {
-    page.paragraph(describe_window(report), margin_label("Window"));
-    page.paragraph(report.start_up, margin_label("Start-up"));
+  if (details || report.mode != Mode::passes) {
+    document.add_entry("Analysed", describe_window(report, details));
+    document.add_entry("Start-up", report.start_up);
   }
-  if (page.style().details) write_full_ledger(page, report, entries);
+  if (document.is_page()) return html::add_ledger_bars(document, {{report}});
+  if (details) add_full_ledger(document, report, entries);
 }
 
-void write_top_tables(Page& page, const Report& report) {
+void add_top_tables(Document& document, const Report& report) {
   constexpr std::size_t brief_rows = 3;
   const Window& window = report.windows.front();
-  if (!page.style().details) {
-    if (report.mode != Mode::passes) write_top_table(page, window, "Top kernels", report.top_kernels, brief_rows);
+  if (!document.style.details) {
+    if (report.mode != Mode::passes) add_top_table(document, window, "Top kernels", report.top_kernels, brief_rows);
     return;
   }
   for (const auto& [heading, entries] :
        {std::pair("Top kernels", &report.top_kernels), std::pair("Top copies", &report.top_copies),
         std::pair("Top ranges", &report.top_ranges), std::pair("Fusion candidates", &report.fusion_candidates)}) {
-    write_top_table(page, window, heading, *entries, entries->size());
+    add_top_table(document, window, heading, *entries, entries->size());
   }
 }
 

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/sweep.hpp"
+#include "report/document.hpp"
+#include "report/json_parts.hpp"
+
+// The parts that only a page has. Each adds nothing where it has nothing to draw.
+namespace dispatchprobe::report::html {
+
+// One of the reports that a page shows.
+struct Shown {
+  const Report& report;
+  std::string name;  // "Before"; empty where it is the only one
+};
+
+void add_graphic(Document& document, Json data);
+
+void add_ledger_bars(Document& document, const std::vector<Shown>& sides);
+void add_timeline(Document& document, const std::vector<Shown>& sides);
+void add_flame_graph(Document& document, const Report& report);
+void add_occupancy_plots(Document& document, const Report& report);
+void add_system_plots(Document& document, const Report& report);
+void add_sweep_plots(Document& document, const Sweep& sweep);
+
+}  // namespace dispatchprobe::report::html

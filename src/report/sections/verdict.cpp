@@ -1,0 +1,106 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/figures.hpp"
+#include "report/sections/sections.hpp"
+
+namespace dispatchprobe::report {
+namespace {
+
+// Finding no problem is only good news where the time is accounted for.
+std::string without_a_problem(const Report& report) {
+  const Window& window = report.windows.front();
+  if (const double unexplained = share_of_cause(window, Cause::unexplained); unexplained >= large_share) {
+    return fmt::format("The recording does not say where {} of the time went.", format_percent(unexplained));
+  }
+  if (report.findings.empty()) return "No problem found.";
+  const Finding& hint = report.findings.front();
+  return fmt::format("No problem found{}. {}", hint.area == Area::kernels ? "" : ", only a hint", hint.headline);
+}
+
+// Its figures, and then the reason.
+using Verdict = std::pair<std::string, std::string>;
+
+// A `run`, whose trials are the truth whether or not it was traced.
+Verdict measured_verdict(const Report& report) {
+  const Trial& baseline = report.trials.front();
+  const Finding* problem = first_problem(report);
+  const auto time_of = [](const Trial& trial) { return format_duration(trial.latency_ns.value_or(trial.pass_ns)); };
+  const std::string now = time_of(baseline) + (baseline.latency_ns ? " for the urgent part" : " a pass");
+  const auto best = std::ranges::find_if(report.trials, is_faster);
+  const double saved = best == report.trials.end() ? 0 : 1 - 1 / best->speedup;
+  if (problem && saved > 0) return {fmt::format("{}; {} is within reach.", now, time_of(*best)), problem->headline};
+  if (problem) return {now + ".", problem->headline};
+  if (saved >= large_share)
+    return {fmt::format("{}; {} is within reach, with {}.", now, time_of(*best), trial_name(*best)), ""};
+  const auto counts = [](const Trial& trial) { return !trial.skipped && trial.verified; };
+  if (std::none_of(report.trials.begin() + 1, report.trials.end(), counts))
+    return {now + ".", report.windows.empty() ? "" : without_a_problem(report)};
+  // Trials alone cannot show that: the strategy that helps may not have been asked for.
+  return {now + ".",
+          joined({report.windows.empty() ? "" : "No problem found: dispatch is not the limit.",
+                  saved > 0 ? fmt::format("The best strategy, {}, saves {}.", trial_name(*best), format_percent(saved))
+                            : "No strategy tried was faster."},
+                 " ")};
+}
+
+Verdict predicted_verdict(const Report& report) {
+  const Window& window = report.windows.front();
+  const Finding* problem = first_problem(report);
+  const bool includes_profiler = window.untraced_basis == UntracedBasis::upper_bound;
+  const std::string time = format_duration(per_step(window.untraced_ns, window));
+  const std::string now =
+      fmt::format("{} {}{}", time, time_unit(report), includes_profiler ? " under the profiler" : "");
+  if (!problem) return {now + ".", without_a_problem(report)};
+  if (!problem->after_ns) return {now + ".", problem->headline};
+  const std::string after = format_duration(per_step(*problem->after_ns, window));
+  if (problem->basis == Basis::twin)
+    return {fmt::format("{}. With the fix: {}, measured on a stand-in of your program.", now, after),
+            problem->headline};
+  if (!includes_profiler) return {fmt::format("{}; {} is within reach.", now, after), problem->headline};
+  return {fmt::format("{} is within reach, from {} under the profiler.",
+                      window.iterations ? after + " " + time_unit(report) : after, time),
+          problem->headline};
+}
+
+Verdict without_work(Document& document, const Report& report) {
+  if (report.totals.untimed + report.totals.unfinished > 0)
+    return {"The program issued GPU work, but none of it has GPU times, so it cannot be analysed.", ""};
+  if (report.provenance.tracer != Tracer::dispatchprobe || report.warnings.empty()) {  // or it knows why
+    document.open();
+    document.add(Role::plain,
+                 report.warnings.empty() ? "The likely reasons:" : "See the warning. Other likely reasons:");
+    for (const char* reason : {
+             "The program used no GPU, or none while it was being recorded.",
+             "GPU activity was not asked for. PyTorch needs ProfilerActivity.CUDA, and Nsight Systems --trace=cuda.",
+             "The work ran in a process that was not traced, or the process ended before its records were written.",
+             "The profiler could not attach: its CUPTI does not fit the driver, or another profiler was there first.",
+         }) {
+      document.add(Role::item, reason);
+    }
+  }
+  return {"This recording holds no GPU work: no kernel, copy or memset.", ""};
+}
+
+}  // namespace
+
+void add_verdict(Document& document, const Report& report) {
+  std::vector<std::string> wrong;
+  for (const Trial& trial : report.trials) {
+    if (!trial.skipped && !trial.verified) wrong.push_back(trial_name(trial));
+  }
+  if (!wrong.empty()) {
+    document.add(Role::plain,
+                 {fmt::format("WRONG RESULT from {}: work was lost or ran out of order. Do not trust those times.",
+                              joined(wrong, ", ")),
+                  Tone::bad});
+  }
+  const auto [figures, reason] = report.mode == Mode::passes && !report.trials.empty() ? measured_verdict(report)
+                                 : report.windows.empty()                              ? without_work(document, report)
+                                                                                       : predicted_verdict(report);
+  document.verdict = {figures, Tone::strong};
+  document.reason = reason;
+}
+
+}  // namespace dispatchprobe::report
