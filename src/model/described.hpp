@@ -15,10 +15,20 @@ inline Gpu described_gpu(const Report& report) {
   return gpu == gpus.end() ? Gpu{} : *gpu;
 }
 
-// What one turn of its work is called. Empty where the work does not repeat.
+// What one turn of its work is called: "pass", "step", or the program's own plain word, as "frame". Empty where the
+// work does not repeat.
 inline std::string step_noun(const Report& report) {
   if (report.mode == Mode::passes) return "pass";
-  return !report.windows.empty() && report.windows.front().iterations ? "step" : "";
+  if (report.windows.empty() || !report.windows.front().iterations) return "";
+  const std::string name = report.steps ? report.steps->name : "";
+  const bool is_word = name.size() >= 3 && name.size() <= 12 &&
+                       std::ranges::all_of(name, [](char letter) { return letter >= 'a' && letter <= 'z'; });
+  // A pass is what trials time.
+  return is_word && name != "pass" && name != "iteration" ? name : "step";
+}
+
+inline bool is_paced(const Report& report) {
+  return report.mode != Mode::passes && report.steps && report.steps->paced;
 }
 
 }  // namespace dispatchprobe

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace dispatchprobe::report {
@@ -36,6 +37,11 @@ std::string format_bar(double share, std::size_t cells) {
   return bar;
 }
 
+const char* bar_of_height(double share) {
+  static constexpr std::array bars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  return bars.at(share > 0 ? static_cast<std::size_t>(std::lround(std::min(share, 1.0) * (bars.size() - 1))) : 0);
+}
+
 double share_of_cause(const Window& window, Cause cause) {
   const auto entry = std::ranges::find(window.ledger, cause, &LedgerEntry::cause);
   return entry == window.ledger.end() ? 0 : share_of(entry->ns, length_of(window));
@@ -45,11 +51,30 @@ Nanos per_step(Nanos time, const Window& window) {
   return time / std::max<std::int64_t>(window.iterations.value_or(1), 1);
 }
 
-std::string time_unit(const std::string& noun) { return noun.empty() ? "in all" : "a " + noun; }
+std::string time_unit(const std::string& noun) {
+  return noun.empty() ? "in all" : (noun.find_first_of("aeiou") == 0 ? "an " : "a ") + noun;
+}
+
+std::string plural_of_step(const Report& report) {
+  const std::string noun = step_noun(report);
+  if (noun.empty()) return "steps";
+  if (noun.ends_with('y') && noun.find_last_of("aeiou") != noun.size() - 2)
+    return noun.substr(0, noun.size() - 1) + "ies";
+  const bool hisses = noun.ends_with('s') || noun.ends_with('x') || noun.ends_with("sh") || noun.ends_with("ch");
+  return noun + (hisses && noun != "epoch" ? "es" : "s");
+}
 
 std::string count_steps(const Report& report, std::int64_t count) {
-  const auto steps = static_cast<std::uint64_t>(count);
-  return report.mode == Mode::passes ? counted(steps, "pass", "passes") : counted(steps, "step");
+  const std::string noun = step_noun(report);
+  return counted(static_cast<std::uint64_t>(count), noun.empty() ? "step" : noun, plural_of_step(report));
+}
+
+std::optional<Nanos> step_after(const Report& report, const Finding& finding) {
+  if (finding.code == slow_steps_code) return std::nullopt;
+  if (is_paced(report))
+    return finding.speedup > 0 ? std::optional(scaled(report.steps->latency.p50_ns, 1 / *finding.speedup))
+                               : std::nullopt;
+  return finding.after_ns ? std::optional(per_step(*finding.after_ns, report.windows.front())) : std::nullopt;
 }
 
 std::string trial_name(const Trial& trial) {

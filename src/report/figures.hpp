@@ -11,6 +11,7 @@
 namespace dispatchprobe::report {
 
 std::string format_bar(double share, std::size_t cells);  // █████, with no padding
+const char* bar_of_height(double share);                  // one of ▁ to █
 
 inline Nanos length_of(const Window& window) { return window.end_ns - window.start_ns; }
 double share_of_cause(const Window& window, Cause cause);
@@ -22,7 +23,13 @@ Nanos per_step(Nanos time, const Window& window);
 std::string time_unit(const std::string& noun);
 inline std::string time_unit(const Report& report) { return time_unit(step_noun(report)); }
 
+std::string plural_of_step(const Report& report);
 std::string count_steps(const Report& report, std::int64_t count);  // 3 passes
+
+inline constexpr std::string_view slow_steps_code = "slow-steps";
+
+// A step once the finding is fixed: its latency in a paced program. None for slow steps, which a mean would hide.
+std::optional<Nanos> step_after(const Report& report, const Finding& finding);
 
 std::string trial_name(const Trial& trial);  // graph-update (by node)
 

@@ -88,9 +88,42 @@ Json site_json(const Site& site) {
 
 Json range_share_json(const RangeShare& range) { return {{"path", range.path}, {"share", range.share}}; }
 
+// All null where nothing was timed.
+Json percentiles_json(const Percentiles& latency) {
+  const auto time = [&](Nanos ns) { return latency.max_ns > 0 ? Json(ns) : Json(); };
+  return {{"p50_ns", time(latency.p50_ns)},
+          {"p90_ns", time(latency.p90_ns)},
+          {"p99_ns", time(latency.p99_ns)},
+          {"max_ns", time(latency.max_ns)}};
+}
+
 Json range_json(const RangeEntry& range) {
-  return {{"name", range.name},     {"depth", range.depth},     {"count", range.count},      {"host_ns", range.host_ns},
-          {"gpu_ns", range.gpu_ns}, {"idle_ns", range.idle_ns}, {"findings", range.findings}};
+  Json json{{"name", range.name},        {"depth", range.depth},   {"count", range.count},
+            {"host_ns", range.host_ns},  {"gpu_ns", range.gpu_ns}, {"idle_ns", range.idle_ns},
+            {"findings", range.findings}};
+  json.update(percentiles_json(range.latency));
+  return json;
+}
+
+Json phase_json(const Phase& phase) {
+  return {{"kind", name_of(phase.kind)}, {"start_ns", phase.start_ns},    {"end_ns", phase.end_ns},
+          {"busy_ns", phase.busy_ns},    {"steps", or_null(phase.steps)}, {"what", text_or_null(phase.what)},
+          {"described", phase.described}};
+}
+
+Json slow_step_json(const SlowStep& step) {
+  return {{"index", step.index},
+          {"start_ns", step.start_ns},
+          {"ns", step.ns},
+          {"cause", name_of(step.cause)},
+          {"blocker", text_or_null(step.blocker)}};
+}
+
+Json steps_json(const StepFigures& steps) {
+  Json json{{"name", steps.name}, {"count", steps.all.size()}, {"paced", steps.paced}};
+  json.update(percentiles_json(steps.latency));
+  json["slow"] = array_of(steps.slow, slow_step_json);
+  return json;
 }
 
 Json system_json(const SystemFigure& figure) {
@@ -221,6 +254,8 @@ std::string render_json(const Report& report) {
   json["source"] = source_json(report.provenance);
   json["machine"] = json_of(report.machine);
   json["totals"] = json_of(report.totals);
+  json["phases"] = array_of(report.phases, phase_json);
+  json["steps"] = report.steps ? steps_json(*report.steps) : Json();
   json["window"] = window ? window_json(*window) : Json();
   json["ledger"] = window ? array_of(window->ledger, ledger_entry_json) : Json::array();
   json["findings"] = objects_of(report.findings);

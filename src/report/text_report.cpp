@@ -32,6 +32,7 @@ std::string render_text(const Report& report, const Style& style) {
                     joined({shortened(report.provenance.title, 2 * style.width), describe_machine(report)}, " · ")};
   const bool traced = !report.windows.empty();
   add_verdict(document, report);
+  add_step_strip(document, report);
   add_ranks(document, report);
   if (traced) {
     add_sketch(document, report.timeline);

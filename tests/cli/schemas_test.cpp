@@ -110,6 +110,11 @@ TEST_F(Schemas, DescribeTrialsThatAreSkippedWrongOrUntraced) {
   EXPECT_EQ(outcome.status, 0) << outcome;
 }
 
+TEST_F(Schemas, DescribePhasesAndSteps) {
+  const Outcome outcome = validate({nlohmann::json::parse(report::render_json(with_steps(launch_bound_report())))});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+}
+
 TEST_F(Schemas, DescribeTheReportsOnOtherPeoplesTraces) {
   if (!corpus()) GTEST_SKIP() << "DISPATCHPROBE_CORPUS is not set";
   expect_valid({{"analyze", (*corpus() / "planted").string()},

@@ -48,6 +48,28 @@ inline Report fixed_report() {
   return report;
 }
 
+// Frames of 10 ms, of which every 8th takes 80 ms, after start-up and uploads.
+inline Report with_steps(Report report, std::int64_t count = 16) {
+  StepFigures steps{.name = "frame",
+                    .latency = {10 * millisecond, 11 * millisecond, 80 * millisecond, 81 * millisecond}};
+  for (std::int64_t index = 0; index < count; ++index) {
+    const bool slow = index % 8 == 7;
+    const Step step{second + index * 100 * millisecond, (slow ? 80 : 10) * millisecond, slow};
+    steps.all.push_back(step);
+    if (slow) steps.slow.push_back({index, step.start_ns, step.ns, Cause::host, "save.py:7"});
+  }
+  report.steps = steps;
+  Window& window = report.windows.front();
+  window.chosen_by = "range 'frame'";
+  report.phases = {{PhaseKind::start_up, 0, second / 2, 0, {}, "loading code"},
+                   {PhaseKind::work, second / 2, second, second / 4, {}, "75 uploads"},
+                   {PhaseKind::loop, second, window.end_ns, window.busy_ns, count, "", true},
+                   {PhaseKind::wind_down, window.end_ns, window.end_ns + millisecond}};
+  report.ranges = {{.name = "frame", .count = 16, .gpu_ns = millisecond, .latency = steps.latency},
+                   {.name = "load", .depth = 1}};
+  return report;
+}
+
 inline Trial timed_trial(const char* strategy, Nanos pass_ns, double speedup, double spread = 0.01) {
   return {.strategy = strategy,
           .pass_ns = pass_ns,

@@ -46,7 +46,7 @@ TEST(TextReport, PutsObstaclesBeforeTheAdviceAndTheGain) {
 }
 
 TEST(TextReport, IsQuietOnHealthyWork) {
-  EXPECT_THAT(shown(fixed_report()), HasSubstr("2.00 ms a step. No problem found. Dispatch is not the limit."));
+  EXPECT_THAT(shown(fixed_report()), HasSubstr("\nDispatch is not the limit. 2.00 ms a step. No problem found.\n"));
   EXPECT_THAT(shown(fixed_report()), Not(HasSubstr("within reach")));
 }
 

@@ -19,7 +19,7 @@ export interface PageDocument {
   sections: { heading: string; folded: boolean; blocks: Block[] }[];
 }
 
-export type Block = Paragraph | Table | Finding | Ledger | Plots | Flame | Timeline;
+export type Block = Paragraph | Table | Finding | Ledger | Plots | Flame | Steps | Timeline;
 
 export interface Paragraph {
   type: "paragraph";
@@ -98,6 +98,12 @@ export interface Flame {
   weights: { name: string; unit: Unit }[];
   /** Each is followed by those inside it. */
   nodes: { name: string; depth: number; weights: number[] }[];
+}
+
+export interface Steps {
+  type: "steps";
+  caption: string;
+  cells: { start: number; ns: number; slow: boolean; label: string }[];
 }
 
 export interface Lane {

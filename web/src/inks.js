@@ -13,6 +13,7 @@ const strokes = {
   upright: [[1.5, 0, 1.5, 8], [5.5, 0, 5.5, 8]],
   grid: [[0, 3.5, 8, 3.5], [3.5, 0, 3.5, 8]],
   dotted: [[1, 2, 3, 2], [5, 6, 7, 6]],
+  dashed: [[0, 1.5, 4, 1.5], [4, 5.5, 8, 5.5]],
 }; // prettier-ignore
 
 /**
@@ -30,6 +31,7 @@ const looks = {
   alloc: ["crossed", "dark"],
   host: ["dotted", "light"],
   waiting: ["none", "light"],
+  waiting: ["dashed", "light"],
   callback: ["dotted", "dark"],
   loading: ["level", "dark"],
   driver: ["rising", "dark"],

@@ -4,6 +4,7 @@ import { drawFlame } from "#page/flame.js";
 import { drawLedger } from "#page/ledger.js";
 import { drawPlots } from "#page/plots.js";
 import { drawFinding, drawParagraph } from "#page/prose.js";
+import { drawSteps } from "#page/steps.js";
 import { drawTable } from "#page/tables.js";
 import { TimelineView } from "#page/timeline.js";
 
@@ -25,6 +26,8 @@ function drawBlock(block) {
       return drawPlots(block);
     case "flame":
       return drawFlame(block);
+    case "steps":
+      return drawSteps(block, (span) => timeline?.frame(span));
     case "timeline":
       timeline = new TimelineView(block);
       return timeline.node;
@@ -84,3 +87,6 @@ document.body.append(
     ),
   ),
 );
+
+const first = sections.flatMap(({ blocks }) => blocks).find((block) => block.type === "finding");
+if (first?.exhibit) timeline?.openOn(first.exhibit);

@@ -1,15 +1,16 @@
 // The timeline's controls: pointer, wheel, keyboard and buttons.
-/** @import { Exhibit, Lane, Timeline } from "./document.js" */
+/** @import { Exhibit, Lane, Span, Timeline } from "./document.js" */
 /** @import { Pick } from "./scene.js" */
 import { button, html } from "#page/dom.js";
 import { duration, instant } from "#page/format.js";
 import { swatch } from "#page/inks.js";
 import { Painter } from "#page/painter.js";
 import { Scene } from "#page/scene.js";
+import { searchBox } from "#page/search.js";
 
 const help =
   "Drag or ← → to pan. Ctrl+wheel, pinch or + − to zoom. Click a bar, or ↑ ↓ for a row and N P for its next and " +
-  "previous bar; Enter or a double click zooms to it. 0 goes back to the opening view.";
+  "previous bar; Enter or a double click zooms to it. 0 goes to a typical step.";
 
 /** @type {[label: string, kind: Lane["kind"]][]} */
 const optionalLanes = [
@@ -65,6 +66,20 @@ export class TimelineView {
     this.#painter = new Painter(scene, this.#axis, this.#lanes);
     this.#painter.paint();
     this.#describe();
+  }
+
+  /**
+   * Leaves the page where it is, as `frame` does.
+   * @param {Exhibit} exhibit
+   */
+  openOn(exhibit) {
+    this.#scene.present(exhibit);
+  }
+
+  /** @param {Span} span */
+  frame(span) {
+    this.#select(null);
+    this.#update((scene) => scene.frame(span, 0.05));
   }
 
   /** @param {Exhibit} exhibit */
@@ -128,11 +143,16 @@ export class TimelineView {
     return html(
       "div",
       { class: "toolbar" },
-      button("Opening view", () => this.#update(() => scene.frame(scene.focus))),
+      button("Typical step", () => this.#update(() => scene.frame(scene.focus))),
       button("Zoom to all", () => this.#update(() => scene.frame(scene.whole))),
       button("−", () => this.#update(() => scene.zoom(0.5)), { "aria-label": "Zoom out" }),
       button("+", () => this.#update(() => scene.zoom(2)), { "aria-label": "Zoom in" }),
       this.#range,
+      searchBox(scene, (pick) => {
+        if (scene.hidden.delete(pick.row.lane.kind)) this.restyle();
+        this.#select(pick);
+        this.#zoomToSelection();
+      }),
       [...this.#toggles.values()],
     );
   }

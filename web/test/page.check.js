@@ -1,7 +1,7 @@
 // scripts/page-check runs this. SCREENSHOTS names a folder for a picture of each kind of page, in both themes.
 /** @import { Page } from "playwright-core" */
 import assert from "node:assert/strict";
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -102,9 +102,83 @@ for (const [kind, [make, verdict, ...sections]] of Object.entries(kinds)) {
 
 const demo = kinds.demo[0]();
 
+/** @param {Page} page */
+async function typicalStep(page) {
+  await page.getByRole("button", { name: "Typical step" }).click();
+  return view(page);
+}
+
+test("the timeline opens on the first finding's evidence, and the page at its top", () =>
+  visit(demo, async (page) => {
+    assert.match(await status(page), /^copy-queue-blocking: stream \d+'s upload .* holds up/);
+    assert.equal(await page.evaluate(() => scrollY), 0);
+    const opening = await view(page);
+    assert.ok(opening.length < (await typicalStep(page)).length / 3);
+  }));
+
+test("the search goes through kernels, ranges and calls", () =>
+  visit(pageOf(["analyze", writeLoop("search.json", "advance", 8)]), async (page) => {
+    const [box, tally] = [page.getByRole("searchbox"), page.locator(".tally")];
+    await box.fill("LAUNCHK");
+    assert.match(await tally.innerText(), /^1 of \d{3}$/);
+    assert.match(await status(page), /^cudaLaunchKernel · thread/);
+    const first = await view(page);
+    await box.press("Enter");
+    assert.match(await tally.innerText(), /^2 of/);
+    assert.ok((await view(page)).start > first.start);
+    await box.press("Shift+Enter");
+    assert.deepEqual(await view(page), first);
+
+    await box.fill("advance");
+    const lanes = [];
+    for (let match = 0; match < 25; ++match) {
+      lanes.push(await status(page));
+      await box.press("Enter");
+    }
+    assert.match(lanes.join("\n"), /^advance · stream 7/m);
+    assert.match(lanes.join("\n"), /^advance · ranges/m);
+    await box.fill("absent(");
+    assert.equal(await tally.innerText(), "no match");
+  }));
+
+/** The demo's page, with a made-up strip of four steps, the third of which is slow. */
+function withSteps() {
+  const html = readFileSync(demo, "utf8");
+  const [, json] = /id="document">(.*)<\/script>/.exec(html) ?? [];
+  const data = JSON.parse(json);
+  const section = data.sections.find((/** @type {{heading: string}} */ { heading }) => heading === "Timeline");
+  const timeline = section.blocks.find((/** @type {{type: string}} */ { type }) => type === "timeline");
+  const cells = [1, 1, 3, 1].map((ms, place) => ({
+    start: timeline.pictures[0].window[0] + 3e6 * place,
+    ns: 1e6 * ms,
+    slow: ms > 1,
+    label: `step ${place}`,
+  }));
+  section.blocks = [{ type: "steps", caption: "4 steps", cells }, timeline];
+  const file = join(scratch, "steps.html");
+  const changed = JSON.stringify(data).replaceAll("<", "\\u003c");
+  writeFileSync(
+    file,
+    html.replace(json, () => changed),
+  );
+  return file;
+}
+
+test("a click on a step takes the timeline to it, and the arrow keys to the next", () =>
+  visit(withSteps(), async (page) => {
+    await page.locator(".steps .slow").click();
+    assert.equal(await page.locator(".steps + p").innerText(), "step 2");
+    const slow = await view(page);
+    assertNear(slow.length, 3.3e6);
+    await page.keyboard.press("ArrowRight");
+    const next = await view(page);
+    assertNear(next.length, 1.1e6);
+    assertNear(next.start - slow.start, 3.1e6);
+  }));
+
 test("a click on a finding zooms to its blocker and the blocked", () =>
   visit(demo, async (page) => {
-    const [opening, before] = [await view(page), await pixels(page)];
+    const [opening, before] = [await typicalStep(page), await pixels(page)];
     const summary = page.locator(".finding p").first();
     const [, blocked, blocker] =
       /Stream (\d+)'s upload was ready .* behind stream (\d+)'s/.exec(await summary.innerText()) ?? [];
@@ -119,11 +193,11 @@ test("a click on a finding zooms to its blocker and the blocked", () =>
 
 test("the pointer zooms, pans, selects and hides lanes", () =>
   visit(demo, async (page) => {
+    const opening = await typicalStep(page);
     await page.locator(".lanes").scrollIntoViewIfNeeded();
     const box = await page.locator(".lanes").boundingBox();
     assert.ok(box);
     const [x, criticalPath] = [box.x + 700, box.y + 90];
-    const opening = await view(page);
     await page.mouse.click(x, criticalPath);
     assert.match(await status(page), /^kernel: a kernel was running .* critical path/);
     assert.match(await page.locator(".tooltip").innerText(), /a kernel was running/);
@@ -148,7 +222,6 @@ test("the pointer zooms, pans, selects and hides lanes", () =>
 
 test("the keyboard alone reaches a finding, and moves about the timeline", () =>
   visit(demo, async (page) => {
-    const opening = await view(page);
     /** @param {string[]} keys */
     const press = async (...keys) => {
       for (const key of keys) await page.keyboard.press(key);
@@ -167,7 +240,7 @@ test("the keyboard alone reaches a finding, and moves about the timeline", () =>
     await press("ArrowUp");
     assert.match(await status(page), /^blocked: it was ready/);
     await press("0");
-    assert.deepEqual(await view(page), opening);
+    assert.deepEqual(await view(page), await typicalStep(page));
   }));
 
 test("the theme follows the system, and the button turns it over", () =>
@@ -187,10 +260,11 @@ test("no two causes look alike without colour", () =>
       /** @type {string[]} */
       const inks = sections
         .find((/** @type {{heading: string}} */ { heading }) => heading === "Timeline")
-        .blocks[0].inks.map((/** @type {{name: string}} */ ink) => ink.name);
+        .blocks.find((/** @type {{type: string}} */ { type }) => type === "timeline")
+        .inks.map((/** @type {{name: string}} */ ink) => ink.name);
       return inks.slice(0, inks.indexOf("blocked")).map((cause) => textureTile(cause)?.toDataURL());
     }, "#page/inks.js");
-    assert.ok(textures.length >= 15);
+    assert.ok(textures.length >= 16);
     assert.equal(new Set(textures).size, textures.length);
   }));
 

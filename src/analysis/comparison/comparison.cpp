@@ -169,12 +169,12 @@ std::vector<MachineChange> changes_in_machine(const Report& before, const Report
 void compare_windows(Comparison& comparison, Side& before, Side& after) {
   if (match_iterations(before, after)) {
     comparison.warnings.push_back(
-        fmt::format("The two recordings repeat differently, so an iteration here is {} kernels on both sides. Name one "
+        fmt::format("The two recordings repeat differently, so a step here is {} kernels on both sides. Name one "
                     "with --range.",
                     format_average(before.each(before.window().kernels))));
   } else if (before.window().iterations.has_value() != after.window().iterations.has_value()) {
     comparison.warnings.emplace_back(
-        "Only one recording repeats, so one iteration is set against a whole window. Use --range or --whole.");
+        "Only one recording repeats, so one step is set against all of the other. Use --range or --whole.");
   }
   comparison.work = {work_of(before), work_of(after)};
   comparison.work_changes = changes_in_work(*comparison.work, before.report, after.report);

@@ -178,20 +178,23 @@ void add_flame_graph(Document& document, const Report& report) {
 
 void add_ledger_bars(Document& document, const std::vector<Shown>& sides) {
   if (std::ranges::any_of(sides, [](const Shown& side) { return side.report.windows.empty(); })) return;
-  const auto bar_json = [](const Shown& side) {
+  const auto bar_json = [&](const Shown& side) {
     const Window& window = side.report.windows.front();
+    // A paced program's time over its steps is the pace of its input. Two sides need one scale, though.
+    const bool whole = is_paced(side.report) && sides.size() == 1;
+    const auto shown = [&](Nanos time) { return whole ? time : per_step(time, window); };
     const auto part_json = [&](const LedgerEntry& entry) {
       return Json{{"cause", name_of(entry.cause)},
                   {"meaning", meaning_of(entry.cause)},
-                  {"ns", per_step(entry.ns, window)},
+                  {"ns", shown(entry.ns)},
                   {"percent", format_percent(share_of(entry.ns, length_of(window)))}};
     };
-    const std::string length = format_duration(per_step(length_of(window), window));
+    const std::string length = format_duration(shown(length_of(window)));
     return Json{
         {"label",
-         joined({side.name,
-                 fmt::format("{} {} along the critical path, as traced. The GPU is busy {} of the time.", length,
-                             time_unit(side.report), format_percent(share_of(window.busy_ns, length_of(window))))},
+         joined({side.name, fmt::format("{} {} along the critical path, as traced. The GPU is busy {} of the time.",
+                                        length, whole ? "in all" : time_unit(side.report),
+                                        format_percent(share_of(window.busy_ns, length_of(window))))},
                 ": ")},
         {"parts", array_of(window.ledger, part_json)}};
   };

@@ -86,7 +86,7 @@ void note_what_is_merged(Document& document, const Shown& side) {
   if (marks > 0 && picture.grain > 0) {
     notes.push_back(fmt::format(
         "To keep the page small, {} bars are merged into {}: neighbours that fit within {} are one bar, with the "
-        "colour and name of the longest. The opening view and the findings' evidence keep their detail. For another "
+        "colour and name of the longest. A typical step and the findings' evidence keep their detail. For another "
         "part in "
         "full, analyze it with --from and --to.",
         format_count(things), format_count(marks), format_duration(picture.grain)));
@@ -95,6 +95,29 @@ void note_what_is_merged(Document& document, const Shown& side) {
                                 format_count(things), format_count(marks)));
   }
   for (const std::string& note : notes) document.add(Role::note, {joined({side.name, note}, ". "), Tone::faint});
+}
+
+void add_clickable_steps(Document& document, const Report& report) {
+  constexpr std::size_t most_cells = 400;  // three pixels each, on a wide page
+  if (!report.steps || report.steps->all.size() < 2) return;
+  const StepFigures& steps = *report.steps;
+  const auto cell_json = [&](std::size_t at) {
+    const Step& step = steps.all[at];
+    const auto slow = std::ranges::find(steps.slow, static_cast<std::int64_t>(at), &SlowStep::index);
+    const std::string label =
+        joined({fmt::format("{} {}: {}", step_noun(report), at, format_duration(step.ns)), step.slow ? "slow" : "",
+                slow == steps.slow.end() ? "" : std::string(meaning_of(slow->cause)),
+                slow == steps.slow.end() ? "" : slow->blocker},
+               " · ");
+    return Json{{"start", step.start_ns}, {"ns", step.ns}, {"slow", step.slow}, {"label", label}};
+  };
+  const std::string caption =
+      fmt::format("{}, {} slow. {}Click one to see it.", count_steps(report, std::ssize(steps.all)),
+                  format_count(static_cast<std::uint64_t>(std::ranges::count(steps.all, true, &Step::slow))),
+                  steps.all.size() > most_cells ? "Each bar is the worst of its neighbours. " : "");
+  add_graphic(
+      document,
+      {{"type", "steps"}, {"caption", caption}, {"cells", array_of(steps_in_cells(steps, most_cells), cell_json)}});
 }
 
 }  // namespace
@@ -106,6 +129,7 @@ void add_timeline(Document& document, const std::vector<Shown>& sides) {
     return picture_json(side, sides.size() > 1 ? side.report.picture->focus_start : 0);
   };
   document.open("Timeline");
+  if (sides.size() == 1) add_clickable_steps(document, sides.front().report);
   add_graphic(document, {{"type", "timeline"}, {"inks", ink_table()}, {"pictures", array_of(sides, picture_of)}});
   if (sides.size() > 1) {
     document.add(Role::note, {"Both count from the start of a typical step.", Tone::faint});

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "base/clock_reasons.hpp"
@@ -33,18 +32,14 @@ std::string format_signed_size(double bytes) {
 
 // From 0 to the series' highest value.
 std::string sparkline(const SystemFigure& figure) {
-  constexpr std::array levels{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   constexpr std::size_t most_cells = 30;
   if (figure.metric == Metric::gpu_clock_reasons) return "";
   double highest = 0;
   for (const auto& [time, value] : figure.series) highest = std::max(highest, value);
   const std::size_t cells = std::min(figure.series.size(), most_cells);
   std::string line;
-  for (std::size_t cell = 0; cell < cells; ++cell) {
-    const double value = figure.series[cell * figure.series.size() / cells].second;
-    const double height = value > 0 && value < highest ? value / highest : static_cast<double>(value > 0);
-    line += levels.at(static_cast<std::size_t>(std::lround(height * (levels.size() - 1))));
-  }
+  for (std::size_t cell = 0; cell < cells; ++cell)
+    line += bar_of_height(highest > 0 ? figure.series[cell * figure.series.size() / cells].second / highest : 0);
   return line;
 }
 
@@ -114,15 +109,26 @@ void add_ranges(Document& document, const Report& report) {
                {"host", Align::right},
                {"GPU work", Align::right},
                {"GPU idle", Align::right},
+               {"p50", Align::right},
+               {"p90", Align::right},
+               {"p99", Align::right},
+               {"max", Align::right},
                {""}}};
   for (const RangeEntry& range : report.ranges) {
     if (weight_of(range) < least) continue;
+    const Percentiles& latency = range.latency;
+    const bool timed = latency.max_ns > 0 && (details || report.mode != Mode::passes);
+    const auto time = [&](Nanos ns) { return timed ? format_duration(ns) : ""; };
     table.depths.push_back(range.depth);
     table.rows.push_back({range.name,
                           format_count(range.count),
                           format_percent(share_of(range.host_ns, window)),
                           format_percent(share_of(range.gpu_ns, window)),
                           format_percent(share_of(range.idle_ns, window)),
+                          time(latency.p50_ns),
+                          details ? time(latency.p90_ns) : "",
+                          time(latency.p99_ns),
+                          time(latency.max_ns),
                           {joined(range.findings, ", "), Tone::caution}});
   }
   document.add_table(std::move(table));

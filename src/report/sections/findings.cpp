@@ -121,8 +121,8 @@ std::string describe_gain(const Report& report, const Finding& finding) {
   if (!finding.speedup || finding.basis == Basis::none) return "";
   const Window& window = report.windows.front();
   const std::string speedup = format_speedup(*finding.speedup);
-  const std::string after =
-      finding.after_ns ? format_duration(per_step(*finding.after_ns, window)) + " " + time_unit(report) : "";
+  const std::optional<Nanos> step = step_after(report, finding);
+  const std::string after = step ? format_duration(*step) + " " + time_unit(report) : "";
   const std::string predicted =
       finding.predicted_speedup ? format_speedup(*finding.predicted_speedup) + " predicted" : "";
   if (finding.basis == Basis::measured) return joined({speedup + " measured", predicted}, ", ");
@@ -143,8 +143,10 @@ void add_all_fixes(Document& document, const Report& report) {
   constexpr double worth_a_line = 0.95;
   const Finding* problem = first_problem(report);
   if (!report.all_fixes_ns || !problem || problem->basis != Basis::predicted) return;
+  if (is_paced(report)) return;  // its window is as long after any fix
   if (!problem->after_ns || share_of(*report.all_fixes_ns, *problem->after_ns) > worth_a_line) return;
-  const Finding together{.after_ns = report.all_fixes_ns,
+  const Finding together{.code = problem->code,
+                         .after_ns = report.all_fixes_ns,
                          .speedup = share_of(report.windows.front().untraced_ns, *report.all_fixes_ns),
                          .basis = Basis::predicted};
   document.add_entry("All fixes", {describe_gain(report, together), Tone::good});

@@ -26,9 +26,13 @@ std::string describe_window(const Report& report, bool details) {
   constexpr double telling_error = 0.02;
   const Window& window = report.windows.front();
   const double error = std::abs(window.replay_error.value_or(0));
-  return joined({fmt::format("{}{}, starting at {} ({}).",
-                             window.iterations ? count_steps(report, *window.iterations) + " in " : "",
-                             format_duration(length_of(window)), format_duration(window.start_ns), window.chosen_by),
+  const std::string length = format_duration(length_of(window));
+  const std::string start = format_duration(window.start_ns);
+  // Where steps have a line of their own, that says what they are.
+  return joined({report.steps ? fmt::format("{}, starting at {}.", length, start)
+                              : fmt::format("{}{}, starting at {} ({}).",
+                                            window.iterations ? count_steps(report, *window.iterations) + " in " : "",
+                                            length, start, window.chosen_by),
                  describe_untraced(window),
                  window.replay_error && (details || error >= telling_error)
                      ? fmt::format("The model that predicts gains is off by {:.1f}% on this time.", 100 * error)
@@ -49,11 +53,15 @@ void add_brief_ledger(Document& document, const Window& window, const std::vecto
 void add_full_ledger(Document& document, const Report& report, const std::vector<LedgerEntry>& entries) {
   constexpr std::size_t bar_cells = 16;
   const Window& window = report.windows.front();
-  Table table{{{"Critical path"}, {time_unit(report), Align::right}, {"", Align::right}, {""}, {"", Align::prose}}};
+  Table table{{{"Critical path"},
+               {is_paced(report) ? "in all" : time_unit(report), Align::right},
+               {"", Align::right},
+               {""},
+               {"", Align::prose}}};
   for (const LedgerEntry& entry : entries) {
     const double share = share_of(entry.ns, length_of(window));
     table.rows.push_back({name_of(entry.cause),
-                          format_duration(per_step(entry.ns, window)),
+                          format_duration(is_paced(report) ? entry.ns : per_step(entry.ns, window)),
                           format_percent(share),
                           {format_bar(share, bar_cells), Tone::accent},
                           {meaning_of(entry.cause), Tone::faint}});
@@ -120,8 +128,10 @@ void add_ledger(Document& document, const Report& report) {
   if (!details) add_brief_ledger(document, report.windows.front(), entries);
   // A `run` made its own window, so only the details need to say where it lies.
   if (details || report.mode != Mode::passes) {
+    add_step_figures(document, report);
     document.add_entry("Analysed", describe_window(report, details));
     document.add_entry("Start-up", report.start_up);
+    add_other_phases(document, report);
   }
   if (document.is_page()) return html::add_ledger_bars(document, {{report}});
   if (details) add_full_ledger(document, report, entries);

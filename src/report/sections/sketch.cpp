@@ -77,11 +77,6 @@ Mark mark_for(const Coverage& cell, bool few_copies, bool few_kernels) {
   return cell.share(SpanKind::copy) >= cell.share(SpanKind::memset) ? Mark::copy : Mark::memset;
 }
 
-const char* bar_as_high_as(double share) {
-  static constexpr std::array bars{"▁", "▂", "▃", "▄", "▅", "▆", "▇"};
-  return bars.at(std::clamp<std::size_t>(std::llround(8 * share), 1, bars.size()) - 1);
-}
-
 std::vector<Piece> drawn(const std::vector<Coverage>& row, std::set<Mark>& used) {
   const bool few_copies = are_few(row, SpanKind::copy);
   const bool few_kernels = are_few(row, SpanKind::kernel);
@@ -91,7 +86,7 @@ std::vector<Piece> drawn(const std::vector<Coverage>& row, std::set<Mark>& used)
     const Glyph& glyph = glyph_of(mark);
     used.insert(mark);
     if (pieces.empty() || pieces.back().tone != glyph.tone) pieces.emplace_back("", glyph.tone);
-    pieces.back().text += mark == Mark::partly_idle ? bar_as_high_as(cell.busy()) : glyph.symbol;
+    pieces.back().text += mark == Mark::partly_idle ? bar_of_height((8 * cell.busy() - 1) / 7) : glyph.symbol;
   }
   return pieces;
 }

@@ -45,23 +45,52 @@ Verdict measured_verdict(const Report& report) {
                  " ")};
 }
 
+// The finding's headline has the usual step and the slow ones, and any mean would hide them.
+std::string gain_without_slow_steps(const Report& report, const Finding& finding) {
+  if (!finding.speedup || finding.basis == Basis::none) return "";
+  const bool bounded = report.windows.front().untraced_basis == UntracedBasis::upper_bound;
+  return fmt::format("Without those delays {} {}{} as fast ({}).",
+                     is_paced(report) ? fmt::format("the {} together are", plural_of_step(report)) : "the run is",
+                     bounded ? "at most " : "", format_speedup(*finding.speedup),
+                     finding.basis == Basis::twin ? "measured on a stand-in of your program" : name_of(finding.basis));
+}
+
+// The time of a step, or of all the work where it has none, and what the first problem's fix makes of it.
+std::string step_now_and_after(const Report& report) {
+  const Window& window = report.windows.front();
+  const Finding* problem = first_problem(report);
+  const bool paced = is_paced(report);
+  const bool includes_profiler = window.untraced_basis == UntracedBasis::upper_bound;
+  const std::string time = format_duration(paced ? report.steps->latency.p50_ns : per_step(window.untraced_ns, window));
+  const std::string now =
+      fmt::format("{} {}{}{}", time, time_unit(report),
+                  paced ? fmt::format(" (p99 {})", format_duration(report.steps->latency.p99_ns)) : "",
+                  includes_profiler ? " under the profiler" : "");
+  const std::optional<Nanos> fixed = problem ? step_after(report, *problem) : std::nullopt;
+  if (!fixed) return now + ".";
+  const std::string after = format_duration(*fixed);
+  if (problem->basis == Basis::twin)
+    return fmt::format("{}. With the fix: {}, measured on a stand-in of your program.", now, after);
+  if (paced || !includes_profiler) return fmt::format("{}; {} is within reach.", now, after);
+  return fmt::format("{} is within reach, from {} under the profiler.",
+                     window.iterations ? after + " " + time_unit(report) : after, time);
+}
+
 Verdict predicted_verdict(const Report& report) {
   const Window& window = report.windows.front();
   const Finding* problem = first_problem(report);
-  const bool includes_profiler = window.untraced_basis == UntracedBasis::upper_bound;
-  const std::string time = format_duration(per_step(window.untraced_ns, window));
-  const std::string now =
-      fmt::format("{} {}{}", time, time_unit(report), includes_profiler ? " under the profiler" : "");
-  if (!problem) return {now + ".", without_a_problem(report)};
-  if (!problem->after_ns) return {now + ".", problem->headline};
-  const std::string after = format_duration(per_step(*problem->after_ns, window));
-  if (problem->basis == Basis::twin)
-    return {fmt::format("{}. With the fix: {}, measured on a stand-in of your program.", now, after),
-            problem->headline};
-  if (!includes_profiler) return {fmt::format("{}; {} is within reach.", now, after), problem->headline};
-  return {fmt::format("{} is within reach, from {} under the profiler.",
-                      window.iterations ? after + " " + time_unit(report) : after, time),
-          problem->headline};
+  const std::string waits = is_paced(report) ? fmt::format("The program waits for input for {} of the time.",
+                                                           format_percent(share_of_cause(window, Cause::waiting)))
+                                             : "";
+  if (problem && problem->code == slow_steps_code)
+    return {problem->headline, joined({gain_without_slow_steps(report, *problem), waits}, " ")};
+  const bool in_kernels = !report.findings.empty() && report.findings.front().code == "kernel-bound";
+  if (in_kernels && !is_paced(report) && share_of_cause(window, Cause::unexplained) < large_share) {
+    const bool healthy = std::ranges::count(report.findings, Level::problem, &Finding::level) == 0;
+    return {report.findings.front().headline,
+            joined({step_now_and_after(report), healthy ? "No problem found." : ""}, " ")};
+  }
+  return {step_now_and_after(report), joined({waits, problem ? problem->headline : without_a_problem(report)}, " ")};
 }
 
 Verdict without_work(Document& document, const Report& report) {
