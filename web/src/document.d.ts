@@ -13,16 +13,21 @@ export interface PageDocument {
   version: string;
   subject: string;
   verdict: Piece;
-  preface: Block[];
+  reason: string;
+  warnings: Paragraph[];
+  /** The first has no heading, and stands below the verdict. */
   sections: { heading: string; folded: boolean; blocks: Block[] }[];
 }
 
-export type Block = Paragraph | Table | Finding | Ledger | Plots | Flame | Timeline;
+export type Block = Paragraph | Table | Finding | Ledger | Plots | Flame | Steps | Timeline;
 
 export interface Paragraph {
   type: "paragraph";
-  lead: Piece[];
+  role: "plain" | "heading" | "entry" | "warning" | "note" | "item" | "site" | "range" | "obstacle" | "advice" | "gain";
+  label: Piece;
+  status: Piece;
   body: Piece;
+  code: string[];
 }
 
 export interface Gauge {
@@ -36,6 +41,7 @@ export interface Table {
   type: "table";
   columns: { heading: string; align: "left" | "right" | "name" | "prose" }[];
   rows: Piece[][];
+  depths: number[];
   gauges?: { heading: string; rows: (Gauge | null)[] };
 }
 
@@ -58,15 +64,11 @@ export interface Finding {
   type: "finding";
   code: string;
   level: "problem" | "hint";
-  fate?: string;
+  fate: string | null;
   area: string;
   headline: string;
   summary: string;
-  attribution: Paragraph[];
-  obstacles: string[];
-  strategy: string;
-  advice: string;
-  gain: string;
+  remarks: Paragraph[];
   exhibit: Exhibit | null;
 }
 
@@ -96,6 +98,12 @@ export interface Flame {
   weights: { name: string; unit: Unit }[];
   /** Each is followed by those inside it. */
   nodes: { name: string; depth: number; weights: number[] }[];
+}
+
+export interface Steps {
+  type: "steps";
+  caption: string;
+  cells: { start: number; ns: number; slow: boolean; label: string }[];
 }
 
 export interface Lane {

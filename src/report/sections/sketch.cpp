@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 #include "report/figures.hpp"
-#include "report/text/sections.hpp"
+#include "report/sections/sections.hpp"
 
 namespace dispatchprobe::report {
 namespace {
@@ -77,11 +77,6 @@ Mark mark_for(const Coverage& cell, bool few_copies, bool few_kernels) {
   return cell.share(SpanKind::copy) >= cell.share(SpanKind::memset) ? Mark::copy : Mark::memset;
 }
 
-const char* bar_as_high_as(double share) {
-  static constexpr std::array bars{"▁", "▂", "▃", "▄", "▅", "▆", "▇"};
-  return bars.at(std::clamp<std::size_t>(std::llround(8 * share), 1, bars.size()) - 1);
-}
-
 std::vector<Piece> drawn(const std::vector<Coverage>& row, std::set<Mark>& used) {
   const bool few_copies = are_few(row, SpanKind::copy);
   const bool few_kernels = are_few(row, SpanKind::kernel);
@@ -91,28 +86,29 @@ std::vector<Piece> drawn(const std::vector<Coverage>& row, std::set<Mark>& used)
     const Glyph& glyph = glyph_of(mark);
     used.insert(mark);
     if (pieces.empty() || pieces.back().tone != glyph.tone) pieces.emplace_back("", glyph.tone);
-    pieces.back().text += mark == Mark::partly_idle ? bar_as_high_as(cell.busy()) : glyph.symbol;
+    pieces.back().text += mark == Mark::partly_idle ? bar_of_height((8 * cell.busy() - 1) / 7) : glyph.symbol;
   }
   return pieces;
 }
 
 }  // namespace
 
-void write_timeline(Page& page, const Timeline& timeline) {
-  if (timeline.lanes.empty() || timeline.end_ns <= timeline.start_ns) return;
-  constexpr std::size_t longest_label = 20;
+void add_sketch(Document& document, const Timeline& timeline) {
+  if (document.is_page() || timeline.lanes.empty() || timeline.end_ns <= timeline.start_ns) return;
+  const std::size_t longest_label = std::min<std::size_t>(20, document.style.width / 4);
   std::size_t label_width = 0;
   for (const Timeline::Lane& lane : timeline.lanes) label_width = std::max(label_width, columns_of(lane.label));
   label_width = std::min(label_width, longest_label);
   const std::size_t margin = label_width + 4;
-  const std::size_t cells = std::max(page.style().width, 2 * margin) - margin;
+  const std::size_t cells = std::max(document.style.width, 2 * margin) - margin;
 
-  page.gap();
+  const Page page(document.style);
+  Drawing drawing;
   std::set<Mark> used;
   for (const Timeline::Lane& lane : timeline.lanes) {
     std::vector<Piece> pieces = drawn(cover(timeline, lane, cells), used);
-    pieces.insert(pieces.begin(), padded("  " + shortened(lane.label, label_width), margin));
-    page.line(pieces);
+    pieces.insert(pieces.begin(), padded(page.spelling_of(lane.label, label_width), margin - 2));
+    drawing.lines.push_back(std::move(pieces));
   }
   used.erase(Mark::idle);
   std::vector<std::string> key{format_duration(timeline.end_ns - timeline.start_ns) + " as traced"};
@@ -120,7 +116,9 @@ void write_timeline(Page& page, const Timeline& timeline) {
   if (timeline.lanes_left_out > 0) key.push_back("and " + counted(timeline.lanes_left_out, "more stream"));
   const std::string legend = joined(key, "   ");
   const bool fits_below_lanes = columns_of(legend) <= cells;
-  page.paragraph({fits_below_lanes ? padded("", margin - 2) + legend : joined(key, ", "), Tone::faint}, "  ");
+  if (fits_below_lanes) drawing.lines.push_back({padded("", margin - 2), {legend, Tone::faint}});
+  document.add_block(std::move(drawing));
+  if (!fits_below_lanes) document.add(Role::note, {joined(key, ", "), Tone::faint});
 }
 
 }  // namespace dispatchprobe::report

@@ -1,13 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "base/clock_reasons.hpp"
 #include "report/figures.hpp"
-#include "report/table.hpp"
-#include "report/text/sections.hpp"
+#include "report/sections/sections.hpp"
 
 namespace dispatchprobe::report {
 namespace {
@@ -34,18 +32,14 @@ std::string format_signed_size(double bytes) {
 
 // From 0 to the series' highest value.
 std::string sparkline(const SystemFigure& figure) {
-  constexpr std::array levels{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   constexpr std::size_t most_cells = 30;
   if (figure.metric == Metric::gpu_clock_reasons) return "";
   double highest = 0;
   for (const auto& [time, value] : figure.series) highest = std::max(highest, value);
   const std::size_t cells = std::min(figure.series.size(), most_cells);
   std::string line;
-  for (std::size_t cell = 0; cell < cells; ++cell) {
-    const double value = figure.series[cell * figure.series.size() / cells].second;
-    const double height = value > 0 && value < highest ? value / highest : static_cast<double>(value > 0);
-    line += levels.at(static_cast<std::size_t>(std::lround(height * (levels.size() - 1))));
-  }
+  for (std::size_t cell = 0; cell < cells; ++cell)
+    line += bar_of_height(highest > 0 ? figure.series[cell * figure.series.size() / cells].second / highest : 0);
   return line;
 }
 
@@ -76,11 +70,13 @@ std::pair<const char*, std::string> describe_reading(Metric metric, double value
   return {"GPU: clocks held down by", reasons.empty() ? "nothing" : reasons};
 }
 
-void write_attribution(Page& page, const Finding& finding) {
-  const bool details = page.style().details;
-  if (finding.level == Level::problem || details) {
-    page.paragraph(describe_shares(finding.sites, [&](const Site& site) { return describe_site(site, details); }),
-                   {"  at ", Tone::faint});
+std::vector<Paragraph> attribution_of(const Document& document, const Finding& finding) {
+  // A page is passed around, so it names source files without their folders.
+  const bool details = document.style.details && !document.is_page();
+  std::vector<Paragraph> remarks;
+  if (finding.level == Level::problem || document.style.details) {
+    remarks.push_back(
+        {Role::site, describe_shares(finding.sites, [&](const Site& site) { return describe_site(site, details); })});
     // The summary names a lone range already.
     if (finding.ranges.size() > 1 || (!finding.ranges.empty() && finding.ranges.front().path.size() > 1)) {
       const auto describe = [&](const RangeShare& range) {
@@ -89,15 +85,16 @@ void write_attribution(Page& page, const Finding& finding) {
             details ? range.path.begin() : range.path.end() - std::min(std::ssize(range.path), brief_depth);
         return joined({shown, range.path.end()}, " › ");
       };
-      page.paragraph(describe_shares(finding.ranges, describe), {"  in ", Tone::faint});
+      remarks.push_back({Role::range, describe_shares(finding.ranges, describe)});
     }
   }
-  for (const std::string& sentence : finding.context) page.paragraph(sentence, "  ");
+  for (const std::string& sentence : finding.context) remarks.push_back(sentence_with_code(Role::note, sentence));
+  return remarks;
 }
 
-void write_ranges(Page& page, const Report& report) {
+void add_ranges(Document& document, const Report& report) {
   constexpr std::size_t brief_rows = 6;
-  const bool details = page.style().details;
+  const bool details = document.style.details;
   // Another profiler's operators fill a screen, and a lone range repeats the window.
   if (!details && (report.provenance.tracer == Tracer::kineto || report.ranges.size() < 2)) return;
   const auto weight_of = [](const RangeEntry& range) { return range.gpu_ns + range.idle_ns; };
@@ -112,29 +109,40 @@ void write_ranges(Page& page, const Report& report) {
                {"host", Align::right},
                {"GPU work", Align::right},
                {"GPU idle", Align::right},
+               {"p50", Align::right},
+               {"p90", Align::right},
+               {"p99", Align::right},
+               {"max", Align::right},
                {""}}};
   for (const RangeEntry& range : report.ranges) {
     if (weight_of(range) < least) continue;
-    table.rows.push_back({std::string(2 * range.depth, ' ') + range.name,
+    const Percentiles& latency = range.latency;
+    const bool timed = latency.max_ns > 0 && (details || report.mode != Mode::passes);
+    const auto time = [&](Nanos ns) { return timed ? format_duration(ns) : ""; };
+    table.depths.push_back(range.depth);
+    table.rows.push_back({range.name,
                           format_count(range.count),
                           format_percent(share_of(range.host_ns, window)),
                           format_percent(share_of(range.gpu_ns, window)),
                           format_percent(share_of(range.idle_ns, window)),
+                          time(latency.p50_ns),
+                          details ? time(latency.p90_ns) : "",
+                          time(latency.p99_ns),
+                          time(latency.max_ns),
                           {joined(range.findings, ", "), Tone::caution}});
   }
-  page.gap();
-  write_table(page, table);
+  document.add_table(std::move(table));
 }
 
-void write_system(Page& page, const Report& report) {
-  if (!page.style().details) return;
-  Table table{{{"System"}, {"in the window", Align::right}, {"over the recording"}}};
+void add_system(Document& document, const Report& report) {
+  if (!document.style.details) return;
+  document.open();
+  Table table{{{"System"}, {"analysed part", Align::right}, {"over the recording"}}};
   for (const SystemFigure& figure : report.system) {
     const auto [label, value] = describe_reading(figure.metric, figure.in_window.value_or(0));
     table.rows.push_back({label, figure.in_window ? value : "", {sparkline(figure), Tone::accent}});
   }
-  page.gap();
-  write_table(page, table);
+  document.add_table(std::move(table));
 }
 
 }  // namespace dispatchprobe::report
