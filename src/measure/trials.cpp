@@ -35,7 +35,7 @@ std::vector<std::string> parse_strategy_list(std::string_view list) {
   std::vector<std::string> names;
   if (trimmed(list) == "none") return names;
   for (const std::string_view name : split_list(list)) {
-    if (std::ranges::find(names, workload::strategy_named(name).name) == names.end()) names.emplace_back(name);
+    if (std::ranges::find(names, catalog::run_strategy_named(name).name) == names.end()) names.emplace_back(name);
   }
   return names;
 }

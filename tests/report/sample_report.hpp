@@ -54,7 +54,7 @@ inline Report with_steps(Report report, std::int64_t count = 16) {
                     .latency = {10 * millisecond, 11 * millisecond, 80 * millisecond, 81 * millisecond}};
   for (std::int64_t index = 0; index < count; ++index) {
     const bool slow = index % 8 == 7;
-    const Step step{second + index * 100 * millisecond, (slow ? 80 : 10) * millisecond, slow};
+    const TimedStep step{second + index * 100 * millisecond, (slow ? 80 : 10) * millisecond, slow};
     steps.all.push_back(step);
     if (slow) steps.slow.push_back({index, step.start_ns, step.ns, Cause::host, "save.py:7"});
   }

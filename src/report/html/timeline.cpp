@@ -102,7 +102,7 @@ void add_clickable_steps(Document& document, const Report& report) {
   if (!report.steps || report.steps->all.size() < 2) return;
   const StepFigures& steps = *report.steps;
   const auto cell_json = [&](std::size_t at) {
-    const Step& step = steps.all[at];
+    const TimedStep& step = steps.all[at];
     const auto slow = std::ranges::find(steps.slow, static_cast<std::int64_t>(at), &SlowStep::index);
     const std::string label =
         joined({fmt::format("{} {}: {}", step_noun(report), at, format_duration(step.ns)), step.slow ? "slow" : "",
@@ -113,7 +113,7 @@ void add_clickable_steps(Document& document, const Report& report) {
   };
   const std::string caption =
       fmt::format("{}, {} slow. {}Click one to see it.", count_steps(report, std::ssize(steps.all)),
-                  format_count(static_cast<std::uint64_t>(std::ranges::count(steps.all, true, &Step::slow))),
+                  format_count(static_cast<std::uint64_t>(std::ranges::count(steps.all, true, &TimedStep::slow))),
                   steps.all.size() > most_cells ? "Each bar is the worst of its neighbours. " : "");
   add_graphic(
       document,

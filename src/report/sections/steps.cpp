@@ -8,7 +8,7 @@
 namespace dispatchprobe::report {
 
 std::vector<std::size_t> steps_in_cells(const StepFigures& steps, std::size_t most_cells) {
-  const std::vector<Step>& all = steps.all;
+  const std::vector<TimedStep>& all = steps.all;
   std::vector<std::size_t> worst(std::min(all.size(), most_cells), all.size());
   for (std::size_t at = 0; at < all.size() && !worst.empty(); ++at) {
     std::size_t& cell = worst[at * worst.size() / all.size()];
@@ -27,7 +27,7 @@ void add_step_strip(Document& document, const Report& report) {
   const std::size_t margin = label.size() + 2;
   std::vector<Piece> line{label};
   for (const std::size_t at : steps_in_cells(*report.steps, std::max(document.style.width, margin) - margin)) {
-    const Step& step = report.steps->all[at];
+    const TimedStep& step = report.steps->all[at];
     const double height =
         share_of(step.ns - report.steps->latency.p50_ns, report.steps->latency.max_ns - report.steps->latency.p50_ns);
     const Tone tone = step.slow ? Tone::bad : Tone::faint;
