@@ -12,7 +12,7 @@
 #include "analysis/findings.hpp"
 #include "analysis/picture/picture.hpp"
 #include "analysis/warnings.hpp"
-#include "analysis/window/iterations.hpp"
+#include "analysis/window/loops.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 
@@ -30,7 +30,7 @@ Window summary_of(const Graph& graph, const Predictor& predictor, const Coverage
                 .end_ns = part.span.end,
                 .chosen_by = part.chosen_by,
                 .busy_ns = busy.total(),
-                .untraced_ns = predictor.untraced(),
+                .untraced_ns = part.paced() ? part.span.length() : predictor.untraced(),
                 .untraced_basis = basis,
                 .replay_error = predictor.error(),
                 .ledger = ledger_of(graph)};
@@ -44,16 +44,25 @@ Window summary_of(const Graph& graph, const Predictor& predictor, const Coverage
   return window;
 }
 
-void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& busy, const Options& options,
-              Report& report) {
+void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& busy, std::span<const Delay> delays,
+              const Options& options, Report& report) {
   const Trace& trace = graph.trace;
   const std::vector<KernelGroup> kernels = group_kernels(graph);
   const Coverage unexplained = unexplained_time(graph);
-  const Subject subject{trace, graph,       predictor, report.windows.front(),
-                        busy,  unexplained, kernels,   find_gpu(trace, graph.window.scope.device)};
+  const Subject subject{trace,
+                        graph,
+                        predictor,
+                        report.windows.front(),
+                        busy,
+                        unexplained,
+                        kernels,
+                        delays,
+                        find_gpu(trace, graph.window.scope.device)};
   add_findings(subject, report);
   for (std::string& warning : warnings_about(subject)) report.warnings.push_back(std::move(warning));
   if (!graph.window.chosen_by_user && !graph.window.of_passes) report.start_up = describe_start_up(trace, graph.window);
+  report.phases = graph.window.phases;
+  report.steps = step_figures(graph, delays);
   report.gaps = gap_figures(busy, unexplained);
   report.overlap = overlap_figures(graph);
   report.top_kernels = top_kernels(trace, kernels);
@@ -76,7 +85,7 @@ void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& bu
   const std::string name = printable(options.range);
   if (used.empty())
     throw BadInput(fmt::format(
-        "There is no range '{}': this recording has no ranges. Use --from and --to, or mark the iterations with NVTX.",
+        "There is no range '{}': this recording has no ranges. Use --from and --to, or mark the steps with NVTX.",
         name));
   std::set<std::string> patterns;
   for (const NameId id : used) {
@@ -122,10 +131,11 @@ Report analyze(const Trace& trace, const Options& options, const std::optional<T
       report.mode = part->of_passes ? Mode::passes : Mode::program;
     Graph graph = build_graph(trace, std::move(*part));
     const UntracedBasis basis = charge_tracer(graph);
+    const std::vector<Delay> delays = report.windows.empty() ? explain_slow_steps(graph) : std::vector<Delay>();
     const Predictor predictor(graph);
     const Coverage busy = busy_time(graph);
     report.windows.push_back(summary_of(graph, predictor, busy, basis));
-    if (report.windows.size() == 1) diagnose(graph, predictor, busy, options, report);
+    if (report.windows.size() == 1) diagnose(graph, predictor, busy, delays, options, report);
   }
   if (report.windows.empty() && !scopes.empty()) refuse_options(trace, options);
   for (const Trial& trial : tried ? std::span<const Trial>(tried->inapplicable) : std::span<const Trial>()) {

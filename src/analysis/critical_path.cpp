@@ -17,22 +17,26 @@ Cause cause_of_call(const Step& step) {
     case Activity::allocation: return Cause::alloc;
     case Activity::loading: return Cause::loading;
     case Activity::other:
+    case Activity::pause:
     case Activity::window_end: break;
   }
   return Cause::host;
 }
 
-// Every booking moves one cursor back, never past the window's start, so the segments cannot overlap or leave holes.
+// Every booking moves one cursor back, never past the span's start, so the segments cannot overlap or leave holes.
 class PathWalker {
  public:
-  PathWalker(const Graph& graph, const std::function<void(const PathSegment&)>& visit)
-      : graph_(graph), visit_(visit), cursor_(graph.window.span.end) {}
+  PathWalker(const Graph& graph, const PathSegment& end, const std::function<void(const PathSegment&)>& visit)
+      : graph_(graph),
+        visit_(visit),
+        start_(end.span.start),
+        cursor_(end.span.end),
+        task_(end.task),
+        step_(end.task == no_index ? end.step : no_index) {}
 
   void run() {
-    find_last();
     // Contradictory times could lead in a circle. A step is passed at most twice: as a wait and as a submission.
-    for (std::size_t moves = graph_.tasks.size() + 2 * graph_.steps.size();
-         moves > 0 && cursor_ > graph_.window.span.start; --moves) {
+    for (std::size_t moves = graph_.tasks.size() + 2 * graph_.steps.size(); moves > 0 && cursor_ > start_; --moves) {
       if (task_ != no_index) {
         pass_task();
       } else if (step_ != no_index) {
@@ -42,23 +46,12 @@ class PathWalker {
       }
     }
     task_ = step_ = no_index;
-    book_until(graph_.window.span.start, Cause::unexplained);
+    book_until(start_, Cause::unexplained);
   }
 
  private:
-  void find_last() {
-    if (!graph_.steps.empty() && graph_.steps.back().activity == Activity::window_end) {
-      step_ = static_cast<Index>(graph_.steps.size() - 1);
-      return;
-    }
-    for (Index index = 0; index < graph_.tasks.size(); ++index) {
-      const Task& task = graph_.tasks[index];
-      if (graph_.on_device(task) && (task_ == no_index || task.end >= graph_.tasks[task_].end)) task_ = index;
-    }
-  }
-
   void book_until(Nanos time, Cause cause) {
-    const Nanos start = std::max(time, graph_.window.span.start);
+    const Nanos start = std::max(time, start_);
     if (start >= cursor_) return;
     visit_({{start, cursor_}, cause, task_, step_});
     cursor_ = start;
@@ -96,6 +89,7 @@ class PathWalker {
     if (!waited) book(step.tracer_in_call, Cause::tracer, floor);
     if (!waited) book(step.loading, Cause::loading, floor);
     if (from_its_end) book(Graph::overstay(step), step.overstays_by(), floor);
+    if (step.activity == Activity::pause) book(step.tail, Cause::waiting, floor);
     book_until(floor, cause_of_call(step));
     if (waited) {
       task_ = step.released_by;
@@ -103,22 +97,34 @@ class PathWalker {
       return;
     }
     book(step.tracer_in_gap, Cause::tracer, step.start - step.gap);
-    book_until(step.start - step.gap, Cause::host);
+    book_until(step.start - step.gap, step.compiles ? Cause::loading : Cause::host);
     step_ = step.handoff == no_index ? step.previous : step.handoff;
   }
 
   const Graph& graph_;
   const std::function<void(const PathSegment&)>& visit_;
+  Nanos start_;
   Nanos cursor_;
-  Index task_ = no_index;
-  Index step_ = no_index;
+  Index task_;
+  Index step_;
   bool at_submission_ = false;
 };
 
 }  // namespace
 
+void walk_path_from(const Graph& graph, const PathSegment& end, const std::function<void(const PathSegment&)>& visit) {
+  PathWalker(graph, end, visit).run();
+}
+
 void walk_critical_path(const Graph& graph, const std::function<void(const PathSegment&)>& visit) {
-  PathWalker(graph, visit).run();
+  PathSegment end{graph.window.span};
+  if (!graph.steps.empty() && graph.steps.back().activity == Activity::window_end)
+    end.step = static_cast<Index>(graph.steps.size() - 1);
+  for (Index index = 0; end.step == no_index && index < graph.tasks.size(); ++index) {
+    const Task& task = graph.tasks[index];
+    if (graph.on_device(task) && (end.task == no_index || task.end >= graph.tasks[end.task].end)) end.task = index;
+  }
+  walk_path_from(graph, end, visit);
 }
 
 std::vector<LedgerEntry> ledger_of(const Graph& graph) {

@@ -16,7 +16,9 @@ struct Candidate {
   Fixes fixes;        // of its strategy
   double cost = 0;    // the share of the time that the fault is known to cost
   double weight = 0;  // that, or else the share that it is about
+  double idle = 1;    // the share that it leaves the GPU idle, where the rule knows
   bool provable = true;
+  bool harms_latency = false;
 };
 
 void set_figures(Finding& finding, Nanos untraced, Nanos after, Basis basis) {
@@ -31,9 +33,22 @@ void name_strategy(const Subject& subject, const catalog::Strategy& strategy, Fi
   finding.advice = advice_for(strategy, subject.trace.provenance.framework, subject.trace.machine.vendor);
 }
 
+// A paced program has time to spare, so a fault must cost a good part of a step, and enough to be felt.
+bool is_a_problem(const Subject& subject, double cost) {
+  constexpr double good_part = 0.35;
+  constexpr Nanos felt = 300 * microsecond;
+  const SteadyPart& window = subject.graph.window;
+  const Nanos lost = scaled(subject.predictor.untraced(), cost);
+  if (!window.paced()) return cost * window.share_of_run >= problem_gain;
+  return (cost >= problem_gain && share_of(lost, window.span.length()) >= problem_gain) ||
+         (cost >= good_part && lost >= felt * std::ssize(window.steps));
+}
+
 Candidate candidate_of(const Subject& subject, const Rule& rule, Diagnosis found) {
   const Predictor& predictor = subject.predictor;
-  Candidate candidate{.rule = &rule, .cost = found.cost, .provable = found.provable};
+  Candidate candidate{
+      .rule = &rule, .cost = found.cost, .provable = found.provable, .harms_latency = found.harms_latency};
+  if (found.idle_ns) candidate.idle = subject.share(*found.idle_ns);
   Finding& finding = candidate.finding;
   finding = {.code = std::string(rule.code),
              .area = rule.area,
@@ -41,7 +56,8 @@ Candidate candidate_of(const Subject& subject, const Rule& rule, Diagnosis found
              .summary = std::move(found.summary),
              .evidence = std::move(found.evidence),
              .obstacles = std::move(found.obstacles),
-             .calls = std::move(found.calls)};
+             .calls = std::move(found.calls),
+             .between_calls = found.between_calls};
   if (found.strategy) {
     const catalog::Strategy& strategy = strategy_of(*found.strategy);
     name_strategy(subject, strategy, finding);
@@ -51,19 +67,44 @@ Candidate candidate_of(const Subject& subject, const Rule& rule, Diagnosis found
   if (!found.advice.empty()) finding.advice = std::move(found.advice);
   candidate.cost = std::max(candidate.cost, predictor.gain(candidate.fixes));
   candidate.weight = candidate.cost > 0 ? candidate.cost : found.weight;
+  if (found.harms_latency) finding.level = Level::problem;
   if (!predictor.is_trusted()) return candidate;
   if (!candidate.fixes.empty())
     set_figures(finding, predictor.untraced(), predictor.after(candidate.fixes), Basis::predicted);
-  if (found.provable && candidate.cost >= problem_gain) finding.level = Level::problem;
+  if (found.provable && is_a_problem(subject, candidate.cost)) finding.level = Level::problem;
+  const SteadyPart& window = subject.graph.window;
+  if (window.paced() && finding.after_ns) finding.after_ns = window.span.length();  // the input comes no sooner
+  if (finding.level == Level::hint && candidate.cost >= problem_gain && !window.paced() &&
+      candidate.cost * window.share_of_run < problem_gain)
+    finding.summary += fmt::format(" This phase is only {} of the run.", format_percent(window.share_of_run));
   return candidate;
 }
 
-void rank_candidates(const Subject& subject, std::vector<Candidate>& candidates) {
+void rank_candidates(const Subject& subject, std::vector<Candidate>& candidates, bool in_kernels = false) {
   std::ranges::stable_sort(candidates, {}, [&](const Candidate& candidate) {
     const Finding& finding = candidate.finding;
     const double cost =
         finding.basis >= Basis::twin ? share_of(*finding.cost_ns, subject.predictor.untraced()) : candidate.cost;
-    return std::tuple(finding.area == Area::kernels, finding.level, -cost, -candidate.weight);
+    const double lead = finding.basis >= Basis::twin ? cost : std::min(cost, candidate.idle);
+    // Where kernels take the time, that comes before any hint but those about the kernels themselves.
+    const int place = finding.level == Level::problem   ? 0
+                      : !in_kernels                     ? 1
+                      : finding.area == Area::occupancy ? 1
+                      : finding.area == Area::kernels   ? 2
+                                                        : 3;
+    return std::tuple(place, !candidate.harms_latency, -lead, -candidate.weight);
+  });
+}
+
+// What happens only in the slow steps is their fault, seen from another side.
+void leave_to_slow_steps(const Subject& subject, std::vector<Candidate>& candidates) {
+  const auto slow = std::ranges::find(candidates, Fixes(Fix::offload), &Candidate::fixes);
+  if (slow == candidates.end()) return;
+  const Rule* const kept = slow->rule;
+  std::erase_if(candidates, [&](const Candidate& other) {
+    const Predictor& predictor = subject.predictor;
+    return other.rule != kept && other.fixes.shares(Fix::prefetch | Fix::defer_sync) &&
+           2 * predictor.gain(other.fixes, Fix::offload) < predictor.gain(other.fixes);
   });
 }
 
@@ -92,6 +133,7 @@ const Trial* best_trial(const Candidate& candidate, std::span<const Trial> trial
   for (const Trial& trial : trials) {
     const catalog::Strategy* strategy = catalog::find_strategy(trial.strategy);
     if (strategy == nullptr || trial.skipped || !trial.verified || !(trial.speedup > 0)) continue;
+    if (candidate.rule->by_cause && trial.strategy != candidate.finding.strategy) continue;
     if (taken.contains(strategy->id) || std::ranges::count(strategies, strategy->id) == 0) continue;
     if (best == nullptr || trial.speedup > best->speedup) best = &trial;
     if (trial.strategy == candidate.finding.strategy && (advised == nullptr || trial.speedup > advised->speedup))
@@ -118,15 +160,24 @@ void adopt_strategy(const Subject& subject, const Trial& trial, Finding& finding
 // Both times are the twin's, so that its own error is not taken for a gain. It has overcome no obstacle: it has no
 // data.
 void measure_on_twin(const Subject& subject, const Report& report, const Trial& trial, Candidate& candidate) {
+  constexpr double same_step = 0.1;
   Finding& finding = candidate.finding;
+  const auto iterations = std::max<Nanos>(1, static_cast<Nanos>(subject.graph.window.iterations()));
+  // The twin is of the usual step. What the others take beyond it stays, and so does any fault that lies there.
+  Nanos left_out = subject.working_time - report.twin->recorded_ns.value_or(subject.working_time) * iterations;
+  if (subject.share(left_out) < same_step) left_out = 0;
+  const Nanos before = report.trials.front().pass_ns * iterations + left_out;
+  const Nanos after = trial.pass_ns * iterations + left_out;
+  const bool solves = solves_a_problem(trial) && is_a_problem(subject, share_of(before - after, before));
+  if (candidate.harms_latency || (left_out > 0 && !solves)) return;
   const std::optional<double> predicted = trial.strategy == finding.strategy ? finding.speedup : std::nullopt;
   adopt_strategy(subject, trial, finding);
   if (predicted) finding.predicted_speedup = predicted;
-  const auto iterations = std::max<Nanos>(1, static_cast<Nanos>(subject.graph.window.iterations()));
-  set_figures(finding, report.trials.front().pass_ns * iterations, trial.pass_ns * iterations, Basis::twin);
-  finding.level = candidate.provable && solves_a_problem(trial) ? Level::problem : Level::hint;
+  set_figures(finding, before, after, Basis::twin);
+  finding.level = candidate.provable && solves ? Level::problem : Level::hint;
   for (const auto& [strategy, condition] : report.twin->conditions) {
-    if (strategy == trial.strategy) finding.obstacles.push_back(fmt::format("The twin assumes that {}.", condition));
+    if (strategy == trial.strategy)
+      finding.obstacles.push_back(fmt::format("The stand-in assumes that {}.", condition));
   }
 }
 
@@ -158,7 +209,8 @@ void merge_trials(const Subject& subject, const Report& report, std::vector<Cand
       report.mode == Mode::twin ? measure_on_twin(subject, report, *trial, candidate)
                                 : measure(subject, *trial, candidate.finding);
     }
-    taken.insert(candidate.rule->strategies.begin(), candidate.rule->strategies.end());
+    const auto& strategies = candidate.rule->strategies;
+    if (!candidate.rule->by_cause) taken.insert(strategies.begin(), strategies.end());
   }
 }
 
@@ -176,11 +228,11 @@ void add_findings(const Subject& subject, Report& report) {
     if (std::optional<Diagnosis> found = rule.detect(subject))
       candidates.push_back(candidate_of(subject, rule, std::move(*found)));
   }
+  leave_to_slow_steps(subject, candidates);
   rank_candidates(subject, candidates);
   if (report.mode == Mode::twin || baseline_of(subject.graph) != nullptr) {
     predict_trials(subject.predictor, candidates, report.trials);
     merge_trials(subject, report, candidates);
-    rank_candidates(subject, candidates);
   }
   // Streams that take turns keep the GPU in kernels all the time, and yet dispatch is the limit.
   const bool trial_shows_it = report.mode != Mode::program && std::ranges::any_of(report.trials, solves_a_problem);
@@ -189,14 +241,17 @@ void add_findings(const Subject& subject, Report& report) {
                                  const bool large = finding.basis < Basis::twin && candidate.cost >= problem_gain;
                                  return finding.area != Area::occupancy && (finding.level == Level::problem || large);
                                });
+  const auto is_of_kernels = [](const Candidate& candidate) { return candidate.finding.area == Area::kernels; };
+  if (dispatch_limits) std::erase_if(candidates, is_of_kernels);
+  rank_candidates(subject, candidates, std::ranges::any_of(candidates, is_of_kernels));
   Fixes all;
   for (Candidate& candidate : candidates) {
-    if (dispatch_limits && candidate.finding.area == Area::kernels) continue;
     all = all | candidate.fixes;
     soften_headline(candidate.finding);
     report.findings.push_back(std::move(candidate.finding));
   }
-  if (!all.empty() && subject.predictor.is_trusted()) report.all_fixes_ns = subject.predictor.after(all);
+  if (!all.empty() && subject.predictor.is_trusted())
+    report.all_fixes_ns = subject.graph.window.paced() ? subject.window.untraced_ns : subject.predictor.after(all);
 }
 
 }  // namespace dispatchprobe::analysis

@@ -8,6 +8,7 @@
 
 #include "base/statistics.hpp"
 #include "base/units.hpp"
+#include "model/steps.hpp"
 
 namespace dispatchprobe::analysis {
 
@@ -30,6 +31,9 @@ Span span_of(const Record& record) {
   return {record.start, record.end};
 }
 
+// Reorders the latencies, which must not be empty.
+Percentiles percentiles_of(std::vector<Nanos>& latencies);
+
 // A union of spans, which must be added in order of start.
 class Coverage {
  public:
@@ -38,6 +42,8 @@ class Coverage {
 
   Nanos total() const { return covered_by(size()); }
   Nanos within(Span span) const { return span.length() == 0 ? 0 : before(span.end) - before(span.start); }
+  // From the first covered instant in the span to the last. The span must have one.
+  Span hull_within(Span span) const;
   // How long nothing had been covered when a span began at this time; 0 for the first.
   Nanos gap_before(Nanos time) const;
 

@@ -23,6 +23,10 @@ constexpr auto math_library_prefixes = spelt("maxwell_", "pascal_", "volta_", "t
 constexpr auto framework_marks =
     spelt("at::", "at_cuda_detail", "2at6native", "c10::", "cub::", "thrust::", "cupy_", "triton_poi_", "triton_red_",
           "triton_per_", "triton_tem_", "Eigen::", "tensorflow::", "xla::", "fbgemm", "vllm::", "_fusion");
+constexpr auto optimizer_marks = spelt("multi_tensor_apply", "Adam", "_adam", "adam_", "adamw", "SGD", "_sgd", "sgd_");
+constexpr auto gradient_marks = spelt("_backward", "wgrad", "flash_bwd");
+constexpr auto selection_marks =
+    spelt("DeviceSelect", "DeviceCompact", "DeviceUnique", "DeviceReduceByKey", "copy_if", "nonzero", "getitem_mask");
 
 bool is_name_letter(char letter) {
   return letter == '_' || (letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'z') ||
@@ -106,6 +110,10 @@ KernelOrigin origin_of(std::string_view name) {
   if (for_an_architecture || has_mark(qualified, math_library_marks)) return KernelOrigin::math_library;
   return has_mark(qualified, framework_marks) ? KernelOrigin::framework : KernelOrigin::own;
 }
+
+bool updates_weights(std::string_view name) { return has_mark(name, optimizer_marks); }
+bool computes_gradients(std::string_view name) { return has_mark(name, gradient_marks); }
+bool selects_items(std::string_view name) { return has_mark(name, selection_marks); }
 
 std::string function_name(std::string_view name) { return std::string(parse_name(name).function); }
 

@@ -10,6 +10,11 @@ enum class KernelOrigin : unsigned char { own, framework, math_library, communic
 
 KernelOrigin origin_of(std::string_view name);
 
+bool updates_weights(std::string_view name);
+bool computes_gradients(std::string_view name);
+// Whether its output's size depends on its data, as with a mask, nonzero or unique.
+bool selects_items(std::string_view name);
+
 // The bare function name, which is what Nsight Compute matches: "elementwise_kernel".
 std::string function_name(std::string_view name);
 

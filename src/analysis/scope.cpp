@@ -42,6 +42,11 @@ Totals totals_of(const Trace& trace) {
   return totals;
 }
 
+std::string setting_of(const Trace& trace, const std::string& variable) {
+  const auto& settings = trace.machine.settings;
+  return settings && settings->contains(variable) ? settings->at(variable) : "";
+}
+
 const Gpu* find_gpu(const Trace& trace, int device) {
   const auto found = std::ranges::find(trace.machine.gpus, device, &Gpu::id);
   return found == trace.machine.gpus.end() ? nullptr : &*found;

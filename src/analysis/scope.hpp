@@ -22,6 +22,9 @@ std::vector<Scope> scopes_of(const Trace& trace);
 
 Totals totals_of(const Trace& trace);
 
+// Empty where the variable was not set, or the recording does not say.
+std::string setting_of(const Trace& trace, const std::string& variable);
+
 // Null where the recording does not describe the device.
 const Gpu* find_gpu(const Trace& trace, int device);
 

@@ -40,7 +40,7 @@ const char* what_is_lacking(const Subject& subject) {
 std::vector<std::string> warnings_about(const Subject& subject) {
   std::vector<std::string> warnings;
   const Predictor& predictor = subject.predictor;
-  const double unexplained = subject.share(subject.booked(Cause::unexplained));
+  const double unexplained = subject.booked_share(Cause::unexplained);
   if (subject.graph.window.span.length() > 0 && !predictor.error()) {
     warnings.emplace_back("No gains are predicted: the recording's times contradict each other.");
   } else if (predictor.error() && !predictor.is_trusted()) {
@@ -48,17 +48,16 @@ std::vector<std::string> warnings_about(const Subject& subject) {
                                    format_percent(std::abs(*predictor.error())),
                                    *predictor.error() < 0 ? "short" : "long", what_is_lacking(subject)));
   } else if (unexplained >= notable_unexplained) {
-    warnings.push_back(fmt::format("The recording leaves {} of the window unexplained. {}", format_percent(unexplained),
+    warnings.push_back(fmt::format("The recording leaves {} of the time unexplained. {}", format_percent(unexplained),
                                    what_is_lacking(subject)));
   }
-  const Nanos traced = subject.graph.window.span.length();
+  const Nanos traced = subject.working_time;
   if (!subject.graph.window.of_passes && subject.share(traced - predictor.untraced()) >= distorting_tracer) {
     warnings.push_back(fmt::format(
-        "Tracing has changed the picture: about {} of the window is the tracer's. Gains are given without it.",
+        "Tracing has changed the picture: about {} of the time is the tracer's. Gains are given without it.",
         format_percent(subject.share(traced - predictor.untraced()))));
   }
-  const auto& settings = subject.trace.machine.settings;
-  if (settings && settings->contains(launch_blocking_variable) && settings->at(launch_blocking_variable) == "1") {
+  if (setting_of(subject.trace, launch_blocking_variable) == "1") {
     warnings.emplace_back(
         "CUDA_LAUNCH_BLOCKING=1 makes every launch wait for its kernel, so nothing can overlap. Record again without "
         "it.");

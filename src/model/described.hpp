@@ -15,16 +15,27 @@ inline Gpu described_gpu(const Report& report) {
   return gpu == gpus.end() ? Gpu{} : *gpu;
 }
 
+// What to call the steps that a range of this name marks.
+inline std::string noun_for(const std::string& name) {
+  const bool is_word = name.size() >= 3 && name.size() <= 12 &&
+                       std::ranges::all_of(name, [](char letter) { return letter >= 'a' && letter <= 'z'; });
+  // A pass is what trials time.
+  return is_word && name != "pass" && name != "iteration" ? name : "step";
+}
+
+inline std::string plural_of(const std::string& noun) {
+  if (noun.ends_with('y') && noun.find_last_of("aeiou") != noun.size() - 2)
+    return noun.substr(0, noun.size() - 1) + "ies";
+  const bool hisses = noun.ends_with('s') || noun.ends_with('x') || noun.ends_with("sh") || noun.ends_with("ch");
+  return noun + (hisses && noun != "epoch" ? "es" : "s");
+}
+
 // What one turn of its work is called: "pass", "step", or the program's own plain word, as "frame". Empty where the
 // work does not repeat.
 inline std::string step_noun(const Report& report) {
   if (report.mode == Mode::passes) return "pass";
   if (report.windows.empty() || !report.windows.front().iterations) return "";
-  const std::string name = report.steps ? report.steps->name : "";
-  const bool is_word = name.size() >= 3 && name.size() <= 12 &&
-                       std::ranges::all_of(name, [](char letter) { return letter >= 'a' && letter <= 'z'; });
-  // A pass is what trials time.
-  return is_word && name != "pass" && name != "iteration" ? name : "step";
+  return noun_for(report.steps ? report.steps->name : "");
 }
 
 inline bool is_paced(const Report& report) {

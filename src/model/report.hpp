@@ -101,8 +101,9 @@ struct Finding {
   std::optional<double> speedup;
   Basis basis = Basis::none;
   std::optional<double> predicted_speedup;  // kept beside a measured one
-  std::vector<Index> calls;  // into Trace::calls: those that blocked or, for a host stall, that ended each gap
-  std::vector<Site> sites;   // the largest first, as are the ranges
+  std::vector<Index> calls;                 // into Trace::calls: those that blocked, or else
+  bool between_calls = false;               // the fault is in the gap before each of them
+  std::vector<Site> sites;                  // the largest first, as are the ranges
   std::vector<RangeShare> ranges;
   std::vector<std::string> context;  // sentences on what the system was doing meanwhile
 };

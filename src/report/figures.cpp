@@ -57,11 +57,7 @@ std::string time_unit(const std::string& noun) {
 
 std::string plural_of_step(const Report& report) {
   const std::string noun = step_noun(report);
-  if (noun.empty()) return "steps";
-  if (noun.ends_with('y') && noun.find_last_of("aeiou") != noun.size() - 2)
-    return noun.substr(0, noun.size() - 1) + "ies";
-  const bool hisses = noun.ends_with('s') || noun.ends_with('x') || noun.ends_with("sh") || noun.ends_with("ch");
-  return noun + (hisses && noun != "epoch" ? "es" : "s");
+  return noun.empty() ? "steps" : plural_of(noun);
 }
 
 std::string count_steps(const Report& report, std::int64_t count) {

@@ -13,6 +13,8 @@ constexpr std::size_t most_iterations = 64;
 constexpr Index fewest_operations = 16;
 constexpr Nanos shortest_turn = millisecond;
 constexpr Nanos longest_rotation = 100 * millisecond;
+constexpr Nanos longest_period = second;  // each strategy runs it several times
+constexpr Index most_in_a_period = 30'000;
 
 class Chooser {
  public:
@@ -66,6 +68,10 @@ class Chooser {
   // A loop that deals its iterations out over streams overlaps them, which one iteration would not show.
   std::size_t iterations_needed(Extent extent) const {
     const std::size_t all = window_.iterations();
+    // A whole period of slow steps, so that their fault is in the twin too.
+    const std::size_t period = rhythm_of(window_, window_.slow).steps;
+    if (period > 0 && length_of(0, period) <= longest_period && operations_of(0, period) <= most_in_a_period)
+      return period;
     const std::size_t most = std::clamp<std::size_t>(all / 2, 1, most_iterations);
     const std::size_t from = (all - most) / 2;
     const std::size_t streams = streams_of(from, most);

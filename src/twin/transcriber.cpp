@@ -65,7 +65,7 @@ class Transcriber {
 
   Index thread_of(Index index) const {
     const analysis::Step& step = graph_.steps[index];
-    return call_of(step.call == no_index ? graph_.steps[step.previous] : step).thread;
+    return step.thread;
   }
 
   std::map<Index, Host> find_hosts() const {

@@ -57,8 +57,8 @@ std::vector<std::string> notes_on(const analysis::Graph& graph, const Excerpt& e
   const auto note = [&](std::uint64_t count, std::string_view one, std::string_view many, std::string_view rest) {
     if (count > 0) notes.push_back(fmt::format("{} {}", counted(count, one, many), rest));
   };
-  note(excerpt.unlike, "iteration of the window does", "iterations of the window do",
-       fmt::format("other work, in up to {}. The twin's figures are not theirs.",
+  note(excerpt.unlike, "step does", "steps do",
+       fmt::format("other work, in up to {}. Only the usual step was measured.",
                    format_duration(excerpt.longest_unlike)));
   note(census.elsewhere, "operation on another GPU is", "operations on other GPUs are", "left out.");
   note(census.without_call, "operation whose call was not recorded is", "operations whose calls were not recorded are",
@@ -102,6 +102,11 @@ Nanos sum_of_times(const Plan& plan) {
 
 Twin make_twin(const Trace& trace, const analysis::Options& options, Extent extent) {
   const analysis::SteadyPart window = described_window(trace, options);
+  if (window.paced()) {
+    throw NoTwin(
+        "the program waits for input between steps, and a twin would run them back to back. To time strategies on one "
+        "step, choose it with --from and --to.");
+  }
   analysis::Graph graph = analysis::build_graph(trace, with_its_calls(trace, window));
   const UntracedBasis basis = analysis::charge_tracer(graph);
   const Excerpt excerpt = choose_excerpt(graph, window.span, extent);
@@ -112,8 +117,8 @@ Twin make_twin(const Trace& trace, const analysis::Options& options, Extent exte
         "well or, if the window lies within one launch of a graph, choose a longer one with --range.");
   }
   if (census.operations > most_operations) {
-    throw NoTwin(fmt::format("an iteration has {} operations, and a twin at most {}. {}",
-                             format_count(census.operations), format_count(most_operations), narrow_it));
+    throw NoTwin(fmt::format("a step has {} operations, and a twin at most {}. {}", format_count(census.operations),
+                             format_count(most_operations), narrow_it));
   }
   Transcript untraced = transcribe(graph, excerpt, Pace::untraced);
   Twin twin{.as_recorded = transcribe(graph, excerpt, Pace::recorded).plan,

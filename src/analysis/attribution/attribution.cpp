@@ -10,7 +10,7 @@ Blames blames_of(const Graph& graph, const Finding& finding) {
   std::erase(calls, no_index);
   std::ranges::sort(calls);
   Blames blames;
-  if (finding.code != "host-stall") {
+  if (!finding.between_calls) {
     for (const Index index : calls) {
       const Call& call = graph.trace.calls[index];
       blames.push_back({span_of(call), call.thread, index});
@@ -19,7 +19,7 @@ Blames blames_of(const Graph& graph, const Finding& finding) {
   }
   for (const Step& step : graph.steps) {
     if (!std::ranges::binary_search(calls, step.call)) continue;
-    blames.push_back({{step.start - step.gap, step.start}, graph.trace.calls[step.call].thread});
+    blames.push_back({gap_of(step), step.thread});
   }
   std::ranges::sort(blames, {}, [](const Blame& blame) { return blame.span.start; });
   return blames;
@@ -56,8 +56,7 @@ void attribute(const Subject& subject, Report& report) {
   for (Finding& finding : report.findings) {
     blames.push_back(can_place ? blames_of(subject.graph, finding) : Blames{});
     finding.sites = sites_of(trace, blames.back());
-    if (finding.code == "host-stall" || finding.code == "launch-bound")
-      finding.context = host_context(subject, blames.back());
+    if (finding.between_calls || finding.code == "launch-bound") finding.context = host_context(subject, blames.back());
     if (finding.area == Area::kernels) finding.context = gpu_context(subject);
   }
   // The ranges of a `run` are its passes, and say nothing more.

@@ -49,7 +49,7 @@ class RangeLedger {
     std::ranges::stable_sort(kept, std::greater(), [&](Index node) { return weight_of(node); });
     kept.resize(std::min(kept.size(), most_range_rows));
     std::vector<RangeEntry> rows;
-    add_children(RangeTree::root, kept, rows);
+    add_children(RangeTree::root, kept, latencies_of(kept), rows);
     return rows;
   }
 
@@ -101,6 +101,37 @@ class RangeLedger {
     }
   }
 
+  // Each range lasts until it and the GPU work that its thread issued in it have ended.
+  std::map<Index, Percentiles> latencies_of(const std::vector<Index>& nodes) const {
+    const Graph& graph = subject_.graph;
+    const Trace& trace = subject_.trace;
+    std::vector<std::vector<std::pair<Nanos, Nanos>>> issued(trace.threads.size());  // a call's start, its work's end
+    for (const Task& task : graph.tasks) {
+      if (task.step != no_index)
+        issued[graph.steps[task.step].thread].emplace_back(graph.steps[task.step].start, task.end);
+    }
+    std::map<Index, std::vector<Nanos>> times;
+    for (const Index node : nodes) times[node];
+    for (Index index = 0; index < trace.ranges.size(); ++index) {
+      const Range& range = trace.ranges[index];
+      const auto own = times.find(tree_.node_of_range(index));
+      if (own == times.end() || trace.threads[range.thread].process != graph.window.scope.process ||
+          !span_of(range).meets(graph.window.span))
+        continue;
+      Nanos end = range.end;
+      const auto& work = issued[range.thread];
+      for (auto each = std::ranges::lower_bound(work, std::pair(range.start, no_time));
+           each != work.end() && each->first < range.end; ++each)
+        end = std::max(end, each->second);
+      own->second.push_back(end - range.start);
+    }
+    std::map<Index, Percentiles> latencies;
+    for (auto& [node, own] : times) {
+      if (!own.empty()) latencies[node] = percentiles_of(own);
+    }
+    return latencies;
+  }
+
   // The innermost range that holds most of the blame.
   void mark_home(const Finding& finding, const std::map<Index, Nanos>& by_node, Nanos total) {
     std::map<Index, Nanos> inclusive;
@@ -112,14 +143,16 @@ class RangeLedger {
     if (home != inclusive.rend()) entries_[home->first].findings.push_back(finding.code);
   }
 
-  void add_children(Index parent, const std::vector<Index>& kept, std::vector<RangeEntry>& rows) const {
+  void add_children(Index parent, const std::vector<Index>& kept, const std::map<Index, Percentiles>& latencies,
+                    std::vector<RangeEntry>& rows) const {
     for (const Index node : kept) {
       const RangeTree::Node& place = tree_.nodes()[node];
       if (place.parent != parent) continue;
       rows.push_back(entries_[node]);
       rows.back().name = label_of(place.name);
       rows.back().depth = place.depth - 1;
-      add_children(node, kept, rows);
+      if (latencies.contains(node)) rows.back().latency = latencies.at(node);
+      add_children(node, kept, latencies, rows);
     }
   }
 

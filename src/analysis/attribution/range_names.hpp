@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/window/iterations.hpp"
+#include "analysis/window/loops.hpp"
 
 namespace dispatchprobe::analysis {
 

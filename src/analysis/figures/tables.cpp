@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "analysis/window/iterations.hpp"
+#include "analysis/window/loops.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {

@@ -106,10 +106,7 @@ class CallTimer {
 
   // A short kernel may end inside its launch by chance.
   bool is_synchronous(const Task& task) const {
-    const auto& settings = graph_.trace.machine.settings;
-    const bool forced =
-        settings && settings->contains(launch_blocking_variable) && settings->at(launch_blocking_variable) == "1";
-    return forced || span_of(task).length() > prompt_return;
+    return setting_of(graph_.trace, launch_blocking_variable) == "1" || span_of(task).length() > prompt_return;
   }
 
   bool time_blocking_copy(Step& step, bool slow) {
@@ -155,7 +152,7 @@ void mark_closing_waits(Graph& graph) {
   std::vector<std::size_t> next_issue(graph.trace.threads.size(), never);  // the pass of each thread's next launch
   for (auto step = graph.steps.rbegin(); step != graph.steps.rend(); ++step) {
     if (step->call == no_index) continue;
-    std::size_t& next = next_issue[graph.trace.calls[step->call].thread];
+    std::size_t& next = next_issue[step->thread];
     const std::size_t pass = graph.window.iteration_at(step->start);
     if (step->issues) next = pass;
     if (step->activity == Activity::sync && next > pass) step->wait = Wait::closing;

@@ -7,14 +7,11 @@ namespace dispatchprobe::analysis {
 namespace {
 
 constexpr Nanos shortest_sleep = 100 * microsecond;  // waking a thread takes about this long
-// A gap is other work once it is far longer than this program's usual one, within these bounds.
+// A gap is other work once it is far longer than this program's usual one, within these bounds. One eager
+// operation of a framework can take hundreds of microseconds, so there only the upper one counts.
 constexpr Nanos shortest_stall = 150 * microsecond;
 constexpr Nanos certain_stall = millisecond;
 constexpr Nanos stall_over_usual_gap = 20;
-
-Index thread_of(const Graph& graph, const Step& step) {
-  return graph.trace.calls[step.call == no_index ? graph.steps[step.previous].call : step.call].thread;
-}
 
 // No tracer records locks. A thread that wakes soon after another has gone quiet, or has come out of a sync, is
 // taken to have waited for it: PyTorch's backward thread, or workers that meet at a barrier.
@@ -40,7 +37,7 @@ void find_handoffs(Graph& graph) {
     const Index source = *std::prev(later);
     const Step& other = steps[source];
     const bool let_go = other.activity == Activity::sync || resumes[source] > step.start;
-    if (!let_go || source >= index || thread_of(graph, other) == thread_of(graph, step)) continue;
+    if (!let_go || source >= index || other.thread == step.thread) continue;
     if (step.start - other.end > step.gap / 2) continue;
     step.handoff = source;
     step.gap = step.start - other.end;
@@ -61,7 +58,8 @@ void book_overheads(Graph& graph) {
   if (by_thread.empty()) return;
   const Records& anywhere = by_thread[no_index];
   for (Step& step : graph.steps) {
-    const Records& own = by_thread[thread_of(graph, step)];
+    if (step.activity == Activity::pause) continue;
+    const Records& own = by_thread[step.thread];
     const Span call = span_of(step);
     const Nanos working = step.lead + std::max<Nanos>(0, step.tail);
     step.tracer_in_gap = own.tracer.within({step.start - step.gap, step.start});
@@ -81,8 +79,15 @@ void mark_stalls(Graph& graph) {
     if (step.issues && !follows_wait && step.gap < shortest_stall) gaps.push_back(step.gap);
   }
   const Nanos usual = gaps.empty() ? 0 : quantile(gaps, 0.5);
-  graph.dispatch_gap = std::clamp(stall_over_usual_gap * usual, shortest_stall, certain_stall);
-  for (Step& step : graph.steps) step.stalled = step.gap - step.tracer_in_gap >= graph.dispatch_gap;
+  const bool interpreted = !graph.trace.provenance.framework.empty();
+  graph.dispatch_gap =
+      interpreted ? certain_stall : std::clamp(stall_over_usual_gap * usual, shortest_stall, certain_stall);
+  for (Step& step : graph.steps) {
+    const bool not_begun = graph.window.by_thread && step.previous == no_index && step.handoff == no_index;
+    if (step.gap - step.tracer_in_gap < graph.dispatch_gap || not_begun) continue;
+    step.compiles = step.call != no_index && graph.trace.calls[step.call].kind == CallKind::load_module;
+    step.stalled = !step.compiles;
+  }
 }
 
 }  // namespace
@@ -92,7 +97,8 @@ void time_gaps(Graph& graph) {
     step.gap =
         Span{step.previous == no_index ? graph.window.span.start : graph.steps[step.previous].end, step.start}.length();
   }
-  find_handoffs(graph);
+  // Paced threads wake for their input, not for each other.
+  if (!graph.window.paced() || !graph.window.by_thread) find_handoffs(graph);
   book_overheads(graph);
   mark_stalls(graph);
 }

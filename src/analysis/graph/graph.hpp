@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -55,12 +56,24 @@ struct Task {
   bool pageable : 1 = false;
   bool after_callback : 1 = false;      // a host function precedes it in its stream
   bool after_unknown_wait : 1 = false;  // a wait on an event that the recording does not identify may precede it
+  bool held_in_sync : 1 = false;        // the host was in a synchronize for most of its hold
   bool capturable : 1 = false;          // its step is in a run that a graph could replace
   bool mergeable : 1 = false;           // a small copy that could join the one before it
   bool opens_chunk : 1 = false;  // the first of an upload, kernels and download that could have a stream to themselves
 };
 
-enum class Activity : std::uint8_t { issue, ordering, sync, allocation, graph_building, loading, other, window_end };
+// The last two are no calls. Of a pause between two steps, `tail` is the sleep and `lead` the rest.
+enum class Activity : std::uint8_t {
+  issue,
+  ordering,
+  sync,
+  allocation,
+  graph_building,
+  loading,
+  other,
+  pause,
+  window_end
+};
 
 // Why a call did not return until the GPU had done something.
 enum class Wait : std::uint8_t {
@@ -84,6 +97,7 @@ struct Step {
   Nanos tracer_in_call = 0;
   Nanos loading = 0;
   Index call = no_index;
+  Index thread = no_index;
   Index previous = no_index;  // in its thread
   Index handoff = no_index;   // another thread's step, which this thread seems to have waited for
   Index first_task = 0;       // its own tasks follow those issued earlier
@@ -94,7 +108,8 @@ struct Step {
   bool awaits_all : 1 = false;  // every task before first_task
   bool issues : 1 = false;      // it has tasks in the window
   bool pageable : 1 = false;
-  bool stalled : 1 = false;  // its gap is other work, too long to be the cost of issuing
+  bool stalled : 1 = false;   // its gap is other work, too long to be the cost of issuing
+  bool compiles : 1 = false;  // or it is that long, and ends in loading a module
   bool capturable : 1 = false;
   bool opens_run : 1 = false;  // the first of a capturable run
   bool mergeable : 1 = false;
@@ -105,6 +120,8 @@ struct Step {
   Cause overstays_by() const { return after_callback ? Cause::callback : Cause::unexplained; }
 };
 
+inline Span gap_of(const Step& step) { return {step.start - step.gap, step.start}; }
+
 struct Graph {
   const Trace& trace;
   SteadyPart window;
@@ -113,6 +130,7 @@ struct Graph {
   std::vector<Step> steps;  // by start
   std::vector<Index> awaited;
   std::vector<Index> migrations;      // operations that moved managed memory, by start; they are no tasks
+  std::map<Index, Nanos> extra_work;  // by step: the part of its gap that makes a slow step slow
   std::vector<KernelOrigin> origins;  // by NameId, for the tasks' names
 
   Nanos issue_cost = 0;           // the host's usual time in a launch
@@ -125,6 +143,9 @@ struct Graph {
   const Operation& operation(const Task& task) const { return trace.operations[task.operation]; }
   const Stream& stream(const Task& task) const { return trace.streams[operation(task).stream]; }
   bool on_device(const Task& task) const { return stream(task).device == window.scope.device; }
+
+  std::size_t iteration_of(const Task& task) const { return window.iteration_at(task.start); }
+  std::size_t iteration_of(const Step& step) const { return window.iteration_at(step.start); }
 
   std::span<const Edge> edges_of(Index task) const;
   std::span<const Index> awaited_by(Index step) const;

@@ -104,8 +104,14 @@ void find_time_slices(Graph& graph, const TaskOrder& order) {
 
 void explain_holds(Graph& graph, const TaskOrder& order) {
   const Coverage callbacks = time_in_callbacks(graph);
+  Coverage syncs;
+  for (const Step& step : graph.steps) {
+    if (step.activity == Activity::sync) syncs.add(span_of(step));
+  }
   for (Task& task : graph.tasks) {
-    if (task.held_ns > 0) task.held_by = direct_cause(graph, task, callbacks);
+    if (task.held_ns == 0) continue;
+    task.held_by = direct_cause(graph, task, callbacks);
+    task.held_in_sync = syncs.within(hold_of(task)) * 2 > task.held_ns;
   }
   find_time_slices(graph, order);
 }

@@ -19,10 +19,8 @@ bool may_alias(const Graph& graph) {
   }
   const auto& settings = graph.trace.machine.settings;
   int connections = default_connections;
-  if (settings && settings->contains(connections_variable)) {
-    const std::string& text = settings->at(connections_variable);
-    std::from_chars(text.data(), text.data() + text.size(), connections);
-  }
+  const std::string text = setting_of(graph.trace, connections_variable);
+  std::from_chars(text.data(), text.data() + text.size(), connections);
   if (std::ranges::count(used, true) > connections) return true;
   // The setting may have been lowered. That is the only reading left where the program orders nothing itself.
   return !settings && std::ranges::none_of(graph.steps, [&](const Step& step) {

@@ -92,10 +92,12 @@ class StepMaker {
     if (!span_of(call).meets(graph_.window.span)) return;
 
     while (next_task_ < order_.size() && order_[next_task_].calls_begun <= index) ++next_task_;
+    add_pauses_before(call.start);
     const Span span = span_of(call).within(graph_.window.span);
     Step step{.start = span.start,
               .end = span.end,
               .call = index,
+              .thread = call.thread,
               .first_task = next_task_,
               .activity = activity_of(call.kind)};
     claim_tasks(step);
@@ -119,6 +121,8 @@ class StepMaker {
   // Where the window outlasts the GPU's work, a last step carries the host's time up to its end.
   void close() {
     const Nanos end = graph_.window.span.end;
+    next_task_ = static_cast<Index>(order_.size());
+    add_pauses_before(end);
     if (std::ranges::any_of(graph_.tasks, [&](const Task& task) { return task.end == end && graph_.on_device(task); }))
       return;
     ThreadState* last = nullptr;
@@ -128,9 +132,9 @@ class StepMaker {
         last = &thread;
     }
     if (last == nullptr) return;
-    append(
-        *last,
-        {.start = end, .end = end, .first_task = static_cast<Index>(order_.size()), .activity = Activity::window_end});
+    const Index thread = graph_.steps[last->last_step].thread;
+    append(*last,
+           {.start = end, .end = end, .thread = thread, .first_task = next_task_, .activity = Activity::window_end});
   }
 
  private:
@@ -140,6 +144,20 @@ class StepMaker {
     bool capturing = false;
     bool has_issued = false;
   };
+
+  void add_pauses_before(Nanos time) {
+    const std::vector<Pause>& pauses = graph_.window.pauses;
+    for (; next_pause_ < pauses.size() && pauses[next_pause_].span.start < time; ++next_pause_) {
+      const auto [span, asleep, thread] = pauses[next_pause_];
+      threads_[thread].polls = 0;
+      append(threads_[thread], {.start = span.start,
+                                .end = span.end,
+                                .lead = Span{asleep, span.length()}.length(),
+                                .thread = thread,
+                                .first_task = next_task_,
+                                .activity = Activity::pause});
+    }
+  }
 
   void claim_tasks(Step& step) {
     for (Index index = next_task_; index < order_.size() && order_[index].calls_begun == step.call + 1; ++index) {
@@ -169,6 +187,7 @@ class StepMaker {
   std::span<const Issued> order_;
   std::vector<ThreadState> threads_;
   Index next_task_ = 0;
+  std::size_t next_pause_ = 0;
 };
 
 }  // namespace
@@ -178,7 +197,8 @@ void add_tasks_and_steps(Graph& graph) {
   const std::vector<Issued> order = add_tasks(graph);
   const auto last = std::ranges::upper_bound(trace.calls, graph.window.span.end, {}, &Call::start);
   const auto count = static_cast<Index>(last - trace.calls.begin());
-  graph.steps.reserve(count + 1);  // pages that stay untouched cost nothing, whereas growing would copy
+  graph.steps.reserve(count + graph.window.pauses.size() +
+                      1);  // pages that stay untouched cost nothing, whereas growing would copy
   StepMaker maker(graph, order);
   for (Index index = 0; index < count; ++index) {
     if (trace.threads[trace.calls[index].thread].process == graph.window.scope.process) maker.add(index);

@@ -15,13 +15,12 @@ void for_each_run(Graph& graph, Extends extends, Close close) {
   std::vector<std::vector<Index>> runs(graph.trace.threads.size());
   for (Index index = 0; index < graph.steps.size(); ++index) {
     const Step& step = graph.steps[index];
-    if (step.call == no_index) continue;
-    std::vector<Index>& run = runs[graph.trace.calls[step.call].thread];
-    if (!run.empty() && !extends(run, step)) {
+    std::vector<Index>& run = runs[step.thread];
+    if (!run.empty() && (step.call == no_index || !extends(run, step))) {
       close(run);
       run.clear();
     }
-    if (extends(run, step)) run.push_back(index);
+    if (step.call != no_index && extends(run, step)) run.push_back(index);
   }
   for (const std::vector<Index>& run : runs) close(run);
 }

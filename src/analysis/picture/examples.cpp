@@ -19,10 +19,7 @@ Spot spot_of_task(const Graph& graph, const Task& task) {
   return {.span = span_of(task), .stream = graph.operation(task).stream};
 }
 
-Spot spot_of_step(const Graph& graph, const Step& step, Span span) {
-  const Index call = step.call == no_index ? graph.steps[step.previous].call : step.call;
-  return {.span = span, .thread = graph.trace.calls[call].thread};
-}
+Spot spot_of_step(const Step& step, Span span) { return {.span = span, .thread = step.thread}; }
 
 // The example is the wait before a task.
 bool show_held_task(const Graph& graph, std::int64_t stream, Example& example) {
@@ -37,7 +34,7 @@ bool show_held_task(const Graph& graph, std::int64_t stream, Example& example) {
     example.blocker = spot_of_task(graph, graph.tasks[graph.edges[task->gate].from]);
   } else if (task->step != no_index) {
     const Step& launch = graph.steps[task->step];
-    example.blocker = spot_of_step(graph, launch, {launch.start, launch.submitted()});
+    example.blocker = spot_of_step(launch, {launch.start, launch.submitted()});
   }
   return true;
 }
@@ -56,7 +53,7 @@ void show_host_time(const Graph& graph, Example& example) {
     return is_same_span(span_of(each), example.span) || is_same_span({each.start - each.gap, each.start}, example.span);
   });
   if (step == graph.steps.end()) return;
-  const Spot host = spot_of_step(graph, *step, example.span);
+  const Spot host = spot_of_step(*step, example.span);
   example.subject = host;
   const auto launch = std::find_if(step, graph.steps.end(), [&](const Step& each) {
     return each.issues && each.submitted() >= example.span.end && graph.trace.calls[each.call].thread == host.thread;

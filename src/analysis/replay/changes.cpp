@@ -56,9 +56,12 @@ Changes::Changes(const Graph& graph, Fixes fixes) : graph_(graph), fixes_(fixes)
   if (has(Fix::one_launch)) lead_in_ = find_lead_ins(graph);
   if (has(Fix::spread)) chunk_follows_ = deal_chunks(graph);
   if (has(Fix::prefetch_managed)) {
-    migrated_.push_back(0);
-    for (const Index index : graph.migrations)
-      migrated_.push_back(migrated_.back() + transfer_time(graph.trace.operations[index]));
+    Nanos in_bulk = 0;
+    for (const Index index : graph.migrations) {
+      paging_.add(span_of(graph.trace.operations[index]));
+      in_bulk += transfer_time(graph.trace.operations[index]);
+    }
+    paging_saved_ = std::max(0.0, 1 - share_of(in_bulk, paging_.total()));
   }
 }
 
@@ -69,20 +72,9 @@ Nanos Changes::transfer_time(const Operation& operation) const {
   return static_cast<Nanos>(std::min(static_cast<double>(recorded), static_cast<double>(operation.bytes) / speed));
 }
 
-// Faults take far longer than the copies that they cause, so all from the first migration to the last counts.
+// Handling the faults takes time too, but no record shows how much.
 Nanos Changes::paging_within(Span span) const {
-  if (migrated_.empty()) return 0;
-  const auto& operations = graph_.trace.operations;
-  const auto place_of = [&](Nanos time) {
-    const auto found =
-        std::ranges::lower_bound(graph_.migrations, time, {}, [&](Index index) { return operations[index].start; });
-    return static_cast<std::size_t>(found - graph_.migrations.begin());
-  };
-  const std::size_t first = place_of(span.start);
-  const std::size_t last = place_of(span.end);
-  if (first >= last) return 0;
-  const Span paging{operations[graph_.migrations[first]].start, operations[graph_.migrations[last - 1]].end};
-  return std::max<Nanos>(0, paging.within(span).length() - (migrated_[last] - migrated_[first]));
+  return paging_saved_ > 0 ? scaled(paging_.within(span), paging_saved_) : 0;
 }
 
 void Changes::shorten_call(const Step& step, StepCost& cost) const {
@@ -99,10 +91,10 @@ void Changes::shorten_call(const Step& step, StepCost& cost) const {
 }
 
 void Changes::drop_wait(const Step& step, StepCost& cost) const {
-  if ((step.wait == Wait::requested && has(Fix::defer_sync)) || (step.wait == Wait::pageable && has(Fix::pin))) {
-    cost.waits = false;
-    cost.tail = Graph::overstay(step) > 0 ? cost.tail : 0;  // whatever it sat out still takes its time
-  }
+  // A wait that outlasts the last recorded operation sat out something, which would still have to run after it.
+  const bool dropped =
+      (step.wait == Wait::requested && has(Fix::defer_sync)) || (step.wait == Wait::pageable && has(Fix::pin));
+  if (dropped && Graph::overstay(step) == 0) cost = {cost.gap, cost.lead};
   // A sync on the one stream becomes a sync on them all.
   if (has(Fix::spread) && step.activity == Activity::sync) cost.awaits_all = true;
 }
@@ -112,8 +104,10 @@ StepCost Changes::cost(Index index) const {
   if (has(Fix::gather) && step.mergeable) return {};
   StepCost cost{step.gap, step.lead, step.tail, step.wait != Wait::none, step.awaits_all};
   if (has(Fix::no_tracer)) cost.gap -= step.tracer_in_gap;
-  cost.gap = std::max<Nanos>(0, cost.gap - paging_within({step.start - step.gap, step.start}));
-  if (has(Fix::prefetch) && step.stalled) cost.gap = 0;
+  cost.gap = std::max<Nanos>(0, cost.gap - paging_within(gap_of(step)));
+  if ((has(Fix::prefetch) && step.stalled) || (has(Fix::warm_up) && step.compiles)) cost.gap = 0;
+  if (has(Fix::offload) && graph_.extra_work.contains(index))
+    cost.gap = std::max<Nanos>(0, cost.gap - graph_.extra_work.at(index));
   shorten_call(step, cost);
   drop_wait(step, cost);
   if (has(Fix::one_launch) && step.capturable) {
@@ -138,7 +132,7 @@ Nanos Changes::hold(const Task& task) const {
   switch (task.held_by) {
     case Cause::unexplained: return has(Fix::only_explained) ? 0 : task.held_ns;
     case Cause::callback: return has(Fix::events) ? 0 : task.held_ns;
-    case Cause::driver: return has(Fix::flush) ? 0 : task.held_ns;
+    case Cause::driver: return has(Fix::flush) && !task.held_in_sync ? 0 : task.held_ns;
     case Cause::shared: return has(Fix::own_gpu) ? 0 : task.held_ns;
     case Cause::copy: return has(Fix::pin) ? 0 : task.held_ns;
     default: return task.held_ns;

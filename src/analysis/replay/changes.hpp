@@ -40,8 +40,9 @@ class Changes {
   Fixes fixes_;
   std::vector<Nanos> lead_in_;  // by step: of a run's first gap, the part that is issuing
   std::vector<std::pair<Index, Index>>
-      chunk_follows_;            // a chunk's first task, and the task before it in its new stream
-  std::vector<Nanos> migrated_;  // the time that the migrations so far would take in bulk
+      chunk_follows_;  // a chunk's first task, and the task before it in its new stream
+  Coverage paging_;
+  double paging_saved_ = 0;  // the share of it that moving the pages in bulk would save
 };
 
 // Whether a small copy had to sit out a far longer one.

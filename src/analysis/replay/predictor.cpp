@@ -12,9 +12,7 @@ Nanos unbooked_time(const Step& step) {
   return step.lead + std::max<Nanos>(0, step.tail) - Graph::overstay(step) - step.tracer_in_call - step.loading;
 }
 
-bool is_traced_call(const Step& step) {
-  return step.activity != Activity::window_end && step.activity != Activity::sync;
-}
+bool is_traced_call(const Step& step) { return step.call != no_index && step.activity != Activity::sync; }
 
 // The host's extra time in the traced passes, shared among their calls.
 Nanos measured_cost_per_call(const Graph& graph, const Trial& baseline) {
@@ -96,13 +94,18 @@ UntracedBasis charge_tracer(Graph& graph) {
   return UntracedBasis::typical;
 }
 
-Predictor::Predictor(const Graph& graph) : graph_(graph), untraced_(graph.window.span.length()) {
+Predictor::Predictor(const Graph& graph) : graph_(graph), untraced_(graph.window.working_time()) {
   const std::optional<Nanos> explained = replay(graph, Fix::only_explained);
   if (explained && untraced_ > 0) {
     error_ = share_of(*explained - untraced_, untraced_);
     const Nanos unchanged = has_unexplained_delays(graph) ? replay(graph, {}).value_or(*explained) : *explained;
     replayed_untraced_ = std::min(unchanged, replay(graph, Fix::no_tracer).value_or(unchanged));
     untraced_ = std::max<Nanos>(1, untraced_ - scaled(untraced_, share_of(unchanged - replayed_untraced_, unchanged)));
+  }
+  std::vector<Nanos> by_thread(graph.trace.threads.size());
+  for (const Step& step : graph.steps) {
+    if (step.stalled && !graph.window.paced())
+      host_work_ = std::max(host_work_, by_thread[step.thread] += step.gap - step.tracer_in_gap);
   }
   if (const Trial* baseline = baseline_of(graph))
     untraced_ = baseline->pass_ns * static_cast<Nanos>(graph.window.iterations());
@@ -113,7 +116,9 @@ Nanos Predictor::after(Fixes fixes) const {
   const auto [entry, is_new] = known_.try_emplace(fixes, untraced_);
   if (!is_new) return entry->second;
   const Nanos saved = replayed_untraced_ - replay(graph_, fixes | Fix::no_tracer).value_or(replayed_untraced_);
-  return entry->second = std::max<Nanos>(1, scaled(untraced_, 1 - share_of(saved, replayed_untraced_)));
+  Nanos time = scaled(untraced_, 1 - share_of(saved, replayed_untraced_));
+  if (fixes.has(Fix::prefetch)) time = std::max(time, std::min(untraced_, host_work_ / producers()));
+  return entry->second = std::max<Nanos>(1, time);
 }
 
 }  // namespace dispatchprobe::analysis

@@ -17,7 +17,7 @@ UntracedBasis charge_tracer(Graph& graph);
 // The untraced baseline, where the window is made of the passes that it timed. Else null.
 const Trial* baseline_of(const Graph& graph);
 
-// Replays on the scale of the untraced window, each at most once.
+// Replays on the scale of the window's working time with no tracer, each at most once.
 class Predictor {
  public:
   explicit Predictor(const Graph& graph);
@@ -29,12 +29,15 @@ class Predictor {
   Nanos after(Fixes fixes) const;
   // The share of the untraced window that the fixes save once the `given` ones have been made.
   double gain(Fixes fixes, Fixes given = {}) const { return share_of(after(given) - after(given | fixes), untraced_); }
+  // The threads that prefetching takes. One would gain little where the host's work is most of the time.
+  int producers() const { return 3 * host_work_ > 2 * untraced_ ? 4 : 1; }
 
  private:
   const Graph& graph_;
   std::optional<double> error_;
   Nanos untraced_ = 0;
   Nanos replayed_untraced_ = 0;
+  Nanos host_work_ = 0;  // that prefetching moves to other threads, where it still takes its time
   mutable std::map<Fixes, Nanos> known_;
 };
 

@@ -60,6 +60,7 @@ class Simulation {
       visit_woken();
     }
     if (std::ranges::find(times_, no_time) != times_.end()) return std::nullopt;
+    if (graph_.window.paced()) return time_in_steps();
     Nanos end = !graph_.steps.empty() && graph_.steps.back().activity == Activity::window_end ? times_.back() : 0;
     for (Index task = 0; task < tasks_; ++task) {
       if (times_[task] > end && graph_.on_device(graph_.tasks[task])) end = times_[task];
@@ -72,6 +73,23 @@ class Simulation {
  private:
   Index submission(Index step) const { return tasks_ + 2 * step; }
   Index return_of(Index step) const { return submission(step) + 1; }
+
+  // Input comes when it came, so a fix shows in how much sooner the work before each pause is done.
+  Nanos time_in_steps() const {
+    Nanos total = graph_.window.working_time();
+    std::vector<Index> last_tasks(graph_.trace.threads.size(), no_index);
+    const Nanos origin = graph_.window.span.start;
+    for (Index index = 0; index < graph_.steps.size(); ++index) {
+      const Step& step = graph_.steps[index];
+      Index& task = last_tasks[step.thread];
+      if (step.issues) task = (index + 1 < graph_.steps.size() ? graph_.steps[index + 1].first_task : tasks_) - 1;
+      if (step.activity != Activity::pause || task == no_index) continue;
+      total += std::max(times_[submission(index)] - step.lead, times_[task]) -
+               (std::max(step.start, graph_.tasks[task].end) - origin);
+      task = no_index;
+    }
+    return std::max<Nanos>(1, total);
+  }
 
   bool knows(Index node, Index input) {
     if (times_[input] != no_time) return true;
@@ -118,6 +136,8 @@ class Simulation {
   void try_return(Index index) {
     const Index node = return_of(index);
     if (!knows(node, submission(index))) return;
+    if (const Step& step = graph_.steps[index]; step.activity == Activity::pause)
+      return settle(node, std::max(times_[submission(index)], step.end - graph_.window.span.start));
     const StepCost cost = changes_.cost(index);
     Nanos released = 0;
     if (cost.waits) {

@@ -8,8 +8,8 @@
 
 namespace dispatchprobe::analysis {
 
-// Runs the graph's constraints forward with these fixes, and gives the window's length. Every start and every wait
-// is worked out anew. Nothing where the constraints go in a circle, as only contradictory times can make them.
+// Runs the graph's constraints forward with these fixes, and gives the window's working time. Every start and every
+// wait is worked out anew. Nothing where the constraints go in a circle, as only contradictory times can make them.
 std::optional<Nanos> replay(const Graph& graph, Fixes fixes);
 
 // The same replay, giving when each task ends, since the window's start. Empty where replay gives nothing.

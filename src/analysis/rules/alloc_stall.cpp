@@ -5,13 +5,15 @@ namespace dispatchprobe::analysis {
 std::optional<Diagnosis> detect_alloc_stall(const Subject& subject) {
   const Graph& graph = subject.graph;
   Tally allocations;
-  std::uint64_t drains = 0;
+  Tally drains;
+  bool maps_memory = false;
   std::vector<Index> calls;
   for (Index index = 0; index < graph.steps.size(); ++index) {
     const Step& step = graph.steps[index];
     if (step.activity != Activity::allocation || span_of(step).length() <= 2 * graph.issue_cost) continue;
-    allocations.add(index, span_of(step).length());
-    drains += step.released_by == no_index ? 0 : 1;
+    allocations.add(index, span_of(step).length(), graph.iteration_of(step));
+    if (step.released_by != no_index) drains.add(index, 0, graph.iteration_of(step));
+    maps_memory = maps_memory || name_of_call(graph, step).ends_with("MemMap");
     calls.push_back(step.call);
   }
   if (allocations.count == 0 || !subject.gains(Fix::pool)) return std::nullopt;
@@ -23,18 +25,25 @@ std::optional<Diagnosis> detect_alloc_stall(const Subject& subject) {
                   .calls = std::move(calls)};
   found.summary =
       fmt::format("The host allocates or releases memory {}, for {}. The longest was {}{}, at {}.",
-                  how_often(graph, allocations.count), altogether(graph, allocations), name_of_call(graph, worst),
+                  how_often(graph, allocations), altogether(graph, allocations), name_of_call(graph, worst),
                   place_of(graph, worst, span_of(worst), found.evidence), format_duration(allocations.worst_ns));
-  if (drains > 0)
+  if (drains.count > 0)
     found.summary +=
         fmt::format(" {}, a release waits for all of the GPU's work to end.", capitalized(how_often(graph, drains)));
-  found.evidence.insert(found.evidence.end(), {{"call", name_of_call(graph, worst)}, {"drains", count_value(drains)}});
+  found.evidence.insert(found.evidence.end(),
+                        {{"call", name_of_call(graph, worst)}, {"drains", count_value(drains.count)}});
   // Memory has to be allocated once, and a pool gains only from the second time.
   const bool pooled = graph.trace.calls[worst.call].kind == CallKind::pool_allocate;
-  found.provable = graph.window.iterations() > 1 || drains > 1;
+  found.provable = graph.window.iterations() > 1 || drains.count > 1;
   if (pooled)
     found.advice =
         "raise the pool's release threshold (MemPoolAttrReleaseThreshold), so that it keeps its memory across syncs.";
+  if (maps_memory) {
+    found.summary += " Memory is mapped piece by piece, as with expandable_segments.";
+    found.advice =
+        "keep the mapped memory instead of giving it back: call no empty_cache() in the loop, and leave the allocator "
+        "room, since it unmaps when the GPU is nearly full.";
+  }
   return found;
 }
 

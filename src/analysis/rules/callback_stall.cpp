@@ -6,21 +6,27 @@ std::optional<Diagnosis> detect_callback_stall(const Subject& subject) {
   const Graph& graph = subject.graph;
   if (!subject.gains(Fix::events)) return std::nullopt;
   Diagnosis found{.headline = "Host functions hold up the streams that they are in.", .strategy = StrategyId::events};
-  const Step* first = nullptr;
-  for (const Step& step : graph.steps) {
+  Tally queued;
+  Tally holds = tally_holds(graph, Cause::callback);
+  if (holds.count > 0) found.evidence = evidence_of_hold(graph, holds);
+  for (Index index = 0; index < graph.steps.size(); ++index) {
+    const Step& step = graph.steps[index];
+    if (step.after_callback && step.activity == Activity::sync && Graph::overstay(step) > 0)
+      holds.add(no_index, step.tail);
     if (step.activity != Activity::ordering || graph.trace.calls[step.call].kind != CallKind::host_function) continue;
-    if (first == nullptr) first = &step;
+    queued.add(index, 0, graph.iteration_of(step));
     found.calls.push_back(step.call);
   }
-  if (first == nullptr) return std::nullopt;
-  const Tally holds = tally_holds(graph, Cause::callback);
-  if (holds.count > 0) found.evidence = evidence_of_hold(graph, holds);
-  found.evidence.emplace_back("host_functions", count_value(found.calls.size()));
+  if (queued.count == 0) return std::nullopt;
+  const Step& first = graph.steps[queued.worst];
+  found.evidence.emplace_back("host_functions", count_value(queued.count));
   found.summary = fmt::format(
       "A host function is queued {}, by {}{}. Nothing behind it starts until a driver thread has woken up and run it",
-      how_often(graph, found.calls.size()), name_of_call(graph, *first),
-      place_of(graph, *first, span_of(*first), found.evidence));
-  found.summary += holds.count == 0 ? "." : fmt::format(", which took {}.", each_time(holds));
+      how_often(graph, queued), name_of_call(graph, first), place_of(graph, first, span_of(first), found.evidence));
+  if (holds.count > 0) found.summary += ", which took " + each_time(holds);
+  if (holds.worst_ns > 2 * holds.mean_ns())
+    found.summary += fmt::format(" and {} at most", format_duration(holds.worst_ns));
+  found.summary += ".";
   return found;
 }
 

@@ -40,7 +40,7 @@ std::optional<Diagnosis> detect_copy_contention(const Subject& subject) {
     const bool engine_was_busy =
         bulk.gate == no_index || graph.tasks[graph.edges[bulk.gate].from].busy_as == Cause::copy;
     const Nanos delay = task.start - std::max(graph.ready(index), engine_was_busy ? no_time : bulk.start);
-    if (delay >= shortest_delay) delayed.add(index, delay);
+    if (delay >= shortest_delay) delayed.add(index, delay, graph.iteration_of(graph.tasks[index]));
   }
   // The delay matters to whoever needs that copy, even where the window gets no shorter.
   if (delayed.count == 0 || (subject.share(delayed.total_ns) < problem_gain && !subject.gains(Fix::chunk)))
@@ -59,7 +59,7 @@ std::optional<Diagnosis> detect_copy_contention(const Subject& subject) {
   found.summary = fmt::format(
       "{} was ready but waited {} while the copy engine was taken, last by {}. That happens {}, and stream priorities "
       "do not change it.",
-      capitalized(sized(task)), format_duration(delayed.worst_ns), sized(bulk), how_often(graph, delayed.count));
+      capitalized(sized(task)), format_duration(delayed.worst_ns), sized(bulk), how_often(graph, delayed));
   add_stream(found.evidence, "blocker_stream", graph, bulk);
   return found;
 }

@@ -28,7 +28,8 @@ std::optional<Diagnosis> detect_copy_queue_blocking(const Subject& subject) {
   const Graph& graph = subject.graph;
   Tally blocked;
   for (Index index = 0; index < graph.tasks.size(); ++index) {
-    if (const Nanos wait = time_blocked(graph, index); wait > 0) blocked.add(index, wait);
+    if (const Nanos wait = time_blocked(graph, index); wait > 0)
+      blocked.add(index, wait, graph.iteration_of(graph.tasks[index]));
   }
   if (blocked.count == 0 || !subject.gains(Fix::copy_queues)) return std::nullopt;
 
@@ -49,7 +50,7 @@ std::optional<Diagnosis> detect_copy_queue_blocking(const Subject& subject) {
   found.summary =
       fmt::format("{} was ready but waited {} behind {}, which was itself waiting for {}. That happens {}. ",
                   capitalized(in_its_stream(graph, task)), format_duration(wait.length()),
-                  in_its_stream(graph, blocker), cause, how_often(graph, blocked.count));
+                  in_its_stream(graph, blocker), cause, how_often(graph, blocked));
   add_stream(found.evidence, "blocked_stream", graph, task);
   add_stream(found.evidence, "blocker_stream", graph, blocker);
   found.evidence.emplace_back("inferred", gate.inferred);

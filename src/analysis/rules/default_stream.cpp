@@ -23,7 +23,7 @@ std::optional<Diagnosis> detect_default_stream(const Subject& subject) {
   found.summary = fmt::format(
       "The legacy default stream's {}{} waits for every blocking stream, and they all wait for it. Ready work is held "
       "this way {}; {} waited {}.",
-      name_of_task(graph, legacy), place, how_often(graph, waits.count), in_its_stream(graph, waiting),
+      name_of_task(graph, legacy), place, how_often(graph, waits), in_its_stream(graph, waiting),
       format_duration(waits.worst_ns));
   add_stream(found.evidence, "blocker_stream", graph, ahead);
   return found;

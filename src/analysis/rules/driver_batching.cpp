@@ -16,9 +16,15 @@ std::optional<Diagnosis> detect_driver_batching(const Subject& subject) {
   found.summary = fmt::format(
       "{}, launched work sat in the driver with nothing ahead of it, {}; {} waited {}. That the driver held it is "
       "inferred from timing.",
-      capitalized(how_often(graph, holds.count)), each_time(holds), in_its_stream(graph, task),
+      capitalized(how_often(graph, holds)), each_time(holds), in_its_stream(graph, task),
       format_duration(holds.worst_ns));
   found.evidence.emplace_back("inferred", true);
+  if (task.held_in_sync) {
+    found.summary += " The host was already in a synchronize, which sends the batch, so a flush would not help.";
+    found.strategy = std::nullopt;
+    found.advice = "wait less often, so that more work goes in each batch, or try the TCC driver model or Linux.";
+    found.weight = held;
+  }
   return found;
 }
 

@@ -29,7 +29,7 @@ std::optional<Diagnosis> detect_gpu_shared(const Subject& subject) {
                   .evidence = evidence_of_hold(graph, holds),
                   .strategy = StrategyId::mps};
   found.summary = fmt::format("{}, work was ready and this process had nothing running, yet it waited {}.",
-                              capitalized(how_often(graph, holds.count)), each_time(holds));
+                              capitalized(how_often(graph, holds)), each_time(holds));
   if (const Process* rival = rival_during(graph, {task.start - task.held_ns, task.start})) {
     found.summary += fmt::format(" Process {} was running on the GPU then.", rival->id);
     found.evidence.emplace_back("other_process", rival->id);

@@ -24,29 +24,32 @@ bool iterations_differ(const Graph& graph) {
 
 }  // namespace
 
-std::uint64_t count_read_backs(const Graph& graph) {
+std::vector<Index> find_read_backs(const Graph& graph) {
   const auto downloads = [&](const Step& step) {
     return step.issues && graph.tasks[step.first_task].resource == Resource::download;
   };
-  return static_cast<std::uint64_t>(std::ranges::count_if(graph.steps, [&](const Step& step) {
-    if (step.wait != Wait::requested) return false;
-    if (step.issues) return downloads(step);
-    if (step.previous == no_index) return false;
-    const Step& before = graph.steps[step.previous];
-    return downloads(before) && before.wait != Wait::requested;
-  }));
+  std::vector<Index> waits;
+  for (Index index = 0; index < graph.steps.size(); ++index) {
+    const Step& step = graph.steps[index];
+    if (step.wait != Wait::requested || (!step.issues && step.previous == no_index)) continue;
+    const Step& copy = step.issues ? step : graph.steps[step.previous];
+    if (downloads(copy) && (step.issues || copy.wait != Wait::requested)) waits.push_back(index);
+  }
+  return waits;
 }
 
 std::vector<std::string> obstacles_to_graphs(const Subject& subject) {
   std::vector<std::string> obstacles;
   if (iterations_differ(subject.graph)) {
     obstacles.push_back(fmt::format(
-        "Kernels or their shapes change between iterations, and a graph fixes both: {}",
+        "Kernels or their shapes change between steps, and a graph fixes both: {}",
         subject.is_pytorch() ? "pad to fixed sizes; for decoding, use a static cache (cache_implementation=\"static\")."
                              : "pad to fixed sizes, or keep a graph for each."));
   }
-  if (const std::uint64_t read_backs = count_read_backs(subject.graph);
-      read_backs > 0 && read_backs + 1 >= subject.graph.window.iterations()) {
+  Tally read_backs;
+  for (const Index index : find_read_backs(subject.graph))
+    read_backs.add(index, 0, subject.graph.iteration_of(subject.graph.steps[index]));
+  if (2 * read_backs.iterations > subject.graph.window.iterations()) {
     obstacles.push_back(
         fmt::format("A value is read back {}, which cannot be captured: {}", how_often(subject.graph, read_backs),
                     subject.is_pytorch() ? "keep .item() and .cpu() outside the captured part; for decoding, use a "

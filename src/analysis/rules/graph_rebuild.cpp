@@ -11,7 +11,7 @@ std::optional<Diagnosis> detect_graph_rebuild(const Subject& subject) {
   for (Index index = 0; index < graph.steps.size(); ++index) {
     const Step& step = graph.steps[index];
     if (step.activity != Activity::graph_building) continue;
-    building.add(index, span_of(step).length());
+    building.add(index, span_of(step).length(), graph.iteration_of(step));
     const CallKind kind = graph.trace.calls[step.call].kind;
     instantiations += kind == CallKind::graph_instantiate ? 1 : 0;
     capture_calls += kind == CallKind::graph_capture ? 1 : 0;
@@ -26,7 +26,8 @@ std::optional<Diagnosis> detect_graph_rebuild(const Subject& subject) {
                   .strategy = StrategyId::graph_update,
                   .calls = std::move(calls)};
   found.summary = fmt::format("A graph is {} {}, at {} of host time each. The longest call was {}{}.",
-                              instantiations > 0 ? "instantiated" : "captured", how_often(graph, builds),
+                              instantiations > 0 ? "instantiated" : "captured",
+                              how_often(graph, {.count = builds, .iterations = building.iterations}),
                               format_duration(building.total_ns / static_cast<Nanos>(builds)),
                               name_of_call(graph, worst), place_of(graph, worst, span_of(worst), found.evidence));
   found.evidence.emplace_back("builds", count_value(builds));

@@ -30,20 +30,21 @@ std::string profiler_command(const Subject& subject, std::span<const TopEntry> t
 }  // namespace
 
 std::optional<Diagnosis> detect_kernel_bound(const Subject& subject) {
-  const Nanos communication = subject.booked(Cause::communication);
-  const Nanos in_kernels = subject.booked(Cause::kernel) + communication;
-  const double share = share_of(in_kernels, subject.graph.window.span.length() - subject.booked(Cause::tracer));
+  const double communication = subject.booked_share(Cause::communication);
+  const double tracer = subject.booked_share(Cause::tracer);
+  const double share = tracer < 1 ? (subject.booked_share(Cause::kernel) + communication) / (1 - tracer) : 0;
   if (share < most_of_the_time) return std::nullopt;
 
   const std::vector<TopEntry> top = top_kernels(subject.trace, subject.kernels, kernels_to_name);
   Diagnosis found{.headline = "The time is in the kernels, so dispatch is not the limit.",
                   .evidence = {{"kernel_share", share}},
                   .advice = profiler_command(subject, top)};
-  found.summary = fmt::format("Kernels take {} of the critical path", format_percent(share));
-  if (subject.share(subject.booked(Cause::tracer)) >= least_gain) found.summary += " without the tracer's cost";
-  if (subject.share(communication) >= least_gain)
+  found.summary = fmt::format("Kernels take {} of the {}", format_percent(share),
+                              subject.graph.window.paced() ? "time inside steps" : "critical path");
+  if (tracer >= least_gain) found.summary += " without the tracer's cost";
+  if (communication >= least_gain)
     found.summary += fmt::format(", with {} for communication, which includes waiting for other ranks",
-                                 format_percent(subject.share(communication)));
+                                 format_percent(communication));
   if (top.empty()) {
     found.summary += ". They ran in graphs that were traced whole.";
     return found;

@@ -22,7 +22,9 @@ std::optional<Diagnosis> detect_launch_bound(const Subject& subject) {
     calls.push_back(step.call);
     graph_launches += task.in_graph ? 1 : 0;
     device_ns += span_of(task).length();
-    if (task.gate == no_index) starved.add(step.first_task, subject.busy.gap_before(task.start));
+    if (task.gate != no_index) continue;
+    const Nanos issuing = task.start - step.start + (step.opens_run ? 0 : step.gap);
+    starved.add(step.first_task, std::min(issuing, subject.busy.gap_before(task.start)));
   }
   if (starved.count == 0) return std::nullopt;
   // A faster host alone must help: if only shorter boundaries do, the finding is kernel-gaps. And time spent issuing
@@ -36,6 +38,7 @@ std::optional<Diagnosis> detect_launch_bound(const Subject& subject) {
                   .evidence = evidence_of_hold(graph, starved),
                   .strategy = StrategyId::graph,
                   .cost = subject.predictor.gain(as_graph),
+                  .idle_ns = starved.total_ns,
                   .calls = std::move(calls)};
   const double waiting = static_cast<double>(starved.count) / static_cast<double>(launches);
   found.summary = fmt::format(

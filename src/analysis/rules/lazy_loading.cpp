@@ -4,19 +4,13 @@ namespace dispatchprobe::analysis {
 
 std::optional<Diagnosis> detect_lazy_loading(const Subject& subject) {
   const Graph& graph = subject.graph;
-  Tally loads;
-  std::vector<Index> calls;
-  for (Index index = 0; index < graph.steps.size(); ++index) {
-    if (graph.steps[index].loading == 0) continue;
-    loads.add(index, graph.steps[index].loading);
-    calls.push_back(graph.steps[index].call);
-  }
-  if (subject.share(loads.total_ns) < least_gain || !subject.gains(Fix::warm_up)) return std::nullopt;
+  auto [loads, calls, recur] = tally_loads(graph);
+  if (recur || subject.share(loads.total_ns) < least_gain || !subject.gains(Fix::warm_up)) return std::nullopt;
 
   const Step& worst = graph.steps[loads.worst];
   const std::string what = worst.issues ? "The first launch of " + name_of_task(graph, graph.tasks[worst.first_task])
                                         : name_of_call(graph, worst);
-  Diagnosis found{.headline = "Code is still being loaded inside the window.",
+  Diagnosis found{.headline = "Code is still being loaded while the work is under way.",
                   .evidence = evidence_of(loads, span_of(worst)),
                   .strategy = StrategyId::warm_up,
                   .calls = std::move(calls)};
@@ -29,6 +23,9 @@ std::optional<Diagnosis> detect_lazy_loading(const Subject& subject) {
   if (waited_for_gpu) found.summary += " Loading waits for running kernels, and other threads' calls wait for it.";
   // In a first iteration it is start-up, which a longer run pays only once.
   found.provable = waited_for_gpu || graph.window.chosen_by_user || graph.window.iteration_at(worst.start) > 0;
+  if (setting_of(subject.trace, "CUDA_MODULE_LOADING") == "EAGER")
+    found.advice =
+        "run each kernel once before the timed work. CUDA_MODULE_LOADING=EAGER is set, and does not cover this code.";
   return found;
 }
 

@@ -42,13 +42,19 @@ std::string site_of(const Trace& trace, const Call& call) {
 }
 
 // The window's edge may cut one occurrence off.
-bool is_in_every_iteration(const Graph& graph, std::uint64_t count) {
-  return graph.window.iterations() > 1 && count + 1 >= graph.window.iterations();
+bool is_in_every_iteration(const Graph& graph, const Tally& tally) {
+  const std::size_t all = graph.window.iterations();
+  return all > 1 && tally.count + 1 >= all && (tally.iterations == 0 || 2 * tally.iterations > all);
 }
 
-const char* an_iteration(const Graph& graph) { return graph.window.of_passes ? " a pass" : " an iteration"; }
+std::string an_iteration(const Graph& graph) {
+  const std::string noun = noun_of(graph);
+  return (noun.find_first_of("aeiou") == 0 ? " an " : " a ") + noun;
+}
 
 }  // namespace
+
+std::string noun_of(const Graph& graph) { return graph.window.of_passes ? "pass" : noun_for(graph.window.name); }
 
 std::string name_of_task(const Graph& graph, const Task& task) {
   const Operation& operation = graph.operation(task);
@@ -73,17 +79,21 @@ const std::string& name_of_call(const Graph& graph, const Step& step) {
   return graph.trace.names[graph.trace.calls[step.call].name];
 }
 
-std::string how_often(const Graph& graph, std::uint64_t count) {
+std::string how_often(const Graph& graph, const Tally& tally) {
+  const std::uint64_t count = tally.count;
   const auto times = [](std::uint64_t number) {
     return number == 1 ? "once" : (number == 2 ? "twice" : counted(number, "time"));
   };
-  if (!is_in_every_iteration(graph, count)) return times(count);
   const std::uint64_t iterations = graph.window.iterations();
-  return times((count + iterations / 2) / iterations) + an_iteration(graph);
+  if (is_in_every_iteration(graph, tally)) return times((count + iterations / 2) / iterations) + an_iteration(graph);
+  if (iterations < 2 || tally.iterations == 0 || count == 1) return times(count);
+  const std::string noun = noun_of(graph);
+  return fmt::format("{} in {} of {}", times(count), format_count(tally.iterations),
+                     counted(iterations, noun, plural_of(noun)));
 }
 
 std::string altogether(const Graph& graph, const Tally& tally) {
-  if (!is_in_every_iteration(graph, tally.count)) return format_duration(tally.total_ns) + " in all";
+  if (!is_in_every_iteration(graph, tally)) return format_duration(tally.total_ns) + " in all";
   return format_duration(tally.total_ns / static_cast<Nanos>(graph.window.iterations())) + an_iteration(graph);
 }
 
@@ -91,10 +101,15 @@ std::string each_time(const Tally& tally) {
   return format_duration(tally.mean_ns()) + (tally.count > 1 ? " on average" : "");
 }
 
+std::string innermost_range(const Graph& graph, const Step& step, Span span) {
+  const Surroundings around = ranges_around(graph, step.thread, span);
+  const Range* range = around.framework_operator != nullptr ? around.framework_operator : around.annotation;
+  return range == nullptr ? "" : graph.trace.names[range->name];
+}
+
 std::string place_of(const Graph& graph, const Step& step, Span span, Evidence& evidence) {
   const Trace& trace = graph.trace;
-  const Call& call = trace.calls[step.call == no_index ? graph.steps[step.previous].call : step.call];
-  const Surroundings around = ranges_around(graph, call.thread, span);
+  const Surroundings around = ranges_around(graph, step.thread, span);
   std::string place;
   if (around.framework_operator != nullptr) {
     evidence.emplace_back("operator", trace.names[around.framework_operator->name]);
@@ -104,9 +119,9 @@ std::string place_of(const Graph& graph, const Step& step, Span span, Evidence& 
     evidence.emplace_back("range", trace.names[around.annotation->name]);
     place += fmt::format(" {} '{}'", place.empty() ? "in" : "under", trace.names[around.annotation->name]);
   }
-  if (const std::string site = site_of(trace, call); !site.empty()) {
+  if (const std::string site = step.call == no_index ? "" : site_of(trace, trace.calls[step.call]); !site.empty()) {
     evidence.emplace_back("call_site", site);
-    place += fmt::format(" {} {}", span.end <= call.start && span.length() > 0 ? "before the call from" : "called from",
+    place += fmt::format(" {} {}", span.end <= step.start && span.length() > 0 ? "before the call from" : "called from",
                          site);
   }
   return place;

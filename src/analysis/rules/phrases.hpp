@@ -6,6 +6,7 @@
 
 #include "analysis/rules/subject.hpp"
 #include "base/text.hpp"
+#include "model/described.hpp"
 
 // The pieces of which rules build their sentences and evidence.
 namespace dispatchprobe::analysis {
@@ -17,8 +18,11 @@ std::string in_its_stream(const Graph& graph, const Task& task);
 std::string uncapitalized(std::string text);
 const std::string& name_of_call(const Graph& graph, const Step& step);
 
-// "3 times an iteration" where the count allows, else "12 times".
-std::string how_often(const Graph& graph, std::uint64_t count);
+// "step", "frame", "pass"
+std::string noun_of(const Graph& graph);
+
+// "3 times a step" where most steps have it, else "12 times in 2 of 40 steps".
+std::string how_often(const Graph& graph, const Tally& tally);
 
 // Their total time, on the same footing as how_often.
 std::string altogether(const Graph& graph, const Tally& tally);
@@ -26,6 +30,9 @@ std::string altogether(const Graph& graph, const Tally& tally);
 // " in 'forward', from load_batch (data.cpp:42)": the range around most of the span and the call's site, as far as
 // they are known. It also adds them to the evidence.
 std::string place_of(const Graph& graph, const Step& step, Span span, Evidence& evidence);
+
+// Empty where there is none.
+std::string innermost_range(const Graph& graph, const Step& step, Span span);
 
 // "2.10 ms on average", or just the time where it happened once.
 std::string each_time(const Tally& tally);

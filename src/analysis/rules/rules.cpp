@@ -6,16 +6,33 @@ namespace dispatchprobe::analysis {
 
 // Each is defined in the file of its name.
 using Detector = std::optional<Diagnosis>(const Subject&);
-Detector detect_launch_bound, detect_kernel_gaps, detect_sync_stall, detect_alloc_stall, detect_host_stall,
-    detect_callback_stall, detect_graph_rebuild, detect_lazy_loading, detect_driver_batching, detect_gpu_shared,
-    detect_copy_queue_blocking, detect_copy_contention, detect_pageable_copy, detect_small_copies,
-    detect_managed_migration, detect_default_stream, detect_stream_aliasing, detect_single_stream, detect_small_grid,
-    detect_low_occupancy, detect_partial_wave, detect_partial_warp, detect_kernel_bound;
+Detector detect_slow_steps, detect_dynamic_shapes, detect_recompilation, detect_launch_bound, detect_kernel_gaps,
+    detect_sync_stall, detect_alloc_stall, detect_host_stall, detect_callback_stall, detect_graph_rebuild,
+    detect_lazy_loading, detect_driver_batching, detect_gpu_shared, detect_copy_queue_blocking, detect_copy_contention,
+    detect_pageable_copy, detect_small_copies, detect_managed_migration, detect_default_stream, detect_stream_aliasing,
+    detect_single_stream, detect_small_grid, detect_low_occupancy, detect_partial_wave, detect_partial_warp,
+    detect_kernel_bound;
 
 std::span<const Rule> rules() {
   using enum Area;
   using enum catalog::StrategyId;
   static const std::vector<Rule> table{
+      {"slow-steps",
+       launch_gaps,
+       "a few steps take far longer than their like",
+       {offload, priority, chunk, events, pool, warm_up, mps},
+       detect_slow_steps,
+       true},
+      {"dynamic-shapes",
+       launch_gaps,
+       "the host must read a size back before it can launch",
+       {fixed_shapes},
+       detect_dynamic_shapes},
+      {"recompilation",
+       launch_gaps,
+       "a compiler keeps running after start-up",
+       {fixed_shapes, warm_up},
+       detect_recompilation},
       {"launch-bound",
        launch_gaps,
        "the GPU finishes each operation before the host has issued the next",
@@ -53,7 +70,7 @@ std::span<const Rule> rules() {
        detect_graph_rebuild},
       {"lazy-loading",
        launch_gaps,
-       "a kernel's first launch loads its code inside the window",
+       "a kernel's first launch loads its code while the work is under way",
        {warm_up},
        detect_lazy_loading},
       {"driver-batching",
@@ -88,7 +105,7 @@ std::span<const Rule> rules() {
        detect_small_copies},
       {"managed-migration",
        copy_engines,
-       "managed memory moves on demand inside the window",
+       "managed memory moves on demand while the work is under way",
        {prefetch_managed},
        detect_managed_migration},
       {"default-stream",

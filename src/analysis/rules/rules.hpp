@@ -20,6 +20,7 @@ struct Rule {
   std::string_view shows;                       // what the recording shows when it fires, as a clause
   std::vector<catalog::StrategyId> strategies;  // that can cure it, the usual one first
   std::optional<Diagnosis> (*detect)(const Subject&) = nullptr;
+  bool by_cause = false;  // each strategy cures another cause, so a trial of one says nothing of the rest
 };
 
 // One row for each finding code, by area.

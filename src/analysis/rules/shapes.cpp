@@ -43,7 +43,7 @@ Diagnosis describe_shape_fault(const Subject& subject, const ShapeFault& fault, 
                   .strategy = StrategyId::resize,
                   .weight = fault.share};
   found.summary = fmt::format(
-      "Kernel '{}' {}. {} {} of the window.", name, what,
+      "Kernel '{}' {}. {} {} of the time.", name, what,
       fault.groups == 1 ? "It takes" : fmt::format("It and {} like it take", counted(fault.groups - 1, "other")),
       format_percent(fault.share));
   add_stream(found.evidence, "stream", graph, task);

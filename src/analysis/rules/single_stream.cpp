@@ -32,7 +32,7 @@ std::optional<Diagnosis> detect_single_stream(const Subject& subject) {
   found.summary = fmt::format(
       "Stream {} alternates between copies and kernels {}, and copies take {} of its time. The recording cannot show "
       "whether the pieces depend on each other.",
-      graph.stream(task).id, how_often(graph, chunks.count + 1), format_percent(share_of(copying, all)));
+      graph.stream(task).id, how_often(graph, {chunks.count + 1}), format_percent(share_of(copying, all)));
   add_stream(found.evidence, "stream", graph, task);
   return found;
 }

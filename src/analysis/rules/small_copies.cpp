@@ -15,7 +15,7 @@ std::optional<Diagnosis> detect_small_copies(const Subject& subject) {
                            task.busy_as == Cause::copy && task.step != no_index;
     if (!task.mergeable && !opens_run) continue;
     const Step& step = graph.steps[task.step];
-    copies.add(index, std::max(span_of(step).length(), span_of(task).length()));
+    copies.add(index, std::max(span_of(step).length(), span_of(task).length()), graph.iteration_of(step));
     if (graph.operation(task).bytes != no_bytes) bytes += graph.operation(task).bytes;
     if (first == no_index) first = index;
     calls.push_back(step.call);
@@ -31,7 +31,7 @@ std::optional<Diagnosis> detect_small_copies(const Subject& subject) {
                   .calls = std::move(calls)};
   found.summary = fmt::format(
       "A small {}{} is issued {}, in long runs{}. Each costs about {}, whatever its size.", name_of_task(graph, task),
-      bytes == 0 ? "" : " of about " + format_size(bytes / copies.count), how_often(graph, copies.count),
+      bytes == 0 ? "" : " of about " + format_size(bytes / copies.count), how_often(graph, copies),
       place_of(graph, step, span_of(step), found.evidence), format_duration(copies.mean_ns()));
   found.obstacles.emplace_back(
       "One copy needs the pieces side by side. Packing them on the host gives up much of the gain; a kernel that "

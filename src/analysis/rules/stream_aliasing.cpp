@@ -17,13 +17,15 @@ std::optional<Diagnosis> detect_stream_aliasing(const Subject& subject) {
   const Task& task = graph.tasks[waits.worst];
   const Task& ahead = graph.tasks[graph.edges[task.gate].from];
   const Index channel = graph.operation(task).channel;
+  const bool can_raise =
+      streams <= most_connections && setting_of(graph.trace, connections_variable) != std::to_string(most_connections);
   Diagnosis found{.headline = "Your streams outnumber the hardware's queues, so some wait for others.",
                   .evidence = evidence_of_hold(graph, waits),
-                  .strategy = streams > most_connections ? StrategyId::breadth : StrategyId::connections};
+                  .strategy = can_raise ? StrategyId::connections : StrategyId::breadth};
   found.summary =
       fmt::format("With {} in use, {} was ready and had room, but waited {} behind stream {}'s work. That happens {}. ",
                   counted(streams, "stream"), in_its_stream(graph, task), format_duration(waits.worst_ns),
-                  graph.stream(ahead).id, how_often(graph, waits.count));
+                  graph.stream(ahead).id, how_often(graph, waits));
   found.summary += channel == no_index
                        ? "That they share a channel is inferred from timing: the recording has no channel ids."
                        : fmt::format("Both are in channel {}.", channel);

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/delays.hpp"
 #include "analysis/graph/graph.hpp"
 #include "analysis/kernel_groups.hpp"
 #include "analysis/replay/predictor.hpp"
@@ -31,10 +32,16 @@ struct Subject {
   const Coverage& busy;  // of the device, within the window
   const Coverage& unexplained;
   std::span<const KernelGroup> kernels;
+  std::span<const Delay> delays;
   const Gpu* gpu = nullptr;
+  Nanos working_time = graph.window.working_time();
 
-  double share(Nanos time) const { return share_of(time, graph.window.span.length()); }
+  double share(Nanos time) const { return share_of(time, working_time); }
   Nanos booked(Cause cause) const;
+  // Of the critical path, waiting for input aside.
+  double booked_share(Cause cause) const {
+    return share_of(booked(cause), graph.window.span.length() - booked(Cause::waiting));
+  }
   Nanos idle_within(Span span) const {
     return std::max<Nanos>(0, span.length() - busy.within(span) - unexplained.within(span));
   }
@@ -59,7 +66,11 @@ struct Diagnosis {
   // The share of the time that the fault is known to cost, where that is more than the strategy's predicted gain.
   double cost = 0;
   double weight = 0;  // orders findings whose cost is unknown: the share of the time that they are about
+  // The idle time that it accounts for. A fix may gain more, by hiding another fault, and must not lead for that.
+  std::optional<Nanos> idle_ns;
+  bool harms_latency = false;  // a problem whatever it costs in all
   std::vector<Index> calls;
+  bool between_calls = false;
 };
 
 // Occurrences of one thing, and the worst of them as an example.
@@ -69,6 +80,14 @@ struct Tally {
   Index worst = no_index;
   Nanos worst_ns = 0;
 
+  std::size_t iterations = 0;  // in which they lie, where add() was told
+  std::size_t latest = 0;
+
+  void add(Index index, Nanos time, std::size_t iteration) {
+    iterations += count == 0 || iteration != latest ? 1 : 0;
+    latest = iteration;
+    add(index, time);
+  }
   void add(Index index, Nanos time) {
     ++count;
     total_ns += time;
@@ -78,6 +97,13 @@ struct Tally {
   }
   Nanos mean_ns() const { return count == 0 ? 0 : total_ns / static_cast<Nanos>(count); }
 };
+
+struct Loads {
+  Tally times;
+  std::vector<Index> calls;
+  bool recur = false;  // in too many steps to be start-up
+};
+Loads tally_loads(const Graph& graph);
 
 // The tasks held for this cause.
 Tally tally_holds(const Graph& graph, Cause cause);

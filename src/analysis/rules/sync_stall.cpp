@@ -18,11 +18,9 @@ struct Stops {
   std::vector<Index> calls;
 };
 
-// What the wait sat out after the last recorded operation, such as a host function, is not the wait's doing.
 Nanos idle_after(const Subject& subject, const Step& wait, const Step& launch) {
   const Graph& graph = subject.graph;
-  Nanos released = wait.released_by == no_index ? wait.start : graph.tasks[wait.released_by].end;
-  if (Graph::overstay(wait) > 0) released = wait.end;
+  const Nanos released = wait.released_by == no_index ? wait.start : graph.tasks[wait.released_by].end;
   const Nanos resumed = std::min(graph.tasks[launch.first_task].start, launch.end + longest_wake_up);
   return std::max<Nanos>(0, subject.idle_within({released, resumed}) - launch.tracer_in_call);
 }
@@ -38,19 +36,20 @@ Stops find_stops(const Subject& subject) {
   Stops stops;
   for (Index index = 0; index < graph.steps.size(); ++index) {
     const Step& step = graph.steps[index];
-    if (step.call == no_index) continue;
-    Stop& stop = open[graph.trace.calls[step.call].thread];
+    Stop& stop = open[step.thread];
+    if (step.activity == Activity::pause) stop = {};
     stop.host_ns += step.gap;
     if (step.issues && stop.step != no_index) {
       const Step& wait = graph.steps[stop.step];
       const Nanos idle = idle_after(subject, wait, step);
-      stops.idle.add(stop.step, idle);
+      stops.idle.add(stop.step, idle, graph.iteration_of(wait));
       stops.by_call[graph.trace.calls[wait.call].name].add(stop.step, idle);
       stops.host_ns += std::min(idle, stop.host_ns);
       stops.calls.push_back(wait.call);
       stop = {};
     }
-    if (step.wait != Wait::requested) continue;
+    // One that outlasts the last recorded operation sat out something else, such as kernels launched from the device.
+    if (step.wait != Wait::requested || Graph::overstay(step) > 0) continue;
     if (stop.step == no_index || span_of(step).length() > span_of(graph.steps[stop.step]).length()) stop = {index, 0};
   }
   return stops;
@@ -77,7 +76,7 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
                   .strategy = StrategyId::defer_sync,
                   .calls = std::move(stops.calls)};
   found.summary = fmt::format("The host stops for the GPU {}, as at {}{}. The GPU then idles for {}",
-                              how_often(graph, stops.idle.count), name_of_call(graph, wait),
+                              how_often(graph, stops.idle), name_of_call(graph, wait),
                               place_of(graph, wait, span_of(wait), found.evidence), each_time(stops.idle));
   const double own_work = share_of(stops.host_ns, stops.idle.total_ns);
   found.summary += own_work >= 0.5
@@ -85,7 +84,7 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
                                      format_percent(own_work))
                        : ".";
   found.evidence.insert(found.evidence.end(), {{"call", name_of_call(graph, wait)}, {"host_work_ns", stops.host_ns}});
-  if (count_read_backs(graph) > 0) {
+  if (!find_read_backs(graph).empty()) {
     found.obstacles.push_back(
         fmt::format("If a value that is read back decides what runs next, its wait cannot simply go: test it only "
                     "every few turns{}.",

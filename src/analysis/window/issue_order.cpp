@@ -1,6 +1,6 @@
-#include <algorithm>
+#include "analysis/window/issue_order.hpp"
 
-#include "analysis/window/iterations.hpp"
+#include <algorithm>
 
 namespace dispatchprobe::analysis {
 namespace {
@@ -28,22 +28,57 @@ std::vector<double> work_before(const IssueOrder& order) {
   return before;
 }
 
-}  // namespace
-
-IssueOrder::IssueOrder(const Trace& trace, Scope scope) : trace_(trace), scope_(scope) {
+std::vector<Issued> issued_in(const Trace& trace, Scope scope) {
   std::vector<Index> operations;
   for (Index index = 0; index < trace.operations.size(); ++index) {
     const Operation& operation = trace.operations[index];
     if (!operation.migration && scope.holds(trace.streams[operation.stream])) operations.push_back(index);
   }
-  order_ = in_issue_order(trace, operations);
-  work_before_ = work_before(*this);
+  return in_issue_order(trace, operations);
+}
+
+}  // namespace
+
+IssueOrder::IssueOrder(const Trace& trace, Scope scope) : IssueOrder(trace, scope, issued_in(trace, scope), no_index) {}
+
+IssueOrder::IssueOrder(const Trace& trace, Scope scope, std::vector<Issued> order, Index thread)
+    : trace_(trace), scope_(scope), thread_(thread), order_(std::move(order)), work_before_(work_before(*this)) {
   finished_.reserve(size());
+  std::vector<Index> launches(trace.names.size());
   Nanos latest = no_time;
   for (std::size_t place = 0; place < size(); ++place) {
-    latest = std::max({latest, (*this)[place].start, (*this)[place].end});
+    const Operation& each = (*this)[place];
+    latest = std::max({latest, each.start, each.end});
     finished_.push_back(latest);
+    launches[each.name] += each.kind == OperationKind::kernel ? 1 : 0;
   }
+  for (NameId name = 0; name < launches.size(); ++name) {
+    if (launches[name] > 0) kernels_.emplace(name, launches[name]);
+  }
+}
+
+IssueOrder IssueOrder::part(std::size_t first, std::size_t end) const {
+  const auto places = std::span(order_).first(end).subspan(first);
+  return {trace_, scope_, {places.begin(), places.end()}, thread_};
+}
+
+std::map<Index, IssueOrder> IssueOrder::by_thread() const {
+  std::vector<std::vector<Issued>> own(trace_.threads.size());
+  for (std::size_t place = 0; place < size() && own.size() > 1; ++place) {
+    if (const Index thread = thread_of(place); thread != no_index) own[thread].push_back(order_[place]);
+  }
+  std::map<Index, IssueOrder> threads;
+  for (Index thread = 0; thread < own.size(); ++thread) {
+    if (own[thread].empty() || own[thread].size() == size()) continue;
+    IssueOrder order(trace_, scope_, std::move(own[thread]), thread);
+    if (!order.kernels().empty()) threads.emplace(thread, std::move(order));
+  }
+  return threads;
+}
+
+Index IssueOrder::thread_of(std::size_t place) const {
+  const Index call = (*this)[place].call;
+  return call == no_index ? no_index : trace_.calls[call].thread;
 }
 
 std::size_t IssueOrder::issued_before(Nanos time) const {
@@ -56,8 +91,8 @@ std::size_t IssueOrder::issued_before(Nanos time) const {
 Nanos IssueOrder::finished(std::size_t count) const { return count == 0 ? begun(0) : finished_[count - 1]; }
 
 Nanos IssueOrder::begun(std::size_t place) const {
-  const Operation& operation = (*this)[place];
-  return operation.call == no_index ? operation.start : std::min(operation.start, trace_.calls[operation.call].start);
+  const Operation& each = (*this)[place];
+  return each.call == no_index ? each.start : std::min(each.start, trace_.calls[each.call].start);
 }
 
 }  // namespace dispatchprobe::analysis

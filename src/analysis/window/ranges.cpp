@@ -1,70 +1,132 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 
-#include "analysis/window/iterations.hpp"
+#include "analysis/window/loops.hpp"
 #include "base/text.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {
 
 constexpr std::size_t fewest_repeats_of_a_range = 3;
-constexpr double least_work_in_ranges = 0.6;
+constexpr double least_work_in_ranges = 0.6;  // of the work from the first of them to the last
+constexpr double least_work_in_series = 0.3;  // of all the work; the rest may be other phases
+constexpr auto words_for_a_step = spelt("step", "iteration", "iter", "frame", "request", "token");
 
-// The ranges of one name that issued GPU work. Those that nest or overlap count once.
+// The ranges of one name that issued GPU work. Those that nest in one thread count once.
 struct RangeSeries {
-  std::vector<Span> spans;
+  std::map<Index, std::vector<Span>> by_thread;
+  std::size_t count = 0;
+  std::size_t first = 0;  // the places that they cover
+  std::size_t end = 0;
   double work = 0;
 
   void add(const IssueOrder& order, const Range& range) {
     // Times are rounded, so of two that follow each other directly the second may seem to begin too soon.
     constexpr Nanos overlap_slack = microsecond;
+    const std::size_t from = order.issued_before(range.start);
+    const std::size_t to = order.issued_before(range.end);
+    if (to <= from) return;
+    std::vector<Span>& spans = by_thread[range.thread];
     if (!spans.empty() && std::min(range.start + overlap_slack, range.end - 1) < spans.back().end) return;
-    const std::size_t first = order.issued_before(range.start);
-    const std::size_t last = order.issued_before(range.end);
-    if (last <= first) return;
     spans.push_back(span_of(range));
-    work += order.work(first, last);
+    if (count++ == 0) first = from;
+    work += order.work(std::max(from, end), std::max(to, end));
+    end = std::max(to, end);
   }
 };
-
-bool is_in_scope(const IssueOrder& order, const Range& range) {
-  return order.trace().threads[range.thread].process == order.scope().process;
-}
 
 template <typename Predicate>
 RangeSeries series_where(const IssueOrder& order, Predicate matches) {
   RangeSeries series;
   for (const Range& range : order.trace().ranges) {
-    if (is_in_scope(order, range) && matches(range)) series.add(order, range);
+    if (order.follows(range.thread) && matches(range)) series.add(order, range);
   }
   return series;
 }
 
-// The host may run far ahead, so an iteration begins when its range has begun and the GPU has come to its work.
-std::optional<Iterations> on_gpu_timeline(const IssueOrder& order, const RangeSeries& series, std::string chosen_by) {
-  if (series.spans.empty()) return std::nullopt;
-  Iterations iterations{.chosen_by = std::move(chosen_by)};
-  Nanos boundary = no_time;
-  for (const Span& span : series.spans) {
-    const std::size_t first = order.issued_before(span.start);
-    const Nanos reached = first == 0 ? span.start : std::min(order.finished(first), order[first].start);
-    boundary = std::max({boundary, span.start, reached});
-    iterations.boundaries.push_back(boundary);
-  }
-  // The last range often also holds the profiler's stop, so it may outlast its work only as long as the others do.
-  const auto work_ends = [&](const Span& span) { return order.finished(order.issued_before(span.end)); };
-  const Span& last = series.spans.back();
-  Nanos longest_tail = series.spans.size() == 1 ? last.length() : 0;
-  for (const Span& span : std::span(series.spans).first(series.spans.size() - 1))
-    longest_tail = std::max(longest_tail, span.end - work_ends(span));
-  iterations.boundaries.push_back(
-      std::max(boundary, work_ends(last) + std::clamp<Nanos>(last.end - work_ends(last), 0, longest_tail)));
-  return iterations;
+// "train_step" and "Frame #" are, but not "all steps", "stepper" or "optimizer.step".
+bool is_named_like_a_step(std::string_view name) {
+  std::string words = " ";
+  for (const unsigned char letter : name)
+    words += std::isalpha(letter) != 0 ? static_cast<char>(std::tolower(letter)) : ' ';
+  words += ' ';
+  return words.find(" opt") == std::string::npos && std::ranges::any_of(words_for_a_step, [&](std::string_view word) {
+           return words.find(fmt::format(" {} ", word)) != std::string::npos;
+         });
 }
 
-std::string range_label(std::string_view name) { return fmt::format("range '{}'", name); }
+// A paced step is its range and the work issued in it.
+std::vector<Iteration> paced_steps(const IssueOrder& order, std::span<const Span> ranges) {
+  std::vector<Iteration> steps;
+  for (const Span& range : ranges) {
+    Iteration& step = steps.emplace_back(
+        step_of(order, order.issued_before(range.start), order.issued_before(range.end), range.start));
+    step.calls = range;
+    step.span.end = std::max(step.span.end, range.end);
+  }
+  return steps;
+}
+
+// The host may run far ahead, so a step begins when its range has begun and the GPU has come to its work. Work issued
+// between two ranges belongs to the first.
+std::vector<Iteration> busy_steps(const IssueOrder& order, std::span<const Span> ranges) {
+  std::vector<Iteration> steps;
+  std::vector<Nanos> gaps;
+  Nanos longest_tail = ranges.size() == 1 ? ranges.back().length() : 0;
+  for (std::size_t index = 0; index < ranges.size(); ++index) {
+    const Span range = ranges[index];
+    const bool last = index + 1 == ranges.size();
+    const Span calls{range.start, last ? range.end : std::max(range.end, ranges[index + 1].start)};
+    const std::size_t first = order.issued_before(range.start);
+    const Nanos reached = first == 0 ? range.start : std::min(order.finished(first), order[first].start);
+    const Nanos start = std::max({steps.empty() ? no_time : steps.back().span.start, range.start, reached});
+    if (!steps.empty()) gaps.push_back(start - steps.back().span.end);
+    Iteration& step = steps.emplace_back(step_of(order, first, order.issued_before(calls.end), start));
+    step.calls = calls;
+    // The last range often also holds the profiler's stop, so it may outlast its work only as long as the others do.
+    const Nanos tail = Span{step.span.end, range.end}.length();
+    if (!last) longest_tail = std::max(longest_tail, tail);
+    step.span.end += std::min(tail, longest_tail);
+  }
+  // A pause far beyond the usual, such as a checkpoint outside the range, would otherwise be in no step.
+  const Nanos usual_gap = gaps.empty() ? 0 : std::max<Nanos>(0, quantile(gaps, 0.5));
+  for (std::size_t index = 0; index + 1 < steps.size(); ++index) {
+    Span& span = steps[index].span;
+    const Nanos next = steps[index + 1].span.start;
+    if (next - span.end > 2 * usual_gap + span.length() / 2) span.end = next - usual_gap;
+  }
+  return steps;
+}
+
+Loop loop_of_thread(const IssueOrder& order, Index thread, std::vector<Span> ranges) {
+  std::erase_if(ranges, [&](Span range) { return order.issued_before(range.start) == order.issued_before(range.end); });
+  if (ranges.empty()) return {};
+  Loop loop{.pauses = pauses_between(order, thread, ranges)};
+  loop.steps = loop.paced() ? paced_steps(order, ranges) : busy_steps(order, ranges);
+  for (Iteration& step : loop.steps) step.thread = thread;
+  return loop;
+}
+
+std::optional<Loop> loop_of(const IssueOrder& order, const RangeSeries& series, std::string_view name) {
+  if (series.count == 0) return std::nullopt;
+  Loop loop;
+  if (series.by_thread.size() > 1) {
+    for (const auto& [thread, own] : order.by_thread()) {
+      if (series.by_thread.contains(thread)) join(loop, loop_of_thread(own, thread, series.by_thread.at(thread)));
+    }
+  }
+  if (loop.steps.empty()) {
+    const auto most = std::ranges::max_element(series.by_thread, {}, [](const auto& own) { return own.second.size(); });
+    loop = loop_of_thread(order, most->first, most->second);
+  }
+  loop.marked = true;
+  loop.chosen_by = name.empty() ? "the profiler's steps" : fmt::format("range '{}'", name);
+  if (const auto word = trimmed(name.substr(0, name.find('#'))); !word.empty()) loop.name = word;
+  return loop;
+}
 
 }  // namespace
 
@@ -81,43 +143,47 @@ std::string without_numbers(std::string_view name) {
   return pattern;
 }
 
-std::optional<Iterations> iterations_of_range(const IssueOrder& order, std::string_view name) {
+std::optional<Loop> loop_of_range(const IssueOrder& order, std::string_view name) {
   const auto& names = order.trace().names;
   RangeSeries series = series_where(order, [&](const Range& range) { return names[range.name] == name; });
-  if (series.spans.empty()) {
+  if (series.count == 0) {
     series = series_where(order, [&](const Range& range) {
       const std::string pattern = without_numbers(names[range.name]);
       return pattern == name || trimmed(pattern.substr(0, pattern.find('#'))) == name;
     });
   }
-  return on_gpu_timeline(order, series, range_label(name));
+  return loop_of(order, series, name);
 }
 
-std::optional<Iterations> iterations_from_ranges(const IssueOrder& order) {
+std::optional<Loop> loop_from_ranges(const IssueOrder& order) {
   const Trace& trace = order.trace();
   const RangeSeries steps =
       series_where(order, [](const Range& range) { return range.kind == RangeKind::profiler_step; });
-  if (!steps.spans.empty()) return on_gpu_timeline(order, steps, "the profiler's steps");
+  if (steps.count > 0) return loop_of(order, steps, {});
 
   std::map<std::string, RangeSeries> by_pattern;
   std::vector<RangeSeries*> by_name(trace.names.size(), nullptr);
   for (const Range& range : trace.ranges) {
-    if (range.kind != RangeKind::annotation || !is_in_scope(order, range)) continue;
+    if (range.kind != RangeKind::annotation || !order.follows(range.thread)) continue;
     RangeSeries*& series = by_name[range.name];
     if (series == nullptr) series = &by_pattern[without_numbers(trace.names[range.name])];
     series->add(order, range);
   }
   std::erase_if(by_pattern, [&](const auto& entry) {
-    return entry.second.spans.size() < fewest_repeats_of_a_range || entry.second.work < least_work_in_ranges;
+    const RangeSeries& series = entry.second;
+    return series.work < std::max(least_work_in_series, least_work_in_ranges * order.work(series.first, series.end)) ||
+           (series.count < fewest_repeats_of_a_range && !is_named_like_a_step(entry.first));
   });
+  const auto is_other = [](const auto& entry) { return !is_named_like_a_step(entry.first); };
+  if (!std::ranges::all_of(by_pattern, is_other)) std::erase_if(by_pattern, is_other);
   if (by_pattern.empty()) return std::nullopt;
   // Of the ranges that repeat about as seldom as any, the one that holds the most.
-  const auto repeats = [](const auto& entry) { return entry.second.spans.size(); };
+  const auto repeats = [](const auto& entry) { return entry.second.count; };
   const std::size_t fewest = repeats(*std::ranges::min_element(by_pattern, {}, repeats));
   const auto outermost = std::ranges::max_element(by_pattern, {}, [&](const auto& entry) {
     return repeats(entry) <= fewest + fewest / 4 ? entry.second.work : 0.0;
   });
-  return on_gpu_timeline(order, outermost->second, range_label(outermost->first));
+  return loop_of(order, outermost->second, outermost->first);
 }
 
 }  // namespace dispatchprobe::analysis

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/window/iterations.hpp"
-#include "analysis/window/window.hpp"
+#include "analysis/window/loops.hpp"
 #include "base/text.hpp"
 
 namespace dispatchprobe::analysis {
@@ -12,6 +11,9 @@ namespace {
 constexpr Nanos slow_first_launch = 200 * microsecond;
 constexpr std::size_t fewest_kernels_in_a_second_run = 16;
 constexpr double least_kernels_after_start_up = 0.3;
+constexpr double warming_up = 1.25;       // times the steps that follow
+constexpr std::size_t steps_ahead = 16;   // against which a step is judged, so that a slow drift is no warm-up
+constexpr std::size_t most_one_offs = 2;  // steps that load code after the warm-up; more are a habit
 
 // These take the places of all kernels.
 using Places = std::span<const std::size_t>;
@@ -62,14 +64,40 @@ Nanos start_of_second_run(const IssueOrder& order, Places kernels) {
   return order.begun(std::ranges::min(kernels.first(latest).subspan(all_seen), {}, age));
 }
 
+// How many steps at the front are slower than any that follow soon after, or load code.
+std::size_t count_warm_up(std::span<const Iteration> steps, const Coverage& loading) {
+  const auto after = [&](std::size_t count) {
+    return steps.subspan(count, std::min(steps_ahead, steps.size() - count));
+  };
+  const auto latency = [](const Iteration& step) { return step.span.length(); };
+  const auto is_slow = [&](const Iteration& step, std::size_t count) {
+    return latency(step) > scaled(median_latency(after(count)), warming_up);
+  };
+  std::size_t count = steps.size() > 1 && loading.within(steps[0].span) > 0 ? 1 : 0;
+  const Nanos usual = median_latency(steps);
+  while (count < steps.size() / 2 && loading.within(steps[count].span) > 0 &&
+         latency(steps[count]) > scaled(usual, warming_up))
+    ++count;
+  for (std::size_t more = std::min(steps.size() / 2, count + steps_ahead); more > count; --more) {
+    const Iteration fastest = std::ranges::min(steps.first(more).subspan(count), {}, latency);
+    if (is_slow(fastest, more) && latency(fastest) > latency(std::ranges::max(after(more), {}, latency))) return more;
+  }
+  return count;
+}
+
+bool winds_down(std::span<const Iteration> steps) {
+  if (steps.size() < 3) return false;
+  const auto latency = [](const Iteration& step) { return step.span.length(); };
+  const Nanos next_longest = latency(std::ranges::max(steps.first(steps.size() - 1), {}, latency));
+  return latency(steps.back()) > std::max(2 * median_latency(steps), scaled(next_longest, warming_up));
+}
+
 // Waits are left out, since their time is the GPU's.
-const Call* longest_call_before(const Trace& trace, const SteadyPart& window) {
+const Call* longest_call_before(const Trace& trace, Scope scope, Nanos end) {
   const Call* longest = nullptr;
   for (const Call& call : trace.calls) {
-    if (call.start >= window.span.start) break;
-    if (trace.threads[call.thread].process != window.scope.process || is_sync(call.kind) ||
-        call.end > window.span.start)
-      continue;
+    if (call.start >= end) break;
+    if (trace.threads[call.thread].process != scope.process || is_sync(call.kind) || call.end > end) continue;
     if (longest == nullptr || span_of(call).length() > span_of(*longest).length()) longest = &call;
   }
   return longest;
@@ -77,17 +105,58 @@ const Call* longest_call_before(const Trace& trace, const SteadyPart& window) {
 
 }  // namespace
 
-bool loads_code_in(const IssueOrder& order, Span span) {
-  std::vector<bool> seen(order.trace().names.size());
-  for (std::size_t place = 0; place < order.size() && order.begun(place) < span.end; ++place) {
-    const Operation& operation = order[place];
-    if (operation.kind != OperationKind::kernel || seen[operation.name]) continue;
-    seen[operation.name] = true;
-    if (operation.call != no_index &&
-        span_of(order.trace().calls[operation.call]).within(span).length() >= slow_first_launch)
-      return true;
+Coverage time_loading(const IssueOrder& order) {
+  const Trace& trace = order.trace();
+  std::vector<Span> spans;
+  std::vector<bool> seen(trace.names.size());
+  for (std::size_t place = 0; place < order.size(); ++place) {
+    const Operation& kernel = order[place];
+    if (kernel.kind != OperationKind::kernel || seen[kernel.name]) continue;
+    seen[kernel.name] = true;
+    if (kernel.call == no_index) continue;
+    // A launch is slow behind a full queue too, but its kernel then starts far later.
+    const Call& call = trace.calls[kernel.call];
+    if (place == 0 || order.finished(place) < call.end + slow_first_launch)
+      spans.push_back(span_of(call).within({call.start, kernel.start}));
   }
-  return false;
+  for (const Call& call : trace.calls) {
+    if ((call.kind == CallKind::load_module || call.kind == CallKind::create_context) && order.follows(call.thread))
+      spans.push_back(span_of(call));
+  }
+  for (const Overhead& overhead : trace.overheads) {
+    if (overhead.kind == OverheadKind::loading) spans.push_back(span_of(overhead));
+  }
+  std::erase_if(spans, [](Span span) { return span.length() < slow_first_launch; });
+  return union_of(std::move(spans));
+}
+
+std::vector<Loop> steady_pieces(const Loop& loop, const Coverage& loading) {
+  std::span<const Iteration> steps = std::span(loop.steps).subspan(count_warm_up(loop.steps, loading));
+  if (!loop.paced() && winds_down(steps)) steps = steps.first(steps.size() - 1);
+  const Nanos usual = median_latency(steps);
+  std::vector<std::size_t> one_offs;
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    const Span span = steps[index].span;
+    if (is_far_slower(span.length(), usual) && loading.within(span) > 0) one_offs.push_back(index);
+  }
+  if (one_offs.size() > most_one_offs) one_offs.clear();
+  one_offs.push_back(steps.size());
+
+  std::vector<Loop> pieces;
+  std::size_t first = 0;
+  for (const std::size_t end : one_offs) {
+    const auto own = steps.first(end).subspan(first);
+    first = std::min(end + 1, steps.size());
+    if (own.empty()) continue;
+    Loop& piece =
+        pieces.emplace_back(Loop{{own.begin(), own.end()}, {}, loop.name, loop.chosen_by, loop.marked, loop.by_thread});
+    const Span span = span_of_steps(own);
+    for (const Pause& pause : loop.pauses) {
+      const Span inside = pause.span.within(span);
+      if (inside.length() > 0) piece.pauses.push_back({inside, std::min(pause.asleep, inside.length()), pause.thread});
+    }
+  }
+  return pieces;
 }
 
 Nanos end_of_start_up(const IssueOrder& order) {
@@ -100,35 +169,30 @@ Nanos end_of_start_up(const IssueOrder& order) {
 }
 
 std::string describe_start_up(const Trace& trace, const SteadyPart& window) {
+  if (window.phases.empty() || window.phases.front().kind != PhaseKind::start_up) return {};
+  const Nanos end = window.phases.front().end_ns;
   std::uint64_t kernels = 0;
   std::uint64_t copies = 0;
   std::uint64_t uploaded = 0;
-  Nanos first = window.span.start;
   for (const Operation& operation : trace.operations) {
-    if (operation.start >= window.span.start) break;
+    if (operation.start >= end) break;
     if (!window.scope.holds(trace.streams[operation.stream])) continue;
-    first = std::min(first, operation.start);
     kernels += operation.kind == OperationKind::kernel ? 1 : 0;
     copies += operation.kind == OperationKind::copy ? 1 : 0;
     if (operation.direction == CopyDirection::to_device && operation.bytes != no_bytes) uploaded += operation.bytes;
   }
-  const auto in_process = [&](const Call& call) { return trace.threads[call.thread].process == window.scope.process; };
-  const auto first_call = std::ranges::find_if(trace.calls, in_process);
-  if (first_call != trace.calls.end()) first = std::min(first, first_call->start);
-  const Call* longest = longest_call_before(trace, window);
-  const Nanos length = window.span.start - first;
+  const Call* longest = longest_call_before(trace, window.scope, end);
+  const Nanos length = end - window.phases.front().start_ns;
   if (kernels + copies == 0 && length < millisecond) return {};
 
-  std::string line = fmt::format("{} before the window", format_duration(length));
+  std::string line = format_duration(length) + " that the figures leave out";
   if (kernels > 0) line += ", with " + counted(kernels, "kernel");
   if (copies > 0) line += (kernels > 0 ? " and " : ", with ") + counted(copies, "copy", "copies");
   if (uploaded >= mebibyte) line += fmt::format(" ({} uploaded)", format_size(uploaded));
   if (longest != nullptr && span_of(*longest).length() * 10 >= length) {
     line += fmt::format("; {} took {}", trace.names[longest->name], format_duration(span_of(*longest).length()));
   }
-  if (!window.prefill) return line + ".";
-  return fmt::format("{}. Of that, {} was a first step with other kernels, such as a prefill.", line,
-                     format_duration(window.prefill->length()));
+  return line + ".";
 }
 
 }  // namespace dispatchprobe::analysis

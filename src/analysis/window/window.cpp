@@ -2,40 +2,12 @@
 
 #include <algorithm>
 
-#include "analysis/window/iterations.hpp"
+#include "analysis/window/loops.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {
 
-constexpr double warming_up = 1.25;  // times the usual iteration
-constexpr double winding_down = 2;
 constexpr Nanos unseen_backlog = millisecond;
-
-Nanos median_iteration(const std::vector<Nanos>& boundaries) {
-  std::vector<Nanos> lengths(boundaries.size() - 1);
-  for (std::size_t index = 0; index < lengths.size(); ++index)
-    lengths[index] = boundaries[index + 1] - boundaries[index];
-  return quantile(lengths, 0.5);
-}
-
-void drop_unsteady_ends(const IssueOrder& order, std::vector<Nanos>& boundaries) {
-  const Nanos usual = median_iteration(boundaries);
-  const std::size_t count = boundaries.size() - 1;
-  std::size_t slow = count > 1 && loads_code_in(order, {boundaries[0], boundaries[1]}) ? 1 : 0;
-  while (slow < count / 2 && boundaries[slow + 1] - boundaries[slow] > scaled(usual, warming_up)) ++slow;
-  if (count - slow > 2 && boundaries[count] - boundaries[count - 1] > scaled(usual, winding_down))
-    boundaries.pop_back();
-  boundaries.erase(boundaries.begin(), boundaries.begin() + static_cast<std::ptrdiff_t>(slow));
-}
-
-SteadyPart part_of(Scope scope, Iterations iterations) {
-  const Span span{iterations.boundaries.front(), iterations.boundaries.back()};
-  return {.scope = scope,
-          .span = span,
-          .boundaries = std::move(iterations.boundaries),
-          .chosen_by = std::move(iterations.chosen_by),
-          .prefill = iterations.prefill};
-}
 
 // From the call that issued the first operation to the end of the last. Nothing if none meets `limits`.
 std::optional<Span> extent_of(const Trace& trace, Scope scope, Span limits) {
@@ -58,25 +30,38 @@ void skip_unseen_backlog(const IssueOrder& order, SteadyPart& window) {
   const Operation& first = order[0];
   if (first.call == no_index || first.start - trace.calls[first.call].end < unseen_backlog) return;
   if (first.submitted != no_time || first.start <= window.span.start || first.start >= window.span.end) return;
-  if (window.iterations() > 0 && first.start >= window.boundaries[1]) return;
+  if (window.paced() || (window.iterations() > 0 && first.start >= window.boundaries[1])) return;
   window.span.start = first.start;
-  if (window.iterations() > 0) window.boundaries.front() = first.start;
+  if (window.iterations() > 0) window.boundaries.front() = window.steps.front().span.start = first.start;
 }
 
-SteadyPart steady_part(const IssueOrder& order, Span extent) {
-  const std::string& marked = order.trace().provenance.iteration_range;
-  std::optional<Iterations> iterations = marked.empty() ? std::nullopt : iterations_of_range(order, marked);
-  const bool of_passes = iterations && order.trace().provenance.synthetic;
-  if (!iterations) iterations = iterations_from_ranges(order);
-  if (!iterations) iterations = iterations_from_sequence(order);
-  if (iterations) {
-    drop_unsteady_ends(order, iterations->boundaries);
-    SteadyPart window = part_of(order.scope(), std::move(*iterations));
-    window.of_passes = of_passes;
-    if (window.span.length() > 0) return window;
+SteadyPart without_steps(Scope scope, Span span, std::string chosen_by) {
+  return {{.chosen_by = std::move(chosen_by)}, scope, span};
+}
+
+std::optional<SteadyPart> chosen_part(const Trace& trace, Scope scope, const Options& options) {
+  const Span limits{options.from.value_or(std::numeric_limits<Nanos>::min()),
+                    options.to.value_or(std::numeric_limits<Nanos>::max())};
+  const std::optional<Span> extent = extent_of(trace, scope, limits);
+  if (!extent) return std::nullopt;
+  if (options.from || options.to) {
+    const Span whole = *extent_of(trace, scope, {std::numeric_limits<Nanos>::min(), std::numeric_limits<Nanos>::max()});
+    const Span span{options.from ? std::max<Nanos>(0, *options.from) : extent->start,
+                    options.to ? std::min(*options.to, whole.end) : extent->end};
+    return without_steps(scope, {span.start, std::max(span.start, span.end)}, "--from and --to");
   }
-  const Nanos start = extent.clamp(end_of_start_up(order));
-  return {order.scope(), {start, extent.end}, {}, start > extent.start ? "the work after start-up" : "all the work"};
+  if (options.whole) return without_steps(scope, *extent, "--whole");
+  std::optional<Loop> loop = loop_of_range(IssueOrder(trace, scope), options.range);
+  return loop ? std::optional(part_of(scope, std::move(*loop))) : std::nullopt;
+}
+
+// The recorder's own ranges need no search. A load in the middle of a `run` is part of what it measures.
+std::optional<SteadyPart> marked_part(const IssueOrder& order) {
+  const std::string& marked = order.trace().provenance.iteration_range;
+  const std::optional<Loop> loop = marked.empty() ? std::nullopt : loop_of_range(order, marked);
+  if (!loop) return std::nullopt;
+  SteadyPart part = part_of(order.scope(), std::move(steady_pieces(*loop, {}).front()));
+  return part.span.length() > 0 ? std::optional(std::move(part)) : std::nullopt;
 }
 
 }  // namespace
@@ -87,39 +72,50 @@ std::size_t SteadyPart::iteration_at(Nanos time) const {
   return static_cast<std::size_t>(std::upper_bound(inner, boundaries.end() - 1, time) - inner);
 }
 
+Nanos SteadyPart::working_time() const {
+  if (!paced()) return span.length();
+  Nanos total = 0;
+  for (const Iteration& step : steps) total += step.span.length();
+  return total;
+}
+
+std::size_t SteadyPart::typical_step() const {
+  const auto step =
+      std::ranges::find(steps, median_latency(steps), [](const Iteration& each) { return each.span.length(); });
+  return static_cast<std::size_t>(step - steps.begin());
+}
+
 Span SteadyPart::typical_iteration() const {
-  if (boundaries.empty()) return span;
-  const Nanos usual = median_iteration(boundaries);
-  std::size_t index = 0;
-  while (boundaries[index + 1] - boundaries[index] != usual) ++index;
-  return iteration(index);
+  if (steps.empty()) return span;
+  return paced() || by_thread ? steps[typical_step()].span : iteration(typical_step());
 }
 
 std::optional<SteadyPart> find_window(const Trace& trace, Scope scope, const Options& options) {
-  const Span limits{options.from.value_or(std::numeric_limits<Nanos>::min()),
-                    options.to.value_or(std::numeric_limits<Nanos>::max())};
-  std::optional<Span> extent = extent_of(trace, scope, limits);
-  if (!extent) return std::nullopt;
-  if (options.from || options.to) {
-    const Span whole = *extent_of(trace, scope, {std::numeric_limits<Nanos>::min(), std::numeric_limits<Nanos>::max()});
-    const Span span{options.from ? std::max<Nanos>(0, *options.from) : extent->start,
-                    options.to ? std::min(*options.to, whole.end) : extent->end};
-    return SteadyPart{scope, {span.start, std::max(span.start, span.end)}, {}, "--from and --to", true};
-  }
-  if (options.whole) return SteadyPart{scope, *extent, {}, "--whole", true};
-
-  const IssueOrder order(trace, scope);
-  if (!options.range.empty()) {
-    std::optional<Iterations> iterations = iterations_of_range(order, options.range);
-    if (!iterations) return std::nullopt;
-    SteadyPart window = part_of(scope, std::move(*iterations));
-    window.chosen_by_user = true;
-    window.of_passes = trace.provenance.synthetic && options.range == trace.provenance.iteration_range;
+  const Provenance& provenance = trace.provenance;
+  if (options.from || options.to || options.whole || !options.range.empty()) {
+    std::optional<SteadyPart> window = chosen_part(trace, scope, options);
+    if (!window) return std::nullopt;
+    window->chosen_by_user = true;
+    window->of_passes = provenance.synthetic && window->marked && options.range == provenance.iteration_range;
+    window->slow = find_slow_steps(*window);
+    tile_phases(trace, {}, *window);
     return window;
   }
-  if (order.size() == 0) return SteadyPart{scope, *extent, {}, "all the work"};
-  SteadyPart window = steady_part(order, *extent);
-  skip_unseen_backlog(order, window);
+  const IssueOrder order(trace, scope);
+  std::vector<Phase> others;
+  std::optional<SteadyPart> window = marked_part(order);
+  if (window) {
+    window->of_passes = provenance.synthetic;
+  } else if (order.size() == 0) {
+    window = chosen_part(trace, scope, {.whole = true});
+    window->chosen_by = "all the work";
+  } else {
+    window = main_part(order, others);
+  }
+  if (order.size() > 0) skip_unseen_backlog(order, *window);
+  window->trains = trains(order);
+  window->slow = find_slow_steps(*window);
+  tile_phases(trace, std::move(others), *window);
   return window;
 }
 

@@ -10,29 +10,82 @@
 
 namespace dispatchprobe::analysis {
 
-// The part of a scope's work that is analysed.
-struct SteadyPart {
+// What the user calls a step. Inside the analysis that word is taken: a graph's Step is one call.
+struct Iteration {
+  Span span;                // its latency
+  Span calls;               // when the host issued it, which may be far earlier
+  Index thread = no_index;  // that began it
+  Index last = no_index;    // the operation that ended last
+  Index operations = 0;
+};
+
+// Twice the usual is beyond the scatter of a healthy loop, and less than a millisecond may be the system's scheduler.
+inline bool is_far_slower(Nanos latency, Nanos usual) { return latency >= std::max(2 * usual, usual + millisecond); }
+
+// A thread was between two steps and between two calls, waiting for input.
+struct Pause {
+  Span span;
+  Nanos asleep = 0;
+  Index thread = no_index;
+};
+
+struct SlowIteration {
+  Index index = 0;
+  Nanos excess = 0;  // over the steps around it
+};
+
+// How slow steps recur. Those that touch or overlap are one burst. A period is 0 where there is none.
+struct Rhythm {
+  Index bursts = 0;
+  Index steps = 0;
+  Nanos time = 0;
+};
+
+struct Loop {
+  std::vector<Iteration> steps;  // by start
+  std::vector<Pause> pauses;     // by start; none unless the loop is paced
+  std::string name = "step";
+  std::string chosen_by;
+  bool marked = false;     // by ranges
+  bool by_thread = false;  // each step holds the work of one thread, whatever the others do meanwhile
+
+  bool paced() const { return !pauses.empty(); }
+};
+
+// The part of a scope's work that is analysed. It has no steps where the work does not repeat.
+struct SteadyPart : Loop {
   Scope scope;
   Span span;
-  // Where each iteration begins on the GPU's timeline, and then the span's end. Empty where the work does not repeat.
+  // Where each iteration begins on the GPU's timeline, and then the span's end.
   std::vector<Nanos> boundaries;
-  std::string chosen_by;
   bool chosen_by_user = false;
-  bool of_passes = false;       // its iterations are the passes of a synthetic run
-  std::optional<Span> prefill;  // a step before its iterations that ran other kernels
+  bool of_passes = false;  // its iterations are the passes of a synthetic run
+  bool trains = false;     // it has an optimizer's or a backward pass's kernels
+  std::vector<SlowIteration> slow;
+  std::vector<Phase> phases;
+  double share_of_run = 1;  // of the time after start-up
 
-  std::size_t iterations() const { return boundaries.empty() ? 0 : boundaries.size() - 1; }
+  std::size_t iterations() const { return steps.size(); }
   Span iteration(std::size_t index) const { return {boundaries[index], boundaries[index + 1]}; }
   // 0 where there are no iterations.
   std::size_t iteration_at(Nanos time) const;
-  // The iteration of median length, or else the whole span.
+  // What a fix could shorten: the span or, where the program is paced, its steps alone.
+  Nanos working_time() const;
+  // The step of median latency. There must be steps.
+  std::size_t typical_step() const;
+  // That step, or else the whole span.
   Span typical_iteration() const;
 };
 
 // Nothing where the options select none of the scope's work.
 std::optional<SteadyPart> find_window(const Trace& trace, Scope scope, const Options& options);
 
-// A line on what came before the window; empty if nothing did.
+// The cores that the process kept busy, where that was read.
+std::optional<double> cores_used(const Trace& trace, Scope scope, Span extent);
+
+Rhythm rhythm_of(const Loop& loop, std::span<const SlowIteration> slow);
+
+// A line on the start-up with which the recording begins; empty if it has none.
 std::string describe_start_up(const Trace& trace, const SteadyPart& window);
 
 }  // namespace dispatchprobe::analysis

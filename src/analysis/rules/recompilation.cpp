@@ -1,0 +1,29 @@
+#include "analysis/rules/phrases.hpp"
+
+namespace dispatchprobe::analysis {
+
+// Loading that goes on step after step is no start-up: a compiler keeps making new code.
+std::optional<Diagnosis> detect_recompilation(const Subject& subject) {
+  const Graph& graph = subject.graph;
+  Loads loads = tally_loads(graph);
+  if (!loads.recur || !subject.gains(Fix::warm_up)) return std::nullopt;
+
+  const Step& worst = graph.steps[loads.times.worst];
+  const Span span{worst.compiles ? gap_of(worst).start : worst.start, worst.end};
+  Diagnosis found{.headline = "Code keeps being compiled or loaded after start-up.",
+                  .evidence = evidence_of(loads.times, span),
+                  .strategy = StrategyId::fixed_shapes,
+                  .cost = subject.predictor.gain(Fix::warm_up),
+                  .calls = std::move(loads.calls)};
+  found.summary =
+      fmt::format("New code is compiled or loaded {}, for {}. The longest took {}, up to the end of {}{}.",
+                  how_often(graph, loads.times), altogether(graph, loads.times), format_duration(loads.times.worst_ns),
+                  name_of_call(graph, worst), place_of(graph, worst, span, found.evidence));
+  if (subject.trace.provenance.framework.empty()) {
+    found.strategy = StrategyId::warm_up;
+    found.advice = "compile and load each kernel once, before the loop, and pass what changes as its arguments.";
+  }
+  return found;
+}
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,172 @@
+#include <algorithm>
+#include <map>
+
+#include "analysis/occupancy.hpp"
+#include "analysis/rules/phrases.hpp"
+
+namespace dispatchprobe::analysis {
+namespace {
+
+constexpr std::size_t kinds_to_name = 3;
+constexpr Index fewest_bursts = 3;                    // one or two may be anything
+constexpr double least_for_p99 = 0.005;               // of the steps, so that a long run's p99 is at risk
+constexpr Nanos beyond_scheduling = 5 * millisecond;  // a busy host takes a thread off its core for about this long
+
+// Slow steps that waited for the same thing.
+struct Kind {
+  std::vector<SlowIteration> steps;
+  Delay worst;
+  Nanos excess = 0;
+};
+
+bool is_operation(const Graph& graph, const Delay& delay) {
+  return delay.task != no_index && delay.cause == graph.tasks[delay.task].busy_as;
+}
+
+std::vector<Kind> kinds_of(const Subject& subject) {
+  std::map<std::tuple<Cause, bool, NameId>, Kind> by_cause;
+  for (const Delay& delay : subject.delays) {
+    if (delay.cause == Cause::tracer) continue;
+    const Graph& graph = subject.graph;
+    const NameId name = is_operation(graph, delay) ? graph.operation(graph.tasks[delay.task]).name : no_name;
+    Kind& kind = by_cause[{delay.cause, delay.behind, name}];
+    kind.steps.push_back(delay);
+    kind.excess += delay.excess;
+    if (delay.excess > kind.worst.excess) kind.worst = delay;
+  }
+  std::vector<Kind> kinds;
+  kinds.reserve(by_cause.size());
+  for (auto& entry : by_cause) kinds.push_back(std::move(entry.second));
+  // Steps that only waited can be spared that, whereas the long work has to run somewhere.
+  std::ranges::stable_sort(kinds, std::greater(),
+                           [](const Kind& kind) { return kind.excess * (kind.worst.behind ? 3 : 1); });
+  return kinds;
+}
+
+std::string what_happened(const Graph& graph, const Delay& delay, Evidence& evidence) {
+  if (is_operation(graph, delay)) {
+    const Task& task = graph.tasks[delay.task];
+    const std::string name = name_of_task(graph, task);
+    if (delay.behind) return fmt::format("waited behind {} on stream {}", name, graph.stream(task).id);
+    return fmt::format("{} {}", delay.unusual ? "also ran" : "spent longer in", name);
+  }
+  if (delay.cause == Cause::callback) return "waited for a host function, or behind one";
+  if (delay.cause == Cause::shared) return "waited while something else had the GPU";
+  if (delay.cause == Cause::driver) return "waited for the driver to submit their work";
+  if (delay.cause == Cause::unexplained || delay.step == no_index) return "waited for something that was not recorded";
+  const Step& step = graph.steps[delay.step];
+  const bool in_gap = delay.cause == Cause::host || step.call == no_index || step.compiles;
+  const std::string place = place_of(graph, step, in_gap ? gap_of(step) : span_of(step), evidence);
+  if (delay.cause == Cause::loading) return "compiled or loaded code" + place;
+  if (!in_gap) return fmt::format("waited in {}{}", name_of_call(graph, step), place);
+  const Index usual = graph.window.steps[graph.window.typical_step()].operations;
+  const Index more = std::max(graph.window.steps[delay.index].operations, usual) - usual;
+  return fmt::format("waited for other work of the host{}{}", place,
+                     more > usual / 10 ? fmt::format(", which also issued {}", counted(more, "more operation")) : "");
+}
+
+// Priority acts only when a block ends, so it needs a kernel with more blocks than fit at once.
+bool runs_in_waves(const Subject& subject, const Task& task) {
+  const Index shape = subject.graph.operation(task).shape;
+  if (shape == no_index || subject.gpu == nullptr) return true;
+  const std::optional<Residency> residency = residency_of(subject.trace.shapes[shape], *subject.gpu);
+  return !residency || blocks_of(subject.trace.shapes[shape]) >
+                           2.0 * residency->blocks * sms_for(subject.trace.shapes[shape], *subject.gpu);
+}
+
+void choose_strategy(const Subject& subject, const Delay& delay, Diagnosis& found) {
+  const Graph& graph = subject.graph;
+  if (delay.behind) {
+    const Task& task = graph.tasks[delay.task];
+    found.strategy = task.busy_as == Cause::copy ? StrategyId::chunk : StrategyId::priority;
+    if (task.busy_as == Cause::kernel && !runs_in_waves(subject, task))
+      found.obstacles.emplace_back("That kernel's blocks are few and long: first cut it into many short ones.");
+    return;
+  }
+  switch (delay.cause) {
+    case Cause::host:
+    case Cause::copy:
+    case Cause::sync: found.strategy = StrategyId::offload; break;
+    case Cause::callback: found.strategy = StrategyId::events; break;
+    case Cause::alloc: found.strategy = StrategyId::pool; break;
+    case Cause::loading: found.strategy = StrategyId::warm_up; break;
+    case Cause::shared: found.strategy = StrategyId::mps; break;
+    default: break;
+  }
+  if (delay.cause != Cause::kernel || !delay.unusual || !graph.window.paced()) return;
+  found.strategy = StrategyId::offload;
+  found.advice = "run that kernel in a low-priority stream that no step waits for, or spread it over many steps.";
+}
+
+// Whether the slow steps would be noticed one by one, as late frames or requests are, whatever they cost in all.
+bool harms_latency(const SteadyPart& window, const Kind& kind, const Rhythm& rhythm) {
+  const auto count = std::ssize(kind.steps);
+  if (rhythm.bursts < fewest_bursts || share_of(count, std::ssize(window.steps)) < least_for_p99) return false;
+  if (kind.worst.behind || kind.worst.cause == Cause::callback) return true;
+  const Nanos excess = kind.excess / count;
+  if (kind.worst.cause == Cause::kernel)
+    return excess * std::ssize(window.steps) > window.span.length();  // a frame is missed
+  return window.paced() && (excess >= beyond_scheduling || rhythm.steps > 0 || kind.worst.cause != Cause::host);
+}
+
+std::string ordinal(Index number) {
+  const Index last = number / 10 % 10 == 1 ? 0 : number % 10;
+  return fmt::format("{}{}", number, last == 1 ? "st" : last == 2 ? "nd" : last == 3 ? "rd" : "th");
+}
+
+}  // namespace
+
+std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
+  const Graph& graph = subject.graph;
+  const SteadyPart& window = graph.window;
+  const std::vector<Kind> kinds = kinds_of(subject);
+  if (kinds.empty() || window.of_passes) return std::nullopt;
+  const Kind& first = kinds.front();
+  const Rhythm rhythm = rhythm_of(window, first.steps);
+  Tally slow;
+  std::vector<Nanos> latencies;
+  for (const Kind& kind : kinds) {
+    for (const SlowIteration& step : kind.steps) slow.add(step.index, step.excess);
+  }
+  for (const SlowIteration& step : first.steps) latencies.push_back(window.steps[step.index].span.length());
+  Diagnosis found{.evidence = evidence_of(slow, window.steps[first.worst.index].span),
+                  .weight = subject.share(slow.total_ns),
+                  .between_calls = first.worst.cause == Cause::host};
+  choose_strategy(subject, first.worst, found);
+  found.harms_latency = found.strategy && harms_latency(window, first, rhythm);
+  if (!found.harms_latency && found.weight < least_gain) return std::nullopt;
+  found.provable = found.strategy && rhythm.bursts > 1;
+  if (found.strategy) found.cost = subject.share(first.excess);
+
+  const std::string noun = noun_of(graph);
+  const std::string steps = counted(window.steps.size(), noun, plural_of(noun));
+  const bool regular = rhythm.steps > 0 && 2 * first.steps.size() > slow.count;
+  found.headline = fmt::format(
+      "Most {} take {}, but {} {}{}.", plural_of(noun),
+      format_duration(window.steps[window.typical_step()].span.length()),
+      regular
+          ? fmt::format("every {} takes", ordinal(rhythm.steps))
+          : fmt::format("{} of {} take{}", slow.count, format_count(window.steps.size()), slow.count == 1 ? "s" : ""),
+      regular || slow.count == 1 ? "" : "up to ",
+      format_duration(regular ? quantile(latencies, 0.5) : window.steps[slow.worst].span.length()));
+  std::vector<std::string> clauses;
+  Evidence others;
+  for (const Kind& kind : std::span(kinds).first(std::min(kinds.size(), kinds_to_name))) {
+    clauses.push_back(fmt::format("{} {}", format_count(kind.steps.size()),
+                                  what_happened(graph, kind.worst, clauses.empty() ? found.evidence : others)));
+  }
+  found.summary = fmt::format("Of {}, {}. Together that took {} more than usual.", steps, joined(clauses, "; "),
+                              format_duration(slow.total_ns));
+  if (!regular && rhythm.time > 0) found.summary += fmt::format(" It comes every {}.", format_duration(rhythm.time));
+  if (rhythm.steps > 0) found.evidence.emplace_back("period_steps", count_value(rhythm.steps));
+  if (rhythm.time > 0) found.evidence.emplace_back("period_ns", rhythm.time);
+  found.evidence.emplace_back("cause", std::string(name_of(first.worst.cause)));
+  for (const Delay& delay : subject.delays) {
+    if (delay.cause != first.worst.cause || delay.behind != first.worst.behind) continue;
+    const Index step = delay.task != no_index ? graph.tasks[delay.task].step : delay.step;
+    if (step != no_index) found.calls.push_back(graph.steps[step].call);
+  }
+  return found;
+}
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,111 @@
+#include "analysis/window/loops.hpp"
+
+#include <algorithm>
+
+#include "analysis/kernel_names.hpp"
+
+namespace dispatchprobe::analysis {
+namespace {
+
+constexpr std::size_t most_threads_apart = 64;  // each costs a pass over the calls
+// Of all operations. A paced thread with fewer is a monitor or a logger, not the program's purpose.
+constexpr double least_for_a_paced_thread = 0.1;
+
+std::optional<Loop> loop_of_one(const IssueOrder& order) {
+  if (std::optional<Loop> marked = loop_from_ranges(order)) return marked;
+  if (std::optional<Loop> paced = loop_from_sleeps(order)) return paced;
+  return loop_from_sequence(order);
+}
+
+// Threads that run one loop, each at its own pace.
+struct Team {
+  Loop loop;
+  std::size_t threads = 0;
+  std::size_t operations = 0;
+};
+
+// Frames or requests on several threads, or on one beside a thread that keeps the GPU busy with something else.
+std::optional<Loop> loop_of_threads(const IssueOrder& order) {
+  const std::map<Index, IssueOrder> threads = order.by_thread();
+  if (threads.size() > most_threads_apart) return std::nullopt;
+  std::map<std::pair<std::string, NameId>, Team> teams;  // by the steps' range, or else their commonest kernel
+  for (const auto& [thread, own] : threads) {
+    std::optional<Loop> loop = loop_of_one(own);
+    if (!loop) continue;
+    const NameId commonest =
+        std::ranges::max_element(own.kernels(), {}, [](const auto& kernel) { return kernel.second; })->first;
+    Team& team = teams[loop->marked ? std::pair(loop->chosen_by, no_name) : std::pair(std::string(), commonest)];
+    team.operations += own.size();
+    if (team.threads++ == 0) {
+      team.loop = std::move(*loop);
+    } else {
+      join(team.loop, *loop);
+    }
+  }
+  std::erase_if(teams, [&](const auto& entry) {
+    const Team& team = entry.second;
+    const double share = share_of(static_cast<Nanos>(team.operations), static_cast<Nanos>(order.size()));
+    return team.loop.paced() ? share < least_for_a_paced_thread
+                             : (team.threads < 2 && !team.loop.marked) || share < 0.5;
+  });
+  if (teams.empty()) return std::nullopt;
+  Loop& loop = std::ranges::max_element(teams, {}, [](const auto& entry) {
+                 return std::pair(entry.second.loop.paced(), entry.second.loop.steps.size());
+               })->second.loop;
+  loop.by_thread = true;
+  return std::move(loop);
+}
+
+template <typename Item>
+void merge_by_start(std::vector<Item>& items, const std::vector<Item>& more) {
+  const auto added = items.insert(items.end(), more.begin(), more.end());
+  std::ranges::inplace_merge(items, added, {}, [](const Item& item) { return item.span.start; });
+}
+
+}  // namespace
+
+std::optional<Loop> find_loop(const IssueOrder& order) {
+  // A backward pass has a thread of its own, but is part of the step.
+  std::optional<Loop> loop = trains(order) ? std::nullopt : loop_of_threads(order);
+  return loop ? std::move(loop) : loop_of_one(order);
+}
+
+Iteration step_of(const IssueOrder& order, std::size_t first, std::size_t end, Nanos start) {
+  Iteration step{.span = {start, start},
+                 .calls = {order.begun(first), order.begun(end - 1) + 1},
+                 .thread = order.thread_of(first),
+                 .operations = static_cast<Index>(end - first)};
+  for (std::size_t place = first; place < end; ++place) {
+    if (order[place].end < step.span.end) continue;
+    step.span.end = order[place].end;
+    step.last = order.operation(place);
+  }
+  return step;
+}
+
+void join(Loop& loop, const Loop& other) {
+  merge_by_start(loop.steps, other.steps);
+  merge_by_start(loop.pauses, other.pauses);
+  loop.by_thread = true;
+}
+
+Span span_of_steps(std::span<const Iteration> steps) {
+  const auto end_of = [](const Iteration& step) { return step.span.end; };
+  return {steps.front().span.start, end_of(std::ranges::max(steps, {}, end_of))};
+}
+
+Nanos median_latency(std::span<const Iteration> steps) {
+  std::vector<Nanos> latencies;
+  latencies.reserve(steps.size());
+  for (const Iteration& step : steps) latencies.push_back(step.span.length());
+  return quantile(latencies, 0.5);
+}
+
+bool trains(const IssueOrder& order) {
+  return std::ranges::any_of(order.kernels(), [&](const auto& kernel) {
+    const std::string& name = order.trace().names[kernel.first];
+    return updates_weights(name) || computes_gradients(name);
+  });
+}
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/window/issue_order.hpp"
+#include "analysis/window/window.hpp"
+
+// The stages of find_window.
+namespace dispatchprobe::analysis {
+
+// loops.cpp: chooses between the ways below.
+std::optional<Loop> find_loop(const IssueOrder& order);
+// The step that issued the operations from `first` up to `end`. It starts at `start`, and ends with the last of them.
+Iteration step_of(const IssueOrder& order, std::size_t first, std::size_t end, Nanos start);
+// Adds the steps of another thread.
+void join(Loop& loop, const Loop& other);
+Span span_of_steps(std::span<const Iteration> steps);
+Nanos median_latency(std::span<const Iteration> steps);
+// Whether it has an optimizer's or a backward pass's kernels. Training never waits for input: its loader is too slow.
+bool trains(const IssueOrder& order);
+
+// ranges.cpp. "Step 10 to 20" and "Step 20 to 30" are both "Step # to #".
+std::string without_numbers(std::string_view name);
+// The ranges of this name; failing that, those whose names differ from it only in their numbers.
+std::optional<Loop> loop_of_range(const IssueOrder& order, std::string_view name);
+// A profiler's steps; or else, of the ranges that hold most of the work, one named like a step, or the outermost.
+std::optional<Loop> loop_from_ranges(const IssueOrder& order);
+
+// sequence.cpp: the outermost loop that the sequence of operations and waits shows.
+std::optional<Loop> loop_from_sequence(const IssueOrder& order);
+
+// waiting.cpp: the pauses between these ranges of one thread. None unless it spends them waiting for input.
+std::vector<Pause> pauses_between(const IssueOrder& order, Index thread, std::span<const Span> ranges);
+// A step for each time that the thread with the most work wakes up from waiting for input.
+std::optional<Loop> loop_from_sleeps(const IssueOrder& order);
+
+// start_up.cpp: when code was being loaded or compiled, or a context made.
+Coverage time_loading(const IssueOrder& order);
+// What is left of a loop without its warm-up, a last step that winds down, and steps that load code once.
+std::vector<Loop> steady_pieces(const Loop& loop, const Coverage& loading);
+// For work that does not repeat: when loading and first launches were over.
+Nanos end_of_start_up(const IssueOrder& order);
+
+// slow_steps.cpp
+std::vector<SlowIteration> find_slow_steps(const Loop& loop);
+
+// phases.cpp: the part that takes the most time, start-up aside. It also gives the other parts.
+SteadyPart main_part(const IssueOrder& order, std::vector<Phase>& others);
+SteadyPart part_of(Scope scope, Loop loop);
+// Fills the time around the window and these other parts of the run with phases.
+void tile_phases(const Trace& trace, std::vector<Phase> others, SteadyPart& window);
+
+}  // namespace dispatchprobe::analysis

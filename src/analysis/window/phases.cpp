@@ -1,0 +1,205 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/kernel_names.hpp"
+#include "analysis/window/loops.hpp"
+#include "base/text.hpp"
+
+// Finds the loop with the most work, then looks in the same way at what comes before and after it.
+namespace dispatchprobe::analysis {
+namespace {
+
+constexpr double least_phase = 0.05;      // of the time with GPU work; less is left to start-up or wind-down
+constexpr std::size_t most_searches = 8;  // each costs a pass over the calls and ranges
+constexpr Nanos most_of_a_step = 3;       // times the usual, so that one pause does not make a loop the main one
+
+// A stretch of the run that could be the one described.
+struct Part {
+  SteadyPart part;
+  Nanos weight = 0;  // the time that it takes
+  std::vector<Phase> other_pieces;
+  bool has_kernels = true;
+};
+
+Phase phase_of(const SteadyPart& part) {
+  Phase phase{.kind = PhaseKind::work, .start_ns = part.span.start, .end_ns = part.span.end};
+  if (part.steps.empty()) return phase;
+  phase.kind = PhaseKind::loop;
+  phase.steps = std::ssize(part.steps);
+  return phase;
+}
+
+Nanos time_in(const Loop& loop) {
+  const Nanos length = span_of_steps(loop.steps).length();
+  const Nanos most = most_of_a_step * median_latency(loop.steps);
+  Nanos excess = 0;
+  std::size_t long_steps = 0;
+  for (const Iteration& step : loop.steps) {
+    excess += std::max<Nanos>(0, step.span.length() - most);
+    long_steps += step.span.length() > most ? 1 : 0;
+  }
+  return long_steps > 2 ? length : std::max(length - excess, most / most_of_a_step);
+}
+
+Nanos time_in_kernels(const IssueOrder& order, Span span) {
+  std::vector<Span> kernels;
+  for (std::size_t place = 0; place < order.size(); ++place) {
+    if (order[place].kind == OperationKind::kernel) kernels.push_back(span_of(order[place]));
+  }
+  return union_of(std::move(kernels)).within(span);
+}
+
+class Divider {
+ public:
+  explicit Divider(const IssueOrder& all) : all_(all), loading_(time_loading(all)) { divide(all, all.extent()); }
+
+  std::vector<Part> parts;
+
+ private:
+  // `free` is the time that no other part has taken.
+  void divide(const IssueOrder& order, Span free) {
+    const std::optional<Loop> loop = searches_++ < most_searches ? find_loop(order) : std::nullopt;
+    if (!loop || span_of_steps(loop->steps).length() == 0) return add_work(order, free);
+    const Span span = span_of_steps(loop->steps);
+    // Threads of another loop go on beside it, so only what ends before it or begins after it is another phase.
+    std::size_t first = 0;
+    while (first < order.size() && order[first].start < span.start && order.finished(first + 1) <= span.start) ++first;
+    std::size_t end = order.size();
+    while (end > first && order[end - 1].start >= span.end) --end;
+    add_loop(*loop, order.part(first, end).kernels().empty());
+    look_at(order, 0, first, {free.start, span.start});
+    look_at(order, end, order.size(), {span.end, free.end});
+  }
+
+  void look_at(const IssueOrder& order, std::size_t first, std::size_t end, Span free) {
+    if (first < end && share_of(free.length(), all_.extent().length()) >= least_phase)
+      divide(order.part(first, end), free);
+  }
+
+  void add_loop(const Loop& loop, bool only_copies) {
+    std::vector<Loop> pieces = steady_pieces(loop, loading_);
+    std::ranges::stable_sort(pieces, std::greater(), [](const Loop& piece) { return piece.steps.size(); });
+    Part found{.weight = time_in(pieces.front()), .has_kernels = !only_copies};
+    found.part = part_of(all_.scope(), std::move(pieces.front()));
+    for (Loop& piece : std::span(pieces).subspan(1)) {
+      found.weight += time_in(piece);
+      found.other_pieces.push_back(phase_of(part_of(all_.scope(), std::move(piece))));
+    }
+    parts.push_back(std::move(found));
+  }
+
+  void add_work(const IssueOrder& order, Span free) {
+    const Span extent = order.extent().within(free);
+    SteadyPart part{.scope = order.scope(), .span = {extent.clamp(end_of_start_up(order)), extent.end}};
+    const bool alone = &order == &all_;
+    part.chosen_by = !alone                           ? "the longest phase"
+                     : part.span.start > extent.start ? "the work after start-up"
+                                                      : "all the work";
+    // Beside a loop, a stretch that is mostly the host's is set-up or a check of the results.
+    const Nanos weight = time_in_kernels(order, part.span);
+    if (alone || (share_of(weight, all_.extent().length()) >= least_phase && weight > loading_.within(part.span)))
+      parts.push_back({std::move(part), weight});
+  }
+
+  const IssueOrder& all_;
+  Coverage loading_;
+  std::size_t searches_ = 0;
+};
+
+// From the scope's first record to its last.
+Span whole_run(const Trace& trace, const SteadyPart& window) {
+  Span run = window.span;
+  const auto widen = [&](Span span) { run = {std::min(run.start, span.start), std::max(run.end, span.end)}; };
+  for (const Operation& operation : trace.operations) {
+    if (window.scope.holds(trace.streams[operation.stream])) widen(span_of(operation));
+  }
+  for (const Call& call : trace.calls) {
+    if (trace.threads[call.thread].process == window.scope.process) widen(span_of(call));
+  }
+  return run;
+}
+
+// Sets how long the GPU was busy in each phase, and what took at least half of it.
+void describe_phases(const Trace& trace, SteadyPart& window) {
+  struct Total {
+    Nanos time = 0;
+    std::uint64_t count = 0;
+  };
+  std::vector<std::map<std::pair<NameId, CopyDirection>, Total>> totals(window.phases.size());
+  Coverage busy;
+  std::size_t index = 0;
+  for (const Operation& operation : trace.operations) {
+    if (!window.scope.holds(trace.streams[operation.stream])) continue;
+    busy.add(span_of(operation));
+    while (index + 1 < totals.size() && operation.start >= window.phases[index].end_ns) ++index;
+    if (window.phases[index].described || operation.kind == OperationKind::memset) continue;
+    Total& total = totals[index][{operation.name, operation.direction}];
+    total = {total.time + span_of(operation).length(), total.count + 1};
+  }
+  for (index = 0; index < totals.size(); ++index) {
+    Phase& phase = window.phases[index];
+    phase.busy_ns = busy.within({phase.start_ns, phase.end_ns});
+    const auto most = std::ranges::max_element(totals[index], {}, [](const auto& entry) { return entry.second.time; });
+    if (most == totals[index].end() || 2 * most->second.time < phase.busy_ns) continue;
+    const auto [name, direction] = most->first;
+    if (10 * phase.busy_ns < phase.end_ns - phase.start_ns && !phase.steps) continue;
+    phase.what = name != no_name                         ? fmt::format("kernel '{}'", short_name(trace.names[name]))
+                 : direction == CopyDirection::to_device ? counted(most->second.count, "upload")
+                 : direction == CopyDirection::to_host   ? counted(most->second.count, "download")
+                                                         : counted(most->second.count, "operation");
+  }
+}
+
+}  // namespace
+
+SteadyPart part_of(Scope scope, Loop loop) {
+  SteadyPart part{{std::move(loop)}, scope};
+  part.span = span_of_steps(part.steps);
+  part.boundaries.reserve(part.steps.size() + 1);
+  for (const Iteration& step : part.steps) part.boundaries.push_back(step.span.start);
+  part.boundaries.push_back(part.span.end);
+  return part;
+}
+
+SteadyPart main_part(const IssueOrder& order, std::vector<Phase>& others) {
+  std::vector<Part> parts = Divider(order).parts;
+  const auto heaviest = std::ranges::max_element(parts, {}, &Part::weight);
+  SteadyPart window = std::move(heaviest->part);
+  others = heaviest->other_pieces;
+  Nanos elsewhere = 0;
+  for (const Part& other : parts) {
+    // A loop of copies before the work loads its data.
+    if (&other == &*heaviest || (!other.has_kernels && other.part.span.start < window.span.start)) continue;
+    if (share_of(other.weight, heaviest->weight) < least_phase) continue;
+    elsewhere += other.weight;
+    others.push_back(phase_of(other.part));
+    others.insert(others.end(), other.other_pieces.begin(), other.other_pieces.end());
+  }
+  const Nanos own = std::max(heaviest->weight, window.span.length());
+  if (elsewhere > 0) window.share_of_run = share_of(own, own + elsewhere);
+  return window;
+}
+
+void tile_phases(const Trace& trace, std::vector<Phase> others, SteadyPart& window) {
+  others.push_back(phase_of(window));
+  others.back().described = true;
+  std::ranges::stable_sort(others, {}, &Phase::start_ns);
+  const Span run = whole_run(trace, window);
+  Nanos reached = run.start;
+  // What lies between two parts prepares the second, as start-up does the first.
+  for (Phase& phase : others) {
+    if (phase.start_ns > reached) window.phases.push_back({PhaseKind::start_up, reached, phase.start_ns});
+    if (!window.phases.empty()) window.phases.back().end_ns = phase.start_ns;
+    reached = phase.end_ns;
+    window.phases.push_back(std::move(phase));
+  }
+  if (run.end > reached) window.phases.push_back({PhaseKind::wind_down, reached, run.end});
+  for (Phase& phase : window.phases) {
+    if (window.chosen_by_user && !phase.described) phase.kind = PhaseKind::work;
+  }
+  describe_phases(trace, window);
+}
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/window/issue_order.hpp"
+
+// Anything that happens once an iteration recurs at even distances in the sequence of operations. Each kind of
+// operation or wait is tried as such a marker.
+namespace dispatchprobe::analysis {
+
+struct Marker {
+  std::vector<Index> places;  // the number of operations issued before each occurrence
+  bool is_wait = false;
+  bool of_runs = false;  // it stands for each run of another marker
+};
+
+// A stretch in which a marker recurs evenly.
+struct Repeat {
+  const Marker* marker = nullptr;
+  std::size_t stride = 1;
+  std::size_t first = 0;  // of the marker's occurrences, counted in strides
+  std::size_t count = 0;
+  double work = 0;
+
+  Index place(std::size_t boundary) const { return marker->places[(first + boundary) * stride]; }
+  Index length(std::size_t iteration) const { return place(iteration + 1) - place(iteration); }
+  double mean_length() const { return static_cast<double>(place(count) - place(0)) / static_cast<double>(count); }
+};
+
+std::vector<Marker> markers_of(const IssueOrder& order);
+
+struct Repeats {
+  std::vector<Repeat> even;
+  // Of every few waits. Uneven waits even out that way too, so these only serve to divide a loop that is known.
+  std::vector<Repeat> grouped;
+};
+
+// Those that hold much of the work. They refer to the markers.
+Repeats find_repeats(const IssueOrder& order, const std::vector<Marker>& markers);
+
+}  // namespace dispatchprobe::analysis

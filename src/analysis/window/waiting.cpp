@@ -1,0 +1,166 @@
+#include <algorithm>
+
+#include "analysis/window/loops.hpp"
+
+// A thread that sleeps between steps is waiting for input, unless the rest of the program is busy making that input.
+namespace dispatchprobe::analysis {
+namespace {
+
+constexpr double least_waiting = 0.1;  // of the time; a program that waits less is limited by its own speed
+// Cores. A loader that holds the loop up never rests, whereas a thread that hands out requests nearly always does.
+constexpr double busy_producer = 0.6;
+constexpr Nanos shortest_pause = 500 * microsecond;  // the tracer keeps no shorter sleep
+constexpr Nanos polling_error = 1500 * microsecond;  // in a sleep's edges
+constexpr std::size_t fewest_wakings = 5;
+
+// The thread's sleeps. None where other threads or child processes were working for it meanwhile.
+Coverage idle_sleeps(const IssueOrder& order, Index thread, Span extent) {
+  const Trace& trace = order.trace();
+  Coverage own;
+  double others = 0;
+  std::map<Index, Nanos> asleep;  // of the other threads that launch kernels, which have steps of their own
+  for (const Call& call : trace.calls) {
+    const bool launches = call.kind == CallKind::launch || call.kind == CallKind::graph_launch;
+    if (launches && call.thread != thread && trace.threads[call.thread].process == order.scope().process &&
+        span_of(call).meets(extent))
+      asleep.try_emplace(call.thread, 0);
+  }
+  for (const Sleep& sleep : trace.sleeps) {
+    const Span span = span_of(sleep).within(extent);
+    if (const auto other = asleep.find(sleep.thread); other != asleep.end()) other->second += span.length();
+    if (sleep.thread != thread) continue;
+    own.add(span);
+    others += std::max(0.0F, sleep.others_busy) * static_cast<double>(span.length());
+  }
+  others /= static_cast<double>(std::max<Nanos>(1, own.total()));
+  for (const auto& other : asleep) others -= 1 - share_of(other.second, extent.length());
+  return others < busy_producer ? own : Coverage();
+}
+
+// The long stretches between the thread's calls. The first has no start, and the last no end.
+std::vector<Span> stretches_between_calls(const Trace& trace, Index thread) {
+  std::vector<Span> stretches;
+  Nanos since = 0;
+  for (const Call& call : trace.calls) {
+    if (call.thread != thread) continue;
+    if (call.start - since >= shortest_pause) stretches.push_back({since, call.start});
+    since = std::max(since, call.end);
+  }
+  stretches.push_back({since, std::numeric_limits<Nanos>::max()});
+  return stretches;
+}
+
+// From the first sleep in a stretch to the last. Edges that polling could have missed go to the calls beside them.
+Span envelope(const Coverage& sleeps, Span stretch) {
+  const Span found = sleeps.hull_within(stretch);
+  return {found.start - stretch.start <= polling_error ? stretch.start : found.start,
+          stretch.end - found.end <= polling_error ? stretch.end : found.end};
+}
+
+Index busiest_thread(const IssueOrder& order) {
+  std::vector<Index> counts(order.trace().threads.size());
+  for (std::size_t place = 0; place < order.size(); ++place) {
+    if (const Index thread = order.thread_of(place); thread != no_index) ++counts[thread];
+  }
+  return static_cast<Index>(std::ranges::max_element(counts) - counts.begin());
+}
+
+// A request that is already queued follows the one before it with no sleep. It still begins with the same operation.
+void split_at_like_openings(const IssueOrder& order, std::vector<std::size_t>& cuts) {
+  const auto kind_of = [&](std::size_t place) {
+    return std::tuple(order[place].kind, order[place].direction, order[place].name);
+  };
+  const auto opening = kind_of(cuts[cuts.size() / 2]);
+  std::vector<std::size_t> like;
+  for (std::size_t place = cuts.front(); place < order.size(); ++place) {
+    if (kind_of(place) == opening) like.push_back(place);
+  }
+  if (2 * like.size() < 3 * cuts.size() && std::ranges::includes(like, cuts)) cuts = std::move(like);
+}
+
+}  // namespace
+
+std::optional<double> cores_used(const Trace& trace, Scope scope, Span extent) {
+  double sum = 0;
+  Nanos time = 0;
+  for (const Reading& reading : trace.readings) {
+    if (reading.metric != Metric::process_cpu || reading.process != scope.process) continue;
+    if (reading.start < extent.start || reading.end > extent.end) continue;
+    sum += reading.value * static_cast<double>(span_of(reading).length());
+    time += span_of(reading).length();
+  }
+  return time == 0 ? std::nullopt : std::optional(sum / static_cast<double>(time));
+}
+
+std::vector<Pause> pauses_between(const IssueOrder& order, Index thread, std::span<const Span> ranges) {
+  const Span extent{ranges.front().start, ranges.back().end};
+  Nanos between = extent.length();
+  for (const Span& range : ranges) between -= range.length();
+  if (share_of(between, extent.length()) < least_waiting || order.trace().provenance.synthetic || trains(order))
+    return {};
+  // Where sleeps were not recorded, a process that used too little of a core must have slept.
+  const bool known = order.trace().provenance.knows_sleeps;
+  const Coverage sleeps = known ? idle_sleeps(order, thread, extent) : Coverage();
+  if (!known &&
+      1 - cores_used(order.trace(), order.scope(), extent).value_or(1) < share_of(between, extent.length()) / 2)
+    return {};
+
+  std::vector<Pause> pauses;
+  Nanos idle = 0;
+  auto next = ranges.begin() + 1;
+  for (const Span& stretch : stretches_between_calls(order.trace(), thread)) {
+    while (next != ranges.end() && next->start <= stretch.start) ++next;
+    if (next == ranges.end()) break;
+    const Span span = stretch.within({std::prev(next)->end, next->start});
+    if (span.length() == 0) continue;
+    pauses.push_back({span, known ? sleeps.within(span) : span.length(), thread});
+    const Nanos done = order.finished(order.issued_before(span.start));
+    idle += std::min(pauses.back().asleep, Span{done, span.end}.length());
+  }
+  return share_of(idle, extent.length()) >= least_waiting ? pauses : std::vector<Pause>();
+}
+
+std::optional<Loop> loop_from_sleeps(const IssueOrder& order) {
+  const Trace& trace = order.trace();
+  if (trace.sleeps.empty() || trace.provenance.synthetic || trains(order)) return std::nullopt;
+  // Without the other processes' load, a DataLoader's queue looks just like a socket.
+  if (trace.sleeps.front().others_busy < 0 && trace.provenance.framework == "pytorch") return std::nullopt;
+  const Index thread = busiest_thread(order);
+  const Coverage sleeps = idle_sleeps(order, thread, order.extent());
+  Loop loop{.chosen_by = "the work between sleeps"};
+  std::vector<std::size_t> cuts;
+  std::vector<Nanos> idle;
+  for (const Span& stretch : stretches_between_calls(trace, thread)) {
+    const std::size_t place = order.issued_before(stretch.start + 1);
+    if (place == 0 || place == order.size()) continue;
+    // A thread that sleeps until its GPU work is done, as JAX's does, is waiting for the GPU.
+    const Nanos after_work = sleeps.within({std::max(stretch.start, order.finished(place)), stretch.end});
+    if (after_work < shortest_pause) continue;
+    loop.pauses.push_back({envelope(sleeps, stretch), sleeps.within(stretch), thread});
+    idle.push_back(after_work);
+    if (cuts.empty() || cuts.back() != place) cuts.push_back(place);
+  }
+  if (cuts.size() < fewest_wakings) return std::nullopt;
+  // The median, since a few long sleeps are pauses of a loop that otherwise runs flat out.
+  const Span extent{loop.pauses.front().span.start, order.finished(order.size())};
+  if (share_of(quantile(idle, 0.5) * std::ssize(idle), extent.length()) < least_waiting) return std::nullopt;
+
+  split_at_like_openings(order, cuts);
+  // Whatever follows the last step, such as a check of the results, is no part of it.
+  std::size_t most = 0;
+  for (std::size_t index = 1; index < cuts.size(); ++index) most = std::max(most, cuts[index] - cuts[index - 1]);
+  cuts.push_back(std::min(order.size(), cuts.back() + most));
+  auto pause = loop.pauses.begin();
+  for (std::size_t index = 0; index + 1 < cuts.size(); ++index) {
+    const Nanos begun = order.begun(cuts[index]);
+    Nanos start = begun;
+    for (; pause != loop.pauses.end() && pause->span.start < begun; ++pause) start = pause->span.end;
+    Iteration& step = loop.steps.emplace_back(step_of(order, cuts[index], cuts[index + 1], std::min(start, begun)));
+    const bool sleeps_next = pause != loop.pauses.end() && order.issued_before(pause->span.start) <= cuts[index + 1];
+    step.calls = {step.span.start, std::max(step.calls.end, sleeps_next ? pause->span.start : 0)};
+    step.span.end = std::max(step.span.end, step.calls.end);
+  }
+  return loop;
+}
+
+}  // namespace dispatchprobe::analysis
