@@ -125,19 +125,17 @@ bool is_the_hosts(Cause cause) {
 
 Delay delay_of(const Accountant& accountant, SlowIteration slow, const Account& account, const Account& usual) {
   const PathSegment most = most_beyond(account.causes, usual.causes).first.longest;
-  Delay delay{slow, most.cause, no_index, most.step};
-  if (is_the_hosts(most.cause) && most.step != no_index) return delay;
-  if (is_the_hosts(most.cause)) return {slow, most.cause, most.task};
-  // Beside a long kernel, a step's own kernels may take longer instead of starting later.
   const auto [own, own_excess] = most_beyond(account.own, usual.own);
+  if (is_the_hosts(most.cause))
+    return {slow, most.cause, most.step == no_index ? most.task : own.longest.task, most.step};
+  // Beside a long kernel, a step's own kernels may take longer instead of starting later.
   const auto [other, other_excess] = most_beyond(account.beside, usual.beside);
   const bool runs_more = 2 * own_excess >= slow.excess;
   const bool unusual = runs_more && !usual.own.contains(accountant.work_of(own.longest.task));
   if (!unusual && 2 * other_excess >= slow.excess)
     return {slow, other.longest.cause, other.longest.task, no_index, true};
   if (runs_more) return {slow, own.longest.cause, own.longest.task, no_index, false, unusual};
-  delay.task = most.task;
-  return delay;
+  return {slow, most.cause, most.task, most.step};
 }
 
 // The longest gaps on the path, up to what the host took beyond the usual.

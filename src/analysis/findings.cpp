@@ -19,6 +19,7 @@ struct Candidate {
   double idle = 1;    // the share that it leaves the GPU idle, where the rule knows
   bool provable = true;
   bool harms_latency = false;
+  Fixes rules_out;
 };
 
 void set_figures(Finding& finding, Nanos untraced, Nanos after, Basis basis) {
@@ -46,8 +47,11 @@ bool is_a_problem(const Subject& subject, double cost) {
 
 Candidate candidate_of(const Subject& subject, const Rule& rule, Diagnosis found) {
   const Predictor& predictor = subject.predictor;
-  Candidate candidate{
-      .rule = &rule, .cost = found.cost, .provable = found.provable, .harms_latency = found.harms_latency};
+  Candidate candidate{.rule = &rule,
+                      .cost = found.cost,
+                      .provable = found.provable,
+                      .harms_latency = found.harms_latency,
+                      .rules_out = found.rules_out};
   if (found.idle_ns) candidate.idle = subject.share(*found.idle_ns);
   Finding& finding = candidate.finding;
   finding = {.code = std::string(rule.code),
@@ -86,12 +90,10 @@ void rank_candidates(const Subject& subject, std::vector<Candidate>& candidates,
     const double cost =
         finding.basis >= Basis::twin ? share_of(*finding.cost_ns, subject.predictor.untraced()) : candidate.cost;
     const double lead = finding.basis >= Basis::twin ? cost : std::min(cost, candidate.idle);
-    // Where kernels take the time, that comes before any hint but those about the kernels themselves.
-    const int place = finding.level == Level::problem   ? 0
-                      : !in_kernels                     ? 1
-                      : finding.area == Area::occupancy ? 1
-                      : finding.area == Area::kernels   ? 2
-                                                        : 3;
+    // Where kernels take the time, that comes before any hint but one that most of their time is lost.
+    const bool about_kernels = finding.area == Area::kernels;
+    const bool wastes_them = finding.area == Area::occupancy && candidate.weight > 0.5;
+    const int place = finding.level == Level::problem ? 0 : !in_kernels || wastes_them ? 1 : about_kernels ? 2 : 3;
     return std::tuple(place, !candidate.harms_latency, -lead, -candidate.weight);
   });
 }
@@ -228,6 +230,9 @@ void add_findings(const Subject& subject, Report& report) {
     if (std::optional<Diagnosis> found = rule.detect(subject))
       candidates.push_back(candidate_of(subject, rule, std::move(*found)));
   }
+  Fixes ruled_out;
+  for (const Candidate& candidate : candidates) ruled_out = ruled_out | candidate.rules_out;
+  std::erase_if(candidates, [&](const Candidate& candidate) { return candidate.fixes.shares(ruled_out); });
   leave_to_slow_steps(subject, candidates);
   rank_candidates(subject, candidates);
   if (report.mode == Mode::twin || baseline_of(subject.graph) != nullptr) {

@@ -12,7 +12,7 @@ std::optional<Diagnosis> detect_callback_stall(const Subject& subject) {
   for (Index index = 0; index < graph.steps.size(); ++index) {
     const Step& step = graph.steps[index];
     if (step.after_callback && step.activity == Activity::sync && Graph::overstay(step) > 0)
-      holds.add(no_index, step.tail);
+      holds.add(index, step.tail);
     if (step.activity != Activity::ordering || graph.trace.calls[step.call].kind != CallKind::host_function) continue;
     queued.add(index, 0, graph.iteration_of(step));
     found.calls.push_back(step.call);

@@ -39,6 +39,7 @@ std::optional<Diagnosis> detect_dynamic_shapes(const Subject& subject) {
                   .evidence = evidence_of(reads, span_of(worst)),
                   .strategy = StrategyId::fixed_shapes,
                   .cost = cost,
+                  .rules_out = chops_up ? Fix::defer_sync | Fix::one_launch : Fix::defer_sync,
                   .calls = std::move(calls)};
   found.summary = fmt::format(
       "Items are selected by their values {}, as by {}, and the host waits for their number{}. So it cannot run ahead, "

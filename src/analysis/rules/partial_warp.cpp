@@ -20,6 +20,7 @@ std::optional<Diagnosis> detect_partial_warp(const Subject& subject) {
   Diagnosis found = describe_shape_fault(subject, *fault, "A kernel's blocks leave part of a warp idle.",
                                          fmt::format("has {:.0f} threads a block, so {} of its warps' lanes never work",
                                                      threads_of(*group.shape), format_percent(idle_lanes(group))));
+  found.weight *= idle_lanes(group);
   found.advice = fmt::format("use a multiple of {:.0f} threads a block, such as {:.0f}.", warp, lanes_of(group));
   found.evidence.emplace_back("idle_lanes", idle_lanes(group));
   return found;

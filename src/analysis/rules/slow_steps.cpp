@@ -61,8 +61,10 @@ std::string what_happened(const Graph& graph, const Delay& delay, Evidence& evid
   if (!in_gap) return fmt::format("waited in {}{}", name_of_call(graph, step), place);
   const Index usual = graph.window.steps[graph.window.typical_step()].operations;
   const Index more = std::max(graph.window.steps[delay.index].operations, usual) - usual;
-  return fmt::format("waited for other work of the host{}{}", place,
-                     more > usual / 10 ? fmt::format(", which also issued {}", counted(more, "more operation")) : "");
+  if (more <= usual / 10 || delay.task == no_index) return "waited for other work of the host" + place;
+  const Task& task = graph.tasks[delay.task];
+  return fmt::format("waited while the host issued {} and worked between them{}",
+                     counted(more, task.resource == Resource::download ? "more download" : "more operation"), place);
 }
 
 // Priority acts only when a block ends, so it needs a kernel with more blocks than fit at once.
@@ -124,9 +126,13 @@ std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
   const Kind& first = kinds.front();
   const Rhythm rhythm = rhythm_of(window, first.steps);
   Tally slow;
+  Nanos longest = 0;
   std::vector<Nanos> latencies;
   for (const Kind& kind : kinds) {
-    for (const SlowIteration& step : kind.steps) slow.add(step.index, step.excess);
+    for (const SlowIteration& step : kind.steps) {
+      slow.add(step.index, step.excess);
+      longest = std::max(longest, window.steps[step.index].span.length());
+    }
   }
   for (const SlowIteration& step : first.steps) latencies.push_back(window.steps[step.index].span.length());
   Diagnosis found{.evidence = evidence_of(slow, window.steps[first.worst.index].span),
@@ -147,8 +153,7 @@ std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
       regular
           ? fmt::format("every {} takes", ordinal(rhythm.steps))
           : fmt::format("{} of {} take{}", slow.count, format_count(window.steps.size()), slow.count == 1 ? "s" : ""),
-      regular || slow.count == 1 ? "" : "up to ",
-      format_duration(regular ? quantile(latencies, 0.5) : window.steps[slow.worst].span.length()));
+      regular || slow.count == 1 ? "" : "up to ", format_duration(regular ? quantile(latencies, 0.5) : longest));
   std::vector<std::string> clauses;
   Evidence others;
   for (const Kind& kind : std::span(kinds).first(std::min(kinds.size(), kinds_to_name))) {
@@ -163,7 +168,7 @@ std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
   found.evidence.emplace_back("cause", std::string(name_of(first.worst.cause)));
   for (const Delay& delay : subject.delays) {
     if (delay.cause != first.worst.cause || delay.behind != first.worst.behind) continue;
-    const Index step = delay.task != no_index ? graph.tasks[delay.task].step : delay.step;
+    const Index step = delay.step == no_index && delay.task != no_index ? graph.tasks[delay.task].step : delay.step;
     if (step != no_index) found.calls.push_back(graph.steps[step].call);
   }
   return found;

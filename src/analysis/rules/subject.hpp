@@ -69,6 +69,7 @@ struct Diagnosis {
   // The idle time that it accounts for. A fix may gain more, by hiding another fault, and must not lead for that.
   std::optional<Nanos> idle_ns;
   bool harms_latency = false;  // a problem whatever it costs in all
+  Fixes rules_out;             // these cannot be made while this fault stays, so findings that need them are dropped
   std::vector<Index> calls;
   bool between_calls = false;
 };

@@ -20,7 +20,6 @@ struct Part {
   SteadyPart part;
   Nanos weight = 0;  // the time that it takes
   std::vector<Phase> other_pieces;
-  bool has_kernels = true;
 };
 
 Phase phase_of(const SteadyPart& part) {
@@ -43,19 +42,23 @@ Nanos time_in(const Loop& loop) {
   return long_steps > 2 ? length : std::max(length - excess, most / most_of_a_step);
 }
 
-Nanos time_in_kernels(const IssueOrder& order, Span span) {
-  std::vector<Span> kernels;
-  for (std::size_t place = 0; place < order.size(); ++place) {
-    if (order[place].kind == OperationKind::kernel) kernels.push_back(span_of(order[place]));
+Coverage time_in_kernels(const IssueOrder& order) {
+  Coverage running;
+  for (const Operation& operation : order.trace().operations) {
+    if (operation.kind == OperationKind::kernel && order.scope().holds(order.trace().streams[operation.stream]))
+      running.add(span_of(operation));
   }
-  return union_of(std::move(kernels)).within(span);
+  return running;
 }
 
 class Divider {
  public:
-  explicit Divider(const IssueOrder& all) : all_(all), loading_(time_loading(all)) { divide(all, all.extent()); }
+  explicit Divider(const IssueOrder& all) : all_(all), loading_(time_loading(all)) {
+    divide(all, all.extent());
+    if (parts.size() > 1) weigh();
+  }
 
-  std::vector<Part> parts;
+  std::vector<Part> parts;  // the first holds the most work
 
  private:
   // `free` is the time that no other part has taken.
@@ -63,25 +66,25 @@ class Divider {
     const std::optional<Loop> loop = searches_++ < most_searches ? find_loop(order) : std::nullopt;
     if (!loop || span_of_steps(loop->steps).length() == 0) return add_work(order, free);
     const Span span = span_of_steps(loop->steps);
+    add_loop(*loop);
     // Threads of another loop go on beside it, so only what ends before it or begins after it is another phase.
     std::size_t first = 0;
-    while (first < order.size() && order[first].start < span.start && order.finished(first + 1) <= span.start) ++first;
+    while (first < order.size() && order.finished(first + 1) <= span.start) ++first;
     std::size_t end = order.size();
     while (end > first && order[end - 1].start >= span.end) --end;
-    add_loop(*loop, order.part(first, end).kernels().empty());
-    look_at(order, 0, first, {free.start, span.start});
-    look_at(order, end, order.size(), {span.end, free.end});
+    // Less than a step may be one that the capture cut in two.
+    const Nanos shortest =
+        std::max(scaled(all_.extent().length(), least_phase), scaled(median_latency(loop->steps), 1.5));
+    const Span before{free.start, span.start};
+    const Span after{span.end, free.end};
+    if (first > 0 && before.length() >= shortest) divide(order.part(0, first), before);
+    if (end < order.size() && after.length() >= shortest) divide(order.part(end, order.size()), after);
   }
 
-  void look_at(const IssueOrder& order, std::size_t first, std::size_t end, Span free) {
-    if (first < end && share_of(free.length(), all_.extent().length()) >= least_phase)
-      divide(order.part(first, end), free);
-  }
-
-  void add_loop(const Loop& loop, bool only_copies) {
+  void add_loop(const Loop& loop) {
     std::vector<Loop> pieces = steady_pieces(loop, loading_);
     std::ranges::stable_sort(pieces, std::greater(), [](const Loop& piece) { return piece.steps.size(); });
-    Part found{.weight = time_in(pieces.front()), .has_kernels = !only_copies};
+    Part found{.weight = time_in(pieces.front())};
     found.part = part_of(all_.scope(), std::move(pieces.front()));
     for (Loop& piece : std::span(pieces).subspan(1)) {
       found.weight += time_in(piece);
@@ -93,20 +96,52 @@ class Divider {
   void add_work(const IssueOrder& order, Span free) {
     const Span extent = order.extent().within(free);
     SteadyPart part{.scope = order.scope(), .span = {extent.clamp(end_of_start_up(order)), extent.end}};
-    const bool alone = &order == &all_;
-    part.chosen_by = !alone                           ? "the longest phase"
+    part.chosen_by = !parts.empty()                   ? "the longest phase"
                      : part.span.start > extent.start ? "the work after start-up"
                                                       : "all the work";
-    // Beside a loop, a stretch that is mostly the host's is set-up or a check of the results.
-    const Nanos weight = time_in_kernels(order, part.span);
-    if (alone || (share_of(weight, all_.extent().length()) >= least_phase && weight > loading_.within(part.span)))
-      parts.push_back({std::move(part), weight});
+    parts.push_back({std::move(part)});
+  }
+
+  // Sets the weight of set-up and wind-down to 0. They have loops too: of uploads, of filling weights, of tuning.
+  void weigh() {
+    const Coverage kernels = time_in_kernels(all_);
+    const auto is_clean_loop = [&](const Part& each) {
+      return !each.part.steps.empty() && kernels.within(each.part.span) > 0 && loading_.within(each.part.span) == 0;
+    };
+    const bool computes = std::ranges::any_of(
+        parts, [&](const Part& each) { return !each.part.steps.empty() && kernels.within(each.part.span) > 0; });
+    for (Part& each : parts) {
+      const Span span = each.part.span;
+      const Nanos busy = kernels.within(span);
+      const bool tunes = loading_.within(span) > 0 && std::ranges::any_of(parts, [&](const Part& later) {
+                           return later.part.span.start >= span.end && is_clean_loop(later) &&
+                                  4 * kernels.within(later.part.span) >= busy &&
+                                  (!each.part.steps.empty() || loading_.within(span) > busy);
+                         });
+      // Only the GPU's time shows that a stretch with no loop, or one before the main loop, is more than set-up.
+      if (each.part.steps.empty() || span.start < parts.front().part.span.start) each.weight = busy;
+      if (tunes || (computes && busy == 0)) each.weight = 0;
+    }
   }
 
   const IssueOrder& all_;
   Coverage loading_;
   std::size_t searches_ = 0;
 };
+
+// Whether a stretch makes things ready: it loads code, allocates, or uploads with no kernel to use it.
+bool is_setting_up(const Trace& trace, Scope scope, Span span) {
+  constexpr Nanos slow_launch = 200 * microsecond;
+  const auto first = std::ranges::lower_bound(trace.calls, span.start, {}, &Call::start);
+  bool launches = false;
+  for (auto call = first; call != trace.calls.end() && call->start < span.end; ++call) {
+    if (trace.threads[call->thread].process != scope.process) continue;
+    const bool launch = call->kind == CallKind::launch || call->kind == CallKind::graph_launch;
+    if (call->kind >= CallKind::allocate || (launch && span_of(*call).length() >= slow_launch)) return true;
+    launches = launches || launch;
+  }
+  return !launches;
+}
 
 // From the scope's first record to its last.
 Span whole_run(const Trace& trace, const SteadyPart& window) {
@@ -148,7 +183,7 @@ void describe_phases(const Trace& trace, SteadyPart& window) {
     phase.what = name != no_name                         ? fmt::format("kernel '{}'", short_name(trace.names[name]))
                  : direction == CopyDirection::to_device ? counted(most->second.count, "upload")
                  : direction == CopyDirection::to_host   ? counted(most->second.count, "download")
-                                                         : counted(most->second.count, "operation");
+                                                         : "";
   }
 }
 
@@ -170,9 +205,7 @@ SteadyPart main_part(const IssueOrder& order, std::vector<Phase>& others) {
   others = heaviest->other_pieces;
   Nanos elsewhere = 0;
   for (const Part& other : parts) {
-    // A loop of copies before the work loads its data.
-    if (&other == &*heaviest || (!other.has_kernels && other.part.span.start < window.span.start)) continue;
-    if (share_of(other.weight, heaviest->weight) < least_phase) continue;
+    if (&other == &*heaviest || share_of(other.weight, heaviest->weight) < least_phase) continue;
     elsewhere += other.weight;
     others.push_back(phase_of(other.part));
     others.insert(others.end(), other.other_pieces.begin(), other.other_pieces.end());
@@ -188,9 +221,12 @@ void tile_phases(const Trace& trace, std::vector<Phase> others, SteadyPart& wind
   std::ranges::stable_sort(others, {}, &Phase::start_ns);
   const Span run = whole_run(trace, window);
   Nanos reached = run.start;
-  // What lies between two parts prepares the second, as start-up does the first.
   for (Phase& phase : others) {
-    if (phase.start_ns > reached) window.phases.push_back({PhaseKind::start_up, reached, phase.start_ns});
+    if (phase.start_ns > reached) {
+      const bool warms_up = phase.described && window.warm_up > 0;
+      const bool sets_up = warms_up || is_setting_up(trace, window.scope, {reached, phase.start_ns});
+      window.phases.push_back({sets_up ? PhaseKind::start_up : PhaseKind::work, reached, phase.start_ns});
+    }
     if (!window.phases.empty()) window.phases.back().end_ns = phase.start_ns;
     reached = phase.end_ns;
     window.phases.push_back(std::move(phase));

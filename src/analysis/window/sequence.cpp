@@ -113,16 +113,33 @@ Repeat choose(const IssueOrder& order, const Repeats& found) {
   return best;
 }
 
+// How many operations before its marker a step begins. The loop's last step shows it: a b M c a b M c a b M c.
+Index offset_of_marker(const IssueOrder& order, const Repeat& repeat) {
+  const auto alike = [&](Index one, Index other) {
+    return order[one].name == order[other].name && order[one].direction == order[other].direction;
+  };
+  // A capture that was cut short ends anywhere, but it began with a step.
+  if (repeat.place(0) == 0 || !alike(repeat.place(0) - 1, repeat.place(1) - 1)) return 0;
+  const Stretch last = turn_of(repeat, repeat.count - 1);
+  Index rest = 0;
+  while (rest < last.size() && last.end + rest < order.size() && alike(last.first + rest, last.end + rest)) ++rest;
+  const bool at_a_wait = std::ranges::binary_search(repeat.marker->places, last.first + rest);
+  return rest == 0 || (repeat.marker->is_wait && !at_a_wait) ? 0 : last.size() - rest;
+}
+
 // N markers enclose only N - 1 steps, so a like step at either end is added.
 std::vector<Index> cuts_of(const IssueOrder& order, const Repeat& repeat) {
   const Stretch usual = usual_turn(repeat);
   const auto is_like = [&](Stretch other) {
     return other.size() > 0 && count_lacking(order, usual, other) <= other_work * usual.size();
   };
+  const Index offset = offset_of_marker(order, repeat);
   std::vector<Index> cuts;
-  const Index first = repeat.place(0);
-  if (const Stretch head{first - std::min(first, usual.size()), first}; is_like(head)) cuts.push_back(head.first);
-  for (std::size_t boundary = 0; boundary <= repeat.count; ++boundary) cuts.push_back(repeat.place(boundary));
+  for (std::size_t boundary = 0; boundary <= repeat.count; ++boundary) {
+    if (repeat.place(boundary) >= offset) cuts.push_back(repeat.place(boundary) - offset);
+  }
+  const Stretch head{cuts.front() - std::min(cuts.front(), usual.size()), cuts.front()};
+  if (is_like(head)) cuts.insert(cuts.begin(), head.first);
   const Stretch tail{cuts.back(), std::min(static_cast<Index>(order.size()), cuts.back() + usual.size())};
   if (is_like(tail)) cuts.push_back(tail.end);
   return cuts;
@@ -140,6 +157,7 @@ std::optional<Loop> loop_from_sequence(const IssueOrder& order) {
   if (!best.marker->is_wait && !order.trace().provenance.framework.empty() && !trains(order))
     loop.chosen_by += ", which may be a model's layers";
   const std::vector<Index> cuts = cuts_of(order, best);
+  if (cuts.size() < 2) return std::nullopt;
   std::vector<Nanos> lead_ins;  // how long the GPU waits for each step's first call
   loop.steps.reserve(cuts.size() - 1);
   for (std::size_t index = 0; index + 1 < cuts.size(); ++index) {

@@ -131,7 +131,10 @@ Coverage time_loading(const IssueOrder& order) {
 }
 
 std::vector<Loop> steady_pieces(const Loop& loop, const Coverage& loading) {
-  std::span<const Iteration> steps = std::span(loop.steps).subspan(count_warm_up(loop.steps, loading));
+  // A program that has time to wait for input has no backlog to work off, so only loading makes it start slowly.
+  const bool warm = loop.paced() && loading.within({0, loop.steps.front().span.end}) == 0;
+  const std::size_t warm_up = warm ? 0 : count_warm_up(loop.steps, loading);
+  std::span<const Iteration> steps = std::span(loop.steps).subspan(warm_up);
   if (!loop.paced() && winds_down(steps)) steps = steps.first(steps.size() - 1);
   const Nanos usual = median_latency(steps);
   std::vector<std::size_t> one_offs;
@@ -148,8 +151,8 @@ std::vector<Loop> steady_pieces(const Loop& loop, const Coverage& loading) {
     const auto own = steps.first(end).subspan(first);
     first = std::min(end + 1, steps.size());
     if (own.empty()) continue;
-    Loop& piece =
-        pieces.emplace_back(Loop{{own.begin(), own.end()}, {}, loop.name, loop.chosen_by, loop.marked, loop.by_thread});
+    Loop& piece = pieces.emplace_back(
+        Loop{{own.begin(), own.end()}, {}, loop.name, loop.chosen_by, warm_up, loop.marked, loop.by_thread});
     const Span span = span_of_steps(own);
     for (const Pause& pause : loop.pauses) {
       const Span inside = pause.span.within(span);
@@ -186,6 +189,8 @@ std::string describe_start_up(const Trace& trace, const SteadyPart& window) {
   if (kernels + copies == 0 && length < millisecond) return {};
 
   std::string line = format_duration(length) + " that the figures leave out";
+  if (window.warm_up > 0 && end == window.span.start)
+    line += ": set-up and " + counted(window.warm_up, "slow first step");
   if (kernels > 0) line += ", with " + counted(kernels, "kernel");
   if (copies > 0) line += (kernels > 0 ? " and " : ", with ") + counted(copies, "copy", "copies");
   if (uploaded >= mebibyte) line += fmt::format(" ({} uploaded)", format_size(uploaded));

@@ -111,6 +111,9 @@ std::optional<SteadyPart> find_window(const Trace& trace, Scope scope, const Opt
     window->chosen_by = "all the work";
   } else {
     window = main_part(order, others);
+    // Managed pages may go on moving after the last kernel.
+    if (window->steps.empty() && others.empty())
+      window->span.end = chosen_part(trace, scope, {.whole = true})->span.end;
   }
   if (order.size() > 0) skip_unseen_backlog(order, *window);
   window->trains = trains(order);

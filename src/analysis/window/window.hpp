@@ -46,8 +46,9 @@ struct Loop {
   std::vector<Pause> pauses;     // by start; none unless the loop is paced
   std::string name = "step";
   std::string chosen_by;
-  bool marked = false;     // by ranges
-  bool by_thread = false;  // each step holds the work of one thread, whatever the others do meanwhile
+  std::size_t warm_up = 0;  // steps before these that were left out
+  bool marked = false;      // by ranges
+  bool by_thread = false;   // each step holds the work of one thread, whatever the others do meanwhile
 
   bool paced() const { return !pauses.empty(); }
 };

@@ -48,6 +48,8 @@ constexpr auto call_families = std::to_array<CallFamily>({
     {"ExtMalloc*", CallKind::allocate},
     {"MemAlloc*", CallKind::allocate},
     {"MemCreate", CallKind::allocate},
+    {"MemMap", CallKind::allocate},
+    {"MemSetAccess", CallKind::allocate},
     {"MemHostAlloc", CallKind::allocate},
     {"MemHostRegister", CallKind::allocate},
     {"HostAlloc", CallKind::allocate},
