@@ -3,14 +3,14 @@
 #include <string>
 #include <string_view>
 
+#include "base/text.hpp"
+
 namespace dispatchprobe {
 
 inline std::string posix_shell_word(std::string_view text) {
   constexpr std::string_view plain = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+/.,:@";
   if (!text.empty() && text.find_first_not_of(plain) == std::string_view::npos) return std::string(text);
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return word + "'";
+  return "'" + replaced(text, '\'', "'\\''") + "'";
 }
 
 // PowerShell also takes the four typographic quotes, U+2018 to U+201B, for an apostrophe.

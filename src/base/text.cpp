@@ -91,6 +91,23 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
+std::string replaced(std::string_view text, char letter, std::string_view by) {
+  std::string result;
+  for (const char& each : text) result += each == letter ? by : std::string_view(&each, 1);
+  return result;
+}
+
+std::string with_backslashes(std::string_view text, std::string_view before) {
+  std::string escaped;
+  for (const char letter : text) {
+    if (before.find(letter) != std::string_view::npos) escaped += '\\';
+    escaped += letter;
+  }
+  return escaped;
+}
+
+std::string double_quoted(std::string_view text) { return '"' + with_backslashes(printable(text), "\"\\") + '"'; }
+
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural) {
   if (count == 1) return fmt::format("1 {}", noun);
   return plural.empty() ? fmt::format("{} {}s", format_count(count), noun)

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <charconv>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,6 +24,18 @@ std::string capitalized(std::string text);
 
 // Valid UTF-8 that cannot steer a terminal: control codes, bidirectional overrides and stray bytes become U+FFFD.
 std::string printable(std::string_view text);
+
+std::string replaced(std::string_view text, char letter, std::string_view by);
+std::string with_backslashes(std::string_view text, std::string_view before);  // before each of these letters
+std::string double_quoted(std::string_view text);  // made printable, and escaped as JSON, TOML and Prometheus agree
+
+// None unless the whole text is one number.
+template <typename Number>
+std::optional<Number> number_in(std::string_view text) {
+  Number number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
 
 // "1 stream", "1,024 copies". The plural defaults to the noun with an s.
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});

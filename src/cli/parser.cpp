@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "cli/command.hpp"
+#include "cli/help/help.hpp"
 #include "platform/interrupt.hpp"
 
 namespace dispatchprobe::cli {
@@ -76,11 +77,10 @@ int run_command_line(int argc, const char* const* argv) {
   app.allow_windows_style_options(false);  // or on Windows /data/run.dprobe would be an option
   for (const Command& command : commands) {
     CLI::App* parser = app.add_subcommand(command.name, command.summary);
-    parser->group(command.summary.empty() ? "" : "Commands");
-    if (!command.examples.empty()) parser->footer("Examples:\n" + command.examples);
+    parser->formatter_fn([&](auto&&...) { return terminal_page(command); });  // CLI11's own help is never wrapped
     for (const Option& option : command.options) add_option(*parser, option);
   }
-  app.footer(std::string("Examples:\n") + overview_examples);
+  app.formatter_fn([](auto&&...) { return terminal_page(visible_commands()); });
 
   if (argc > 1) refuse_unknown_command(argv[1], commands);
   try {

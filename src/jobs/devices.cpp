@@ -4,11 +4,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/text.hpp"
 #include "measure/worker.hpp"
 #include "preflight/verdict.hpp"
 #include "preflight/wording.hpp"
 #include "report/check/check_report.hpp"
-#include "report/figures.hpp"
 #include "report/json_parts.hpp"
 
 namespace dispatchprobe::jobs {

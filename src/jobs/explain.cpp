@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "report/figures.hpp"
 #include "report/guides.hpp"
 
 namespace dispatchprobe::jobs {

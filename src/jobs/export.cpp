@@ -8,6 +8,7 @@
 
 #include "analysis/analyze.hpp"
 #include "base/error.hpp"
+#include "base/named_rows.hpp"
 #include "base/text.hpp"
 #include "jobs/load_trace.hpp"
 #include "jobs/output.hpp"
@@ -70,14 +71,7 @@ std::span<const Exporter> exporters() {
   return table;
 }
 
-const Exporter& find_exporter(std::string_view name) {
-  std::vector<std::string_view> names;
-  for (const Exporter& exporter : exporters()) {
-    if (exporter.name == name) return exporter;
-    names.push_back(exporter.name);
-  }
-  throw BadInput(fmt::format("there is no export format '{}'. {}", name, suggestion(name, names)));
-}
+const Exporter& find_exporter(std::string_view name) { return row_named(exporters(), name, "export format"); }
 
 void export_trace(const ExportRequest& request) {
   refuse_options_of_other_formats(request);

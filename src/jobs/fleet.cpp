@@ -1,7 +1,5 @@
 #include "jobs/fleet.hpp"
 
-#include <fmt/core.h>
-
 #include <set>
 
 #include "base/error.hpp"

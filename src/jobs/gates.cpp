@@ -3,14 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <set>
 
 #include "analysis/rules/rules.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "report/figures.hpp"
 
 namespace dispatchprobe::jobs {
 namespace {
@@ -39,10 +37,8 @@ FailOn parse_fail_on(std::string_view list) {
 double parse_percent(std::string_view text) {
   std::string_view digits = trimmed(text);
   if (digits.ends_with('%')) digits.remove_suffix(1);
-  double percent = 0;
-  const auto [rest, error] = std::from_chars(digits.data(), digits.data() + digits.size(), percent);
-  if (error == std::errc() && rest == digits.data() + digits.size() && std::isfinite(percent) && percent >= 0)
-    return percent;
+  const double percent = number_in<double>(digits).value_or(-1);
+  if (std::isfinite(percent) && percent >= 0) return percent;
   throw BadInput(fmt::format("'{}' is not a percentage. Write a number that is 0 or more, as in 5 or 2.5.", text));
 }
 

@@ -5,13 +5,12 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/rules/rules.hpp"
+#include "base/text.hpp"
 #include "catalog/strategies.hpp"
 #include "report/document.hpp"
-#include "report/figures.hpp"
 #include "report/guides.hpp"
 #include "report/json_parts.hpp"
 #include "workload/patterns/patterns.hpp"
-#include "workload/strategies/rewrites.hpp"
 
 namespace dispatchprobe::jobs {
 namespace {

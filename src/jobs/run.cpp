@@ -5,7 +5,6 @@
 #include "analysis/analyze.hpp"
 #include "formats/text_reader.hpp"
 #include "measure/sweep.hpp"
-#include "report/figures.hpp"
 #include "report/progress.hpp"
 #include "report/sweep_report.hpp"
 #include "store/reader.hpp"

@@ -23,9 +23,8 @@
 #include "record/cupti_unavailable.hpp"
 #include "report/text_report.hpp"
 #include "tracing/host_sampler.hpp"
+#include "tracing/monitor.hpp"
 #include "tracing/outcome.hpp"
-#include "tracing/sleep_monitor.hpp"
-#include "tracing/system_monitor.hpp"
 
 namespace dispatchprobe::jobs {
 namespace {
@@ -161,13 +160,13 @@ class TraceJob {
   }
 
   void watch() {
-    tracing::SystemMonitor monitor;
-    tracing::SleepMonitor sleeps;
+    tracing::Monitor system(tracing::monitor_system);
+    tracing::Monitor sleeps(tracing::monitor_sleeps);
     tracing::HostSampler sampler;
     while (!program_->status() && !roster_->capture_is_over()) {
       pause_for(request_.capture.stacks ? platform::sampling_period : watching_period);
       if (roster_->update()) {
-        monitor.watch(roster_->processes());
+        system.watch(roster_->processes());
         sleeps.watch(roster_->processes());
       }
       if (request_.capture.stacks) sampler.sample(roster_->processes());

@@ -12,7 +12,6 @@
 #include "measure/twin_trials.hpp"
 #include "platform/clock.hpp"
 #include "platform/system.hpp"
-#include "report/figures.hpp"
 #include "report/progress.hpp"
 #include "workload/files/workload_file.hpp"
 #include "workload/files/workload_writer.hpp"

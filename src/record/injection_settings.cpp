@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "base/text.hpp"
 #include "platform/system.hpp"
 #include "record/notices.hpp"
 
@@ -37,13 +38,13 @@ std::map<std::string, std::string> InjectionSettings::to_environment() const {
 
 std::optional<InjectionSettings> InjectionSettings::from_environment() {
   if (setting("PARTS").empty() || setting("CONTROL").empty()) return std::nullopt;
-  return InjectionSettings{.capture = {.delay = whole_number<Nanos>(setting("DELAY")).value_or(0),
-                                       .duration = whole_number<Nanos>(setting("DURATION")),
+  return InjectionSettings{.capture = {.delay = number_in<Nanos>(setting("DELAY")).value_or(0),
+                                       .duration = number_in<Nanos>(setting("DURATION")),
                                        .trigger = enum_named<Trigger>(setting("TRIGGER")).value_or(Trigger::none),
                                        .range = setting("RANGE"),
                                        .graphs = enum_named<GraphDetail>(setting("GRAPHS")).value_or(GraphDetail::node),
                                        .stacks = !setting("STACKS").empty()},
-                           .program_start = whole_number<Nanos>(setting("START")).value_or(0),
+                           .program_start = number_in<Nanos>(setting("START")).value_or(0),
                            .has_old_gpu = !setting("OLD_GPU").empty(),
                            .parts_folder = setting("PARTS"),
                            .control_folder = setting("CONTROL")};
@@ -58,7 +59,7 @@ std::optional<JobRank> rank_from_environment() {
       {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
   });
   const auto number = [](const char* name) {
-    return whole_number<int>(platform::environment_variable(name).value_or(""));
+    return number_in<int>(platform::environment_variable(name).value_or(""));
   };
   for (const auto& [rank, size] : launchers) {
     if (number(rank) >= 0) return JobRank{*number(rank), number(size)};

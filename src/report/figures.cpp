@@ -10,15 +10,8 @@ namespace dispatchprobe::report {
 namespace {
 
 std::string system_name(DriverModel model) {
-  switch (model) {
-    case DriverModel::unknown: return "";
-    case DriverModel::linux_native: return "Linux";
-    case DriverModel::wsl2: return "WSL2";
-    case DriverModel::wddm: return "Windows (WDDM)";
-    case DriverModel::tcc: return "Windows (TCC)";
-    case DriverModel::mcdm: return "Windows (MCDM)";
-  }
-  return "";
+  constexpr auto names = spelt("", "Linux", "WSL2", "Windows (WDDM)", "Windows (TCC)", "Windows (MCDM)");
+  return std::string(names.at(static_cast<std::size_t>(model)));
 }
 
 std::string describe_setting(const std::string& name, const std::string& value) {

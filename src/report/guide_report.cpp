@@ -4,7 +4,6 @@
 #include <sstream>
 
 #include "base/text.hpp"
-#include "report/figures.hpp"
 #include "report/guides.hpp"
 #include "report/json_parts.hpp"
 

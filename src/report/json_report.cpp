@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/version.hpp"
-#include "report/figures.hpp"
 #include "report/json_parts.hpp"
 
 namespace dispatchprobe::report {

@@ -67,12 +67,7 @@ std::string markdown_cell(const Piece& piece, Align align) {
   constexpr std::size_t longest_name = 80;
   const std::string text = printable(align == Align::name ? shortened(piece.text, longest_name) : piece.text);
   const bool is_code = align == Align::name && could_be_markup(text);
-  std::string cell;
-  for (const char letter : emphasized(is_code ? code_span(text) : inline_markdown(text), piece.tone)) {
-    if (letter == '|') cell += '\\';
-    cell += letter;
-  }
-  return cell;
+  return with_backslashes(emphasized(is_code ? code_span(text) : inline_markdown(text), piece.tone), "|");
 }
 
 struct MarkdownWriter {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <map>
 #include <sstream>
 
 #include "base/enum_names.hpp"
@@ -32,28 +32,13 @@ std::string_view graphic_rendition(Tone tone) {
 
 // The symbols of drawings keep to one column. Any other letter becomes a question mark.
 std::string in_ascii(std::string_view text) {
-  static constexpr auto spellings = std::to_array<std::pair<std::string_view, std::string_view>>({{"×", "x"},
-                                                                                                  {"µ", "u"},
-                                                                                                  {"μ", "u"},
-                                                                                                  {"·", "-"},
-                                                                                                  {"–", "-"},
-                                                                                                  {"→", "->"},
-                                                                                                  {"…", "..."},
-                                                                                                  {"›", ">"},
-                                                                                                  {"▸", ">"},
-                                                                                                  {"▪", "o"},
-                                                                                                  {"▁", "_"},
-                                                                                                  {"▂", "."},
-                                                                                                  {"▃", ":"},
-                                                                                                  {"▄", "="},
-                                                                                                  {"▅", "+"},
-                                                                                                  {"▆", "*"},
-                                                                                                  {"▇", "%"},
-                                                                                                  {"█", "#"}});
+  static const std::map<std::string_view, std::string_view> spellings{
+      {"×", "x"}, {"µ", "u"}, {"μ", "u"}, {"·", "-"}, {"–", "-"}, {"→", "->"}, {"…", "..."}, {"›", ">"}, {"▸", ">"},
+      {"▪", "o"}, {"▁", "_"}, {"▂", "."}, {"▃", ":"}, {"▄", "="}, {"▅", "+"},  {"▆", "*"},   {"▇", "%"}, {"█", "#"}};
   std::string ascii;
   while (!text.empty()) {
     const std::string_view letter = text.substr(0, bytes_in(text, 1));
-    const auto known = std::ranges::find(spellings, letter, &decltype(spellings)::value_type::first);
+    const auto known = spellings.find(letter);
     ascii += letter.size() == 1 ? letter : known == spellings.end() ? "?" : known->second;
     text.remove_prefix(letter.size());
   }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "platform/terminal.hpp"
 #include "report/figures.hpp"
 #include "report/page.hpp"

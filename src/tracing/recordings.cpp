@@ -9,9 +9,8 @@
 #include "platform/symbols.hpp"
 #include "store/reader.hpp"
 #include "tracing/host_sampler.hpp"
+#include "tracing/monitor.hpp"
 #include "tracing/own_code.hpp"
-#include "tracing/sleep_monitor.hpp"
-#include "tracing/system_monitor.hpp"
 
 namespace dispatchprobe::tracing {
 namespace {

@@ -1,22 +1,20 @@
-#include "tracing/sleep_monitor.hpp"
-
 #include <algorithm>
 #include <chrono>
 #include <map>
 #include <utility>
 
-#include "base/error.hpp"
 #include "platform/activity.hpp"
 #include "platform/clock.hpp"
 #include "store/writer.hpp"
+#include "tracing/monitor.hpp"
 #include "tracing/work_meter.hpp"
 
 namespace dispatchprobe::tracing {
 namespace {
 
 constexpr Nanos shortest_polling_period = millisecond;
-constexpr Nanos longest_polling_period = 50 * millisecond;  // `trace` waits this long for the monitor to stop
-constexpr Nanos period_over_cost = 25;                      // so polling takes at most 4% of a core
+constexpr Nanos longest_polling_period = 50 * millisecond;
+constexpr Nanos period_over_cost = 25;  // so polling takes at most 4% of a core
 constexpr int polls_a_census = 100;
 constexpr Nanos shortest_sleep = millisecond / 2;  // less than a poll can place
 
@@ -132,38 +130,23 @@ class SleepsFiles {
 
 }  // namespace
 
-void SleepMonitor::watch(const std::vector<TracedProcess>& processes) {
-  const std::lock_guard lock(mutex_);
-  news_ = processes;
-}
-
-void SleepMonitor::work(const std::stop_token& stop) {
-  const auto take_news = [this] {
-    const std::lock_guard lock(mutex_);
-    return std::exchange(news_, std::nullopt);
-  };
-  try {
-    SleepsFiles files;
-    Nanos period = shortest_polling_period;
-    Nanos spent = platform::own_thread_cpu_time();
-    for (int polls = 1; !stop.stop_requested(); ++polls) {
-      if (const auto processes = take_news()) {
-        files.follow(*processes);
-        files.take_census();
-      }
-      files.poll();
-      if (polls == polls_a_census) {
-        files.take_census();
-        const Nanos before = std::exchange(spent, platform::own_thread_cpu_time());
-        const Nanos cost = (spent - before) / std::exchange(polls, 0);
-        period = std::clamp(cost * period_over_cost, shortest_polling_period, longest_polling_period);
-      }
-      std::this_thread::sleep_for(std::chrono::nanoseconds(period));
+void monitor_sleeps(Monitor& monitor) {
+  SleepsFiles files;
+  Nanos period = shortest_polling_period;
+  Nanos spent = platform::own_thread_cpu_time();
+  for (int polls = 1; monitor.pause(period); ++polls) {
+    if (const auto processes = monitor.take_news()) {
+      files.follow(*processes);
+      files.take_census();
     }
-    files.poll(true);
-  } catch (const BadInput&) {
-    return;  // the disk is full, which the traced process and the saving of the recording both report
+    files.poll();
+    if (polls < polls_a_census) continue;
+    files.take_census();
+    const Nanos before = std::exchange(spent, platform::own_thread_cpu_time());
+    const Nanos cost = (spent - before) / std::exchange(polls, 0);
+    period = std::clamp(cost * period_over_cost, shortest_polling_period, longest_polling_period);
   }
+  files.poll(true);
 }
 
 }  // namespace dispatchprobe::tracing

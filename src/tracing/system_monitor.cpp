@@ -1,22 +1,20 @@
-#include "tracing/system_monitor.hpp"
-
 #include <algorithm>
 #include <chrono>
 #include <map>
 #include <utility>
 
-#include "base/error.hpp"
 #include "gpu/nvml.hpp"
 #include "platform/clock.hpp"
 #include "platform/resource_usage.hpp"
 #include "platform/system.hpp"
 #include "platform/traced_program.hpp"
 #include "store/writer.hpp"
+#include "tracing/monitor.hpp"
 
 namespace dispatchprobe::tracing {
 namespace {
 
-constexpr std::chrono::milliseconds reading_period(100);
+constexpr Nanos reading_period = 100 * millisecond;
 
 class ReadingsFile {
  public:
@@ -74,32 +72,6 @@ class ReadingsFile {
   std::map<std::int64_t, std::optional<double>> waits_;  // by thread
 };
 
-class Readings {
- public:
-  void take(const std::vector<TracedProcess>& processes) {
-    std::optional<platform::MachineUsage> machine;
-    for (const TracedProcess& process : processes) {
-      if (!process.is_capturing() || !platform::is_running(process.id)) {
-        if (auto done = files_.extract(process.part)) done.mapped().close();
-        continue;
-      }
-      if (!machine) machine = platform::machine_usage();
-      // Not sooner: starting it beside CUDA would slow both.
-      if (!process.gpu_uuids.empty() && !std::exchange(tried_nvml_, true)) nvml_ = gpu::Nvml::load();
-      files_.try_emplace(process.part, process).first->second.read(process, *machine, nvml_);
-    }
-  }
-
-  void close() {
-    for (auto& [part, file] : files_) file.close();
-  }
-
- private:
-  std::map<std::filesystem::path, ReadingsFile> files_;
-  std::optional<gpu::Nvml> nvml_;
-  bool tried_nvml_ = false;
-};
-
 }  // namespace
 
 double within_range(Metric metric, double value) {
@@ -107,36 +79,26 @@ double within_range(Metric metric, double value) {
   return is_share ? std::clamp(value, 0.0, 1.0) : value;
 }
 
-SystemMonitor::SystemMonitor() : thread_(&SystemMonitor::work, this) {}
-
-SystemMonitor::~SystemMonitor() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
-  wake_.notify_one();
-  thread_.join();
-}
-
-void SystemMonitor::watch(const std::vector<TracedProcess>& processes) {
-  const std::lock_guard lock(mutex_);
-  processes_ = processes;
-}
-
-void SystemMonitor::work() {
-  try {
-    Readings readings;
-    std::unique_lock lock(mutex_);
-    while (!wake_.wait_for(lock, reading_period, [&] { return stopping_; })) {
-      const std::vector<TracedProcess> processes = processes_;
-      lock.unlock();
-      readings.take(processes);
-      lock.lock();
+void monitor_system(Monitor& monitor) {
+  std::vector<TracedProcess> processes;
+  std::map<std::filesystem::path, ReadingsFile> files;  // by part
+  std::optional<gpu::Nvml> nvml;
+  bool tried_nvml = false;
+  while (monitor.pause(reading_period)) {
+    processes = monitor.take_news().value_or(processes);
+    std::optional<platform::MachineUsage> machine;
+    for (const TracedProcess& process : processes) {
+      if (!process.is_capturing() || !platform::is_running(process.id)) {
+        if (auto done = files.extract(process.part)) done.mapped().close();
+        continue;
+      }
+      if (!machine) machine = platform::machine_usage();
+      // Not sooner: starting it beside CUDA would slow both.
+      if (!process.gpu_uuids.empty() && !std::exchange(tried_nvml, true)) nvml = gpu::Nvml::load();
+      files.try_emplace(process.part, process).first->second.read(process, *machine, nvml);
     }
-    readings.close();
-  } catch (const BadInput&) {
-    return;  // the disk is full, which the traced process and the saving of the recording both report
   }
+  for (auto& [part, file] : files) file.close();
 }
 
 }  // namespace dispatchprobe::tracing

@@ -6,8 +6,10 @@
 #include "analysis/rules/rules.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "cli/help/syntax.hpp"
 #include "cli/workspace.hpp"
 #include "jobs/export.hpp"
+#include "report/page.hpp"
 #include "support/places.hpp"
 
 namespace dispatchprobe::test {
@@ -40,6 +42,14 @@ TEST_F(Manual, HelpIsAWordAsWellAsAFlag) {
   EXPECT_EQ(run_product({"help"}).output, run_product({"--help"}).output);
   EXPECT_THAT(run_product({"help", "run"}).output, testing::HasSubstr("--pattern"));
   EXPECT_TRUE(ends_with(2, "Did you mean 'run'", {"help", "rum"}));
+}
+
+TEST_F(Manual, HelpKeepsToThePageAndHasEveryOption) {
+  for (const cli::Command& command : cli::visible_commands()) {
+    const std::string help = run_product({command.name, "--help"}).output;
+    for (const std::string_view line : split_list(help, '\n')) EXPECT_LE(line.size(), report::Style{}.width) << line;
+    for (const cli::Option& option : command.options) EXPECT_THAT(help, testing::HasSubstr(cli::option_label(option)));
+  }
 }
 
 TEST_F(Manual, PageOfCommandsIsCurrent) {

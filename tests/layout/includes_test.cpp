@@ -47,7 +47,7 @@ bool may_include(const std::string& folder, const std::string& other) {
       {"preflight", {"gpu"}},
       {"measure", {"analysis", "catalog", "gpu", "preflight", "record", "report", "twin", "workload"}},
       {"tracing", {"formats", "gpu", "record", "store"}},
-      {"cli", {"jobs", "measure", "workload"}}};
+      {"cli", {"jobs", "measure", "report", "workload"}}};
   if (other == folder || other == "base") return true;
   if (folder == "base") return false;
   if (other == "model") return true;

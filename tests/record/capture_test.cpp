@@ -1,7 +1,7 @@
 #include "base/shell.hpp"
 #include "record/tracing.hpp"
 #include "support/places.hpp"
-#include "tracing/system_monitor.hpp"
+#include "tracing/monitor.hpp"
 
 namespace dispatchprobe::test {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "jobs/load_trace.hpp"
 #include "record/tracing.hpp"
+#include "tracing/monitor.hpp"
 #include "tracing/recordings.hpp"
-#include "tracing/system_monitor.hpp"
 
 namespace dispatchprobe::test {
 namespace {

@@ -14,5 +14,7 @@ std::string fish_completion(std::span<const Command> commands);
 
 std::string man_page(std::span<const Command> commands);
 std::string markdown_page(std::span<const Command> commands);  // docs/commands.md
+std::string terminal_page(std::span<const Command> commands);  // --help
+std::string terminal_page(const Command& command);
 
 }  // namespace dispatchprobe::cli

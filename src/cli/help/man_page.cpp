@@ -67,11 +67,8 @@ std::string roff(std::string_view text) {
 std::string man_examples(std::string_view text) {
   const Examples examples = split_examples(text);
   std::string page;
-  for (const std::string_view line : examples.lines) {
-    const std::size_t gap = line.find("  ");
-    page += fmt::format(".TP\n$ \\fB{}\\fR\n", roff(line.substr(0, gap)));
-    if (gap != std::string_view::npos) page += roff(line.substr(line.find_first_not_of(' ', gap))) + '\n';
-  }
+  for (const auto& [command, remark] : examples.lines)
+    page += fmt::format(".TP\n$ \\fB{}\\fR\n{}{}", roff(command), roff(remark), remark.empty() ? "" : "\n");
   for (const std::string_view note : examples.notes) page += fmt::format(".PP\n{}\n", roff(note));
   return page;
 }

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "cli/help/help.hpp"
 #include "cli/help/syntax.hpp"
 
@@ -15,7 +16,8 @@ std::string markdown_section(const Command& command) {
   }
   const Examples examples = split_examples(command.examples);
   section += "\n```text\n";
-  for (const std::string_view line : examples.lines) section += fmt::format("{}\n", line);
+  for (const auto& [line, remark] : examples.lines)
+    section += fmt::format("{}{}{}\n", line, remark.empty() ? "" : "  # ", remark);
   section += "```\n";
   for (const std::string_view note : examples.notes) section += fmt::format("\n{}\n", note);
   return section;

@@ -53,21 +53,15 @@ std::string synopsis_of(const Command& command) {
   return fmt::format("{}", fmt::join(parts, " "));
 }
 
-std::string with_backslashes(std::string_view text, std::string_view before) {
-  std::string escaped;
-  for (const char letter : text) {
-    if (before.find(letter) != std::string_view::npos) escaped += '\\';
-    escaped += letter;
-  }
-  return escaped;
-}
-
 Examples split_examples(std::string_view text) {
   Examples examples;
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    if (!trimmed(line).empty()) (line.starts_with(' ') ? examples.lines : examples.notes).push_back(trimmed(line));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
+  for (const std::string_view line : split_list(text, '\n')) {
+    const std::size_t gap = std::min(line.find("  "), line.size());
+    if (line.find("dispatchprobe ") != std::string_view::npos) {
+      examples.lines.emplace_back(line.substr(0, gap), trimmed(line.substr(gap)));
+    } else if (!line.empty()) {
+      examples.notes.push_back(line);
+    }
   }
   return examples;
 }

@@ -24,11 +24,9 @@ Offer offer_for(const Option& option);
 std::string option_label(const Option& option);   // "-o, --output FILE", or "FILE..." for a positional argument
 std::string synopsis_of(const Command& command);  // what follows its name: "FILE --to FORMAT [OPTIONS]"
 
-std::string with_backslashes(std::string_view text, std::string_view before);  // before each of these letters
-
-// A command's examples are indented, and any notes after them are not.
+// A line that runs dispatchprobe is an example, and any other is a note.
 struct Examples {
-  std::vector<std::string_view> lines;
+  std::vector<std::pair<std::string_view, std::string_view>> lines;  // a command, and the remark beside it
   std::vector<std::string_view> notes;
 };
 Examples split_examples(std::string_view text);

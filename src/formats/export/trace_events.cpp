@@ -7,15 +7,6 @@
 namespace dispatchprobe::formats {
 namespace {
 
-std::string json_string(std::string_view text) {
-  std::string json = "\"";
-  for (const char letter : printable(text)) {  // which leaves no control code to escape
-    if (letter == '"' || letter == '\\') json += '\\';
-    json += letter;
-  }
-  return json + '"';
-}
-
 // Perfetto 47 multiplies by 1000 and truncates, so it reads 16.156 as 16155 ns. A tenth of a nanosecond more mends
 // that.
 std::string in_microseconds(Nanos time) {
@@ -27,11 +18,11 @@ std::string in_microseconds(Nanos time) {
 }  // namespace
 
 Members& Members::add(std::string_view name, std::string_view text) {
-  return text.empty() ? *this : add_json(name, json_string(text));
+  return text.empty() ? *this : add_json(name, double_quoted(text));
 }
 
 Members& Members::add_json(std::string_view name, std::string_view json) {
-  json_.append(json_.empty() ? "" : ",").append(json_string(name)).append(":").append(json);
+  json_.append(json_.empty() ? "" : ",").append(double_quoted(name)).append(":").append(json);
   return *this;
 }
 
@@ -58,14 +49,14 @@ void TraceEventWriter::add_slice(Track track, const Slice& slice) {
   if (slice.flow_in != no_index) flow = fmt::format(R"(,"bind_id":"{:#x}","flow_in":true)", slice.flow_in + 1);
   add_event(fmt::format(R"("ph":"X","pid":{},"tid":{},"ts":{},"dur":{},"cat":"{}","name":{}{},"args":{})", track.group,
                         track.number, in_microseconds(slice.start), in_microseconds(slice.end - slice.start),
-                        slice.category, json_string(slice.name.empty() ? "[unnamed]" : slice.name), flow,
+                        slice.category, double_quoted(slice.name.empty() ? "[unnamed]" : slice.name), flow,
                         slice.arguments.object()));
 }
 
 void TraceEventWriter::add_count(int group, std::string_view name, Nanos time, double value) {
   if (!std::isfinite(value)) return;
   add_event(fmt::format(R"("ph":"C","pid":{},"ts":{},"name":{},"args":{{"value":{}}})", group, in_microseconds(time),
-                        json_string(name), value));
+                        double_quoted(name), value));
 }
 
 void TraceEventWriter::finish() { out_ << "\n]}\n"; }
@@ -78,7 +69,7 @@ void TraceEventWriter::add_event(std::string_view members) {
 void TraceEventWriter::describe(std::string_view kind, Track track, std::string_view name, int place) {
   const std::string start = fmt::format(R"("ph":"M","pid":{},"tid":{},"name":"{})", track.group, track.number, kind);
   // Perfetto shows the number after the name, and "stream 7 11" would read as one id.
-  add_event(fmt::format(R"({}_name","args":{{"name":{}}})", start, json_string(fmt::format("{} ·", name))));
+  add_event(fmt::format(R"({}_name","args":{{"name":{}}})", start, double_quoted(fmt::format("{} ·", name))));
   add_event(fmt::format(R"({}_sort_index","args":{{"sort_index":{}}})", start, place));
 }
 

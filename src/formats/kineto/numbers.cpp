@@ -1,8 +1,9 @@
 #include "formats/kineto/numbers.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
+
+#include "base/text.hpp"
 
 namespace dispatchprobe::formats {
 namespace {
@@ -27,13 +28,6 @@ std::string_view take_digits(std::string_view& text) {
   return digits;
 }
 
-template <typename Integer>
-std::optional<Integer> whole_integer(std::string_view text) {
-  Integer value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
-
 }  // namespace
 
 std::optional<std::int64_t> scaled_number(std::string_view token, int decimals) {
@@ -45,7 +39,7 @@ std::optional<std::int64_t> scaled_number(std::string_view token, int decimals) 
   if (!rest.empty()) {
     if (!take_prefix(rest, 'e') && !take_prefix(rest, 'E')) return std::nullopt;
     take_prefix(rest, '+');
-    exponent = whole_integer<std::int16_t>(rest);
+    exponent = number_in<std::int16_t>(rest);
   }
   if (whole.empty() || !exponent) return std::nullopt;
 
@@ -67,9 +61,9 @@ std::optional<std::int64_t> scaled_number(std::string_view token, int decimals) 
 
 std::optional<std::uint64_t> id_number(std::string_view token) {
   std::string_view text = unquoted(token);
-  if (const auto plain = whole_integer<std::uint64_t>(text)) return plain;
+  if (const auto plain = number_in<std::uint64_t>(text)) return plain;
   text = text.substr(text.rfind(' ') + 1);
-  if (const auto labelled = whole_integer<std::uint64_t>(text)) return labelled;
+  if (const auto labelled = number_in<std::uint64_t>(text)) return labelled;
   const std::optional<std::int64_t> number = scaled_number(text, 0);
   return number ? std::optional(static_cast<std::uint64_t>(*number)) : std::nullopt;
 }

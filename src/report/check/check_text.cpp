@@ -6,7 +6,6 @@
 #include "base/utc.hpp"
 #include "preflight/wording.hpp"
 #include "report/check/check_report.hpp"
-#include "report/figures.hpp"
 
 namespace dispatchprobe::report {
 namespace {

@@ -9,7 +9,6 @@
 #include "preflight/wording.hpp"
 #include "report/check/check_report.hpp"
 #include "report/check/fleet_report.hpp"
-#include "report/figures.hpp"
 
 namespace dispatchprobe::report {
 namespace {

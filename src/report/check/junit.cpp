@@ -5,7 +5,6 @@
 #include "base/text.hpp"
 #include "base/utc.hpp"
 #include "report/check/check_report.hpp"
-#include "report/figures.hpp"
 
 namespace dispatchprobe::report {
 namespace {

@@ -5,7 +5,6 @@
 
 #include "base/text.hpp"
 #include "report/check/check_report.hpp"
-#include "report/figures.hpp"
 
 namespace dispatchprobe::report {
 namespace {
@@ -32,12 +31,7 @@ class Gauges {
 };
 
 std::string metric_label(std::string_view name, std::string_view value) {
-  std::string escaped;
-  for (const char letter : printable(value)) {
-    if (letter == '"' || letter == '\\') escaped += '\\';
-    escaped += letter;
-  }
-  return fmt::format("{}=\"{}\"", name, escaped);
+  return fmt::format("{}={}", name, double_quoted(value));
 }
 
 std::string gpu_label(std::optional<int> gpu) { return gpu ? metric_label("gpu", std::to_string(*gpu)) : ""; }
