@@ -8,6 +8,15 @@ if(fmt_VERSION VERSION_GREATER_EQUAL 12)
   # <fmt/core.h> is the light way to fmt::format in fmt 9 and 10. Later versions need asking.
   target_compile_definitions(dispatchprobe_settings INTERFACE FMT_DEPRECATED_HEAVY_CORE)
 endif()
+if(CMAKE_BUILD_TYPE STREQUAL "Release" AND CMAKE_CXX_FLAGS_RELEASE STREQUAL "-O3 -DNDEBUG")
+  # Most of the code runs once a report, and compiles in half the time at -O1. Flags that the user chose are left alone.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+  set(cold_level -O1)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT WIN32)
+  # Nothing replaces our functions at load time, so g++ may inline them and need not keep a copy.
+  target_compile_options(dispatchprobe_settings INTERFACE -fno-semantic-interposition -fvisibility-inlines-hidden)
+endif()
 if(NOT MSVC)
   # Designated initializers leave members at their defaults on purpose.
   target_compile_options(dispatchprobe_settings INTERFACE -Wall -Wextra -Wpedantic -Wshadow
@@ -69,24 +78,25 @@ function(dispatchprobe_sources result exclude)
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
-# dispatchprobe_component(NAME [EXCLUDE regex] [APART regex] [LINK libraries...])
-# Makes the static library dispatchprobe_NAME from every .cpp file below the calling folder. In a unity build each
-# folder is one object, and the files that match APART another, so that the injected library links only what it uses.
+# dispatchprobe_component(NAME [HOT] [EXCLUDE regex] [APART regex] [LINK libraries...])
+# Makes the static library dispatchprobe_NAME from every .cpp file below the calling folder. HOT is for code that runs
+# for every record or launch. A unity build makes one object, and another of the files that match APART, so that the
+# injected library links only what it uses.
 function(dispatchprobe_component name)
-  cmake_parse_arguments(ARG "" "EXCLUDE;APART" "LINK" ${ARGN})
+  cmake_parse_arguments(ARG "HOT" "EXCLUDE;APART" "LINK" ${ARGN})
   dispatchprobe_sources(sources "${ARG_EXCLUDE}")
   add_library(dispatchprobe_${name} STATIC ${sources})
   target_link_libraries(dispatchprobe_${name} PUBLIC dispatchprobe_settings ${ARG_LINK})
-  dispatchprobe_precompile(dispatchprobe_${name} source)
+  if(cold_level AND NOT ARG_HOT)
+    target_compile_options(dispatchprobe_${name} PRIVATE ${cold_level})
+    dispatchprobe_precompile(dispatchprobe_${name} cold OPTIONS ${cold_level})
+  else()
+    dispatchprobe_precompile(dispatchprobe_${name} source)
+  endif()
   set_target_properties(dispatchprobe_${name} PROPERTIES UNITY_BUILD_MODE GROUP)
-  foreach(source IN LISTS sources)
-    if(ARG_APART AND source MATCHES "${ARG_APART}")
-      set(group apart)
-    elseif(source MATCHES "^([^/]+)/")
-      set(group ${CMAKE_MATCH_1})
-    else()
-      set(group ${name})
-    endif()
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${name})
+  if(ARG_APART)
+    list(FILTER sources INCLUDE REGEX ${ARG_APART})
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP apart)
+  endif()
 endfunction()

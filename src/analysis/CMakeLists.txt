@@ -1,1 +1,2 @@
-dispatchprobe_component(analysis LINK dispatchprobe_catalog dispatchprobe_cuda_headers)
+add_subdirectory(rules)
+dispatchprobe_component(analysis HOT EXCLUDE "^rules/" LINK dispatchprobe_rules dispatchprobe_catalog dispatchprobe_cuda_headers)

@@ -1,4 +1,4 @@
-dispatchprobe_component(gpu LINK dispatchprobe_platform dispatchprobe_cuda_headers)
+dispatchprobe_component(gpu HOT LINK dispatchprobe_platform dispatchprobe_cuda_headers)
 
 if(DISPATCHPROBE_CUDA_ARCHITECTURES STREQUAL "all")
   execute_process(COMMAND ${NVCC} --list-gpu-code OUTPUT_VARIABLE listed COMMAND_ERROR_IS_FATAL ANY)

@@ -8,7 +8,7 @@
 #include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "report/figures.hpp"
+#include "model/described.hpp"
 #include "store/reader.hpp"
 
 namespace dispatchprobe {

@@ -1,1 +1,1 @@
-dispatchprobe_component(model LINK dispatchprobe_base)
+dispatchprobe_component(model HOT LINK dispatchprobe_base)

@@ -1,4 +1,4 @@
-dispatchprobe_component(record EXCLUDE "^inject/" LINK dispatchprobe_store dispatchprobe_cuda_headers)
+dispatchprobe_component(record HOT EXCLUDE "^inject/" LINK dispatchprobe_store dispatchprobe_cuda_headers)
 
 # The library that `trace` puts into other programs. It has private copies of all that it uses, the C++ runtime
 # included, so that it cannot clash with theirs.

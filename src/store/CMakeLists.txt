@@ -1,1 +1,1 @@
-dispatchprobe_component(store APART "^(chunks|writer)" LINK dispatchprobe_builder dispatchprobe_zstd)
+dispatchprobe_component(store HOT APART "^(chunks|writer)" LINK dispatchprobe_builder dispatchprobe_zstd)
