@@ -197,7 +197,8 @@ void measure(const Subject& subject, const Trial& trial, Finding& finding) {
     finding.cost_ns = std::max<Nanos>(0, *delay_before - *trial.latency_ns) * passes;
     finding.evidence.insert(finding.evidence.end(),
                             {{"delay_before_ns", *delay_before}, {"delay_after_ns", *trial.latency_ns}});
-    finding.summary += " The gain below is in that copy's delay, not in the whole pass.";
+    finding.summary += trial.urgent_jobs > 1 ? " The gain below is in the urgent jobs' p99, not in the whole pass."
+                                             : " The gain below is in that copy's delay, not in the whole pass.";
   }
   finding.level = solves_a_problem(trial) ? Level::problem : Level::hint;
 }
@@ -238,6 +239,9 @@ void add_findings(const Subject& subject, Report& report) {
   if (report.mode == Mode::twin || baseline_of(subject.graph) != nullptr) {
     predict_trials(subject.predictor, candidates, report.trials);
     merge_trials(subject, report, candidates);
+    // Urgent jobs come at their own pace and are each waited for, so a shorter pass is no gain to them.
+    if (!report.trials.empty() && report.trials.front().urgent_jobs > 1)
+      std::erase_if(candidates, [](const Candidate& one) { return one.finding.basis != Basis::measured; });
   }
   // Streams that take turns keep the GPU in kernels all the time, and yet dispatch is the limit.
   const bool trial_shows_it = report.mode != Mode::program && std::ranges::any_of(report.trials, solves_a_problem);

@@ -16,6 +16,14 @@ std::ranges::range_value_t<Values> quantile(Values&& values, double fraction) {
   return *place;
 }
 
+// By nearest rank: the least value that `percent` of them do not exceed. Reorders `values`, which must not be empty.
+template <std::ranges::random_access_range Values>
+std::ranges::range_value_t<Values> percentile(Values&& values, int percent) {
+  const auto place = values.begin() + (std::ssize(values) * percent + 99) / 100 - 1;
+  std::ranges::nth_element(values, place);
+  return *place;
+}
+
 // A centre and a spread that a few wild values do not move.
 struct Typical {
   double median = 0;

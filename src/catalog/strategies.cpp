@@ -284,7 +284,8 @@ constexpr auto table = std::to_array<Strategy>({
          {.cuda = "create the urgent stream with cudaStreamCreateWithPriority, and keep the blocks of the long kernel "
                   "short: urgent work gets in only as blocks end.",
           .pytorch =
-              "run the urgent work in torch.cuda.Stream(priority=-1), and cut the long work into smaller kernels."}},
+              "run the urgent work in torch.cuda.Stream(priority=-1), and cut the long work into smaller kernels."},
+     .rewrite = rewrite_priority},
     {.id = offload,
      .name = "offload",
      .summary = "take occasional work out of the loop",

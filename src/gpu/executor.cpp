@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/statistics.hpp"
 #include "gpu/issuer.hpp"
 #include "gpu/loop.hpp"
 #include "platform/clock.hpp"
@@ -17,7 +18,8 @@ struct ThreadTimes {
   Nanos start = 0;
   Nanos end = 0;
   Nanos waited = 0;
-  std::optional<Nanos> stopwatch;
+  std::vector<Nanos> jobs;
+  std::optional<Nanos> urgent_part;
 };
 
 void require_fine(device::Status status) {
@@ -45,16 +47,20 @@ PassTimes Executor::run_pass() {
     const Nanos start = platform::steady_time();
     issuer.issue(threads_[thread].steps);
     issuer.issue(threads_[thread].closing);
-    times[thread] = {start, platform::steady_time(), issuer.waited_ns(), issuer.stopwatch_ns()};
+    times[thread] = {start, platform::steady_time(), issuer.waited_ns(), issuer.jobs_ns(), issuer.urgent_part_ns()};
   });
   require_fine(compiler_.launches().status());
 
   PassTimes total{std::ranges::max(times, {}, &ThreadTimes::end).end -
                   std::ranges::min(times, {}, &ThreadTimes::start).start};
+  std::vector<Nanos> jobs;
   for (const ThreadTimes& thread : times) {
     total.host_ns += thread.end - thread.start - thread.waited;
-    total.latency_ns = std::max(total.latency_ns, thread.stopwatch);
+    jobs.insert(jobs.end(), thread.jobs.begin(), thread.jobs.end());
   }
+  if (const auto part = std::ranges::max(times, {}, &ThreadTimes::urgent_part).urgent_part) jobs.push_back(*part);
+  if (!jobs.empty()) total.latency_ns = percentile(jobs, 99);
+  total.urgent_jobs = static_cast<int>(jobs.size());
   return total;
 }
 

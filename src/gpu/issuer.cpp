@@ -162,10 +162,13 @@ void Issuer::issue(CUstream stream, const command::GiveBack& give_back) {
 }
 
 void Issuer::issue(CUstream /*stream*/, const Stopwatch& stopwatch) {
-  if (stopwatch.stop) {
-    stopwatch_ns_ = stopwatch_ns_.value_or(0) + platform::steady_time() - stopwatch_start_;
+  const Nanos now = platform::steady_time();
+  if (!stopwatch.stop) {
+    stopwatch_start_ = now;
+  } else if (stopwatch.job) {
+    jobs_ns_.push_back(now - stopwatch_start_);
   } else {
-    stopwatch_start_ = platform::steady_time();
+    urgent_part_ns_ = urgent_part_ns_.value_or(0) + now - stopwatch_start_;
   }
 }
 

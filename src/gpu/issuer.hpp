@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "gpu/commands.hpp"
 
@@ -18,7 +19,8 @@ class Issuer {
   void issue(command::Commands& commands);
 
   Nanos waited_ns() const { return waited_ns_; }
-  std::optional<Nanos> stopwatch_ns() const { return stopwatch_ns_; }
+  const std::vector<Nanos>& jobs_ns() const { return jobs_ns_; }
+  std::optional<Nanos> urgent_part_ns() const { return urgent_part_ns_; }
 
  private:
   void issue(command::Command& next);
@@ -49,7 +51,8 @@ class Issuer {
   Nanos waited_ns_ = 0;
   std::optional<Nanos> due_;  // when the last command should have ended, if it was paced
   Nanos stopwatch_start_ = 0;
-  std::optional<Nanos> stopwatch_ns_;
+  std::vector<Nanos> jobs_ns_;
+  std::optional<Nanos> urgent_part_ns_;  // all that was timed and is no job of its own
 };
 
 }  // namespace dispatchprobe::gpu

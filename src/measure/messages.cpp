@@ -39,12 +39,12 @@ DISPATCHPROBE_SENT_AS(Sync, event, implied)
 DISPATCHPROBE_SENT_AS(HostWork, tag, duration, reads, writes)
 DISPATCHPROBE_SENT_AS(Allocate, buffer, pooled)
 DISPATCHPROBE_SENT_AS(Release, buffer, pooled)
-DISPATCHPROBE_SENT_AS(Stopwatch, stop)
+DISPATCHPROBE_SENT_AS(Stopwatch, stop, job)
 DISPATCHPROBE_SENT_AS(Graph, build, refresh, body)
 DISPATCHPROBE_SENT_AS(Conditional, loops, condition, in_graph, check_every, body)
 DISPATCHPROBE_SENT_AS(Step, stream, action, line, pace)
 DISPATCHPROBE_SENT_AS(Plan, environment, buffers, streams, events, threads, launch_floor)
-DISPATCHPROBE_SENT_AS(PassTimes, pass_ns, host_ns, latency_ns)
+DISPATCHPROBE_SENT_AS(PassTimes, pass_ns, host_ns, latency_ns, urgent_jobs)
 DISPATCHPROBE_SENT_AS(Gpu, id, name, compute_major, compute_minor, sm_count, warp_size, max_threads_per_block,
                       max_threads_per_sm, max_blocks_per_sm, registers_per_block, registers_per_sm,
                       shared_bytes_per_block, shared_bytes_per_block_opt_in, shared_bytes_per_sm,

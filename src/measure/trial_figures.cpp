@@ -57,6 +57,7 @@ void work_out_figures(Trial& trial, const std::vector<PassTimes>& passes, const 
   trial.pass_ns = median_of(passes, &PassTimes::pass_ns);
   trial.host_ns = median_of(passes, &PassTimes::host_ns);
   if (passes.front().latency_ns) trial.latency_ns = median_of(passes, compared_time);
+  trial.urgent_jobs = passes.front().urgent_jobs;
 
   const Nanos before = median_of(baseline_passes, compared_time);
   const Nanos after = median_of(passes, compared_time);

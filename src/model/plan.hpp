@@ -174,6 +174,7 @@ struct Release {
 // Times the urgent part of a pass, which then is the figure that trials compare.
 struct Stopwatch {
   bool stop = false;
+  bool job = false;  // on a stop: it ends one job of many. Else a thread's times add up, and the slowest thread counts
 };
 
 struct Step;

@@ -14,7 +14,8 @@ inline constexpr const char* pass_range_name = "pass";
 struct PassTimes {
   Nanos pass_ns = 0;
   Nanos host_ns = 0;
-  std::optional<Nanos> latency_ns;
+  std::optional<Nanos> latency_ns;  // the p99 of its urgent jobs, which of fewer than 100 is the slowest
+  int urgent_jobs = 0;
 };
 
 // One strategy, timed with no tracer. The first of a list is the baseline; the rest are ranked, skipped ones last.
@@ -25,7 +26,7 @@ struct Trial {
   Nanos pass_ns = 0;                   // median, from the first submission to completion
   Nanos host_ns = 0;                   // median host time a pass, over all threads, less the waits for the GPU
   Nanos setup_ns = 0;                  // paid once: building graphs, pinning memory
-  std::optional<Nanos> latency_ns;     // where the plan times one urgent part; the speed-up is then of this figure
+  std::optional<Nanos> latency_ns;     // median, where the plan times urgent work; the speed-up is then of this figure
   double speedup = 1;
   double low = 1;  // low and high bound the speed-up at 95%
   double high = 1;
@@ -34,6 +35,7 @@ struct Trial {
   std::optional<std::int64_t> pays_after_passes;  // passes that win back the extra set-up; absent if it gains nothing
   std::optional<double> occupancy;                // theoretical, 0 to 1, for plans of real kernels
   std::optional<double> predicted_speedup;        // replay's figure, filled in by the analysis
+  int urgent_jobs = 0;                            // a pass. With several, latency_ns is of each pass's p99
 };
 
 // Interleaved medians still drift by about this much between runs, which their interval does not see.

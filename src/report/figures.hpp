@@ -33,6 +33,11 @@ std::optional<Nanos> step_after(const Report& report, const Finding& finding);
 
 std::string trial_name(const Trial& trial);  // graph-update (by node)
 
+// What a trial's latency is of: "the urgent part" or "the urgent jobs' p99".
+inline std::string latency_name(const Trial& trial) {
+  return trial.urgent_jobs > 1 ? "the urgent jobs' p99" : "the urgent part";
+}
+
 std::string describe_machine(const Report& report);  // NVIDIA H200 · Linux · 1 copy connection
 
 }  // namespace dispatchprobe::report

@@ -243,6 +243,7 @@ Json json_of(const Trial& trial) {
                {"setup_ns", trial.setup_ns},
                {"pays_after_passes", or_null(trial.pays_after_passes)},
                {"latency_ns", or_null(trial.latency_ns)},
+               {"urgent_jobs", trial.urgent_jobs > 1 ? Json(trial.urgent_jobs) : Json()},
                {"occupancy", or_null(trial.occupancy)},
                {"predicted_speedup", or_null(trial.predicted_speedup)}});
   return json;

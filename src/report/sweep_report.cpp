@@ -121,7 +121,8 @@ std::string render_sweep_text(const Sweep& sweep, const Style& style) {
   if (document.is_page()) html::add_sweep_plots(document, sweep);
   document.open("Every combination");
   document.add_table(sweep_table(sweep, style.details));
-  if (first.trials.front().latency_ns) document.add(Role::note, "Times are the urgent work's delay.");
+  if (const Trial& baseline = sweep.cells.back().trials.front(); baseline.latency_ns)
+    document.add(Role::note, fmt::format("Times are for {}.", latency_name(baseline)));
   return document.text();
 }
 

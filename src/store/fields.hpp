@@ -139,6 +139,7 @@ void fields(auto& io, Is<Trial> auto& trial) {
   io(trial.strategy, trial.variant, trial.skipped, trial.pass_ns, trial.host_ns, trial.setup_ns, trial.latency_ns,
      trial.speedup, trial.low, trial.high, trial.samples, trial.verified, trial.pays_after_passes, trial.occupancy,
      trial.predicted_speedup);
+  if (io.has_later_fields()) io(trial.urgent_jobs);
 }
 
 }  // namespace dispatchprobe::store

@@ -113,6 +113,33 @@ TEST_F(Run, EveryTrialOfTimedKernelsIsVerifiedOrSkippedWithAReason) {
   }
 }
 
+TEST_F(Run, UrgentJobsAreJudgedByTheirP99) {
+  for (const auto& [beside, strategy] :
+       {std::pair("kernel", "priority"), {"copy", "chunk"}, {"host-function", "events"}}) {
+    const Outcome outcome = run({"--pattern", "latency", "--beside", beside, "--rounds", "1", "--count", "6",
+                                 "--strategy", strategy, "--samples", "7", "--format", "json", "-o", path("a.dprobe")});
+    ASSERT_EQ(outcome.status, 0) << outcome;
+    const auto trial = trial_in(outcome, strategy);
+    EXPECT_EQ(trial.at("verified"), true);
+    EXPECT_EQ(trial.at("urgent_jobs"), 6);
+    EXPECT_DOUBLE_EQ(trial.at("speedup").get<double>(), trial_in(outcome, "baseline").at("latency_ns").get<double>() /
+                                                            trial.at("latency_ns").get<double>());
+    EXPECT_THAT(run_product({"analyze", path("a.dprobe")}).output, HasSubstr("for the urgent jobs' p99"));
+  }
+}
+
+TEST_F(Run, OnlyClocksThatEndAJobAreCountedApart) {
+  const auto jobs_with = [&](const std::string& key) {
+    write_file(path("jobs.toml"), R"(steps = [{ do = "repeat", times = 3, steps = [{ do = "start-clock" },
+        { do = "kernel", time = "1us" }, { do = "sync" }, { do = "stop-clock")" +
+                                      key + " }] }]");
+    return trial_in(run({"--workload", path("jobs.toml"), "--strategy", "none", "--format", "json"}), "baseline")
+        .at("urgent_jobs");
+  };
+  EXPECT_EQ(jobs_with(", job = true"), 3);
+  EXPECT_EQ(jobs_with(""), nullptr);
+}
+
 TEST_F(Run, SkippedTrialsSayWhy) {
   const Outcome outcome =
       run({"--pattern", "kernel-chain", "--count", "9", "--strategy", "pdl,pin", "--format", "json"});

@@ -66,7 +66,7 @@ auto fields_of(const Gpu& gpu) {
 auto fields_of(const Trial& trial) {
   return std::tuple(trial.strategy, trial.variant, trial.skipped, trial.pass_ns, trial.host_ns, trial.setup_ns,
                     trial.latency_ns, trial.speedup, trial.low, trial.high, trial.samples, trial.verified,
-                    trial.pays_after_passes, trial.occupancy, trial.predicted_speedup);
+                    trial.pays_after_passes, trial.occupancy, trial.predicted_speedup, trial.urgent_jobs);
 }
 
 void expect_sample_facts(const Trace& trace) {

@@ -58,6 +58,7 @@ TEST(Patterns, ImpossibleValuesGetTheLimit) {
   expect_refused("occupancy", {{"grid", "1"}, {"block", "1"}}, "the limit is 1.00 s");
   expect_refused("kernel-chain", {{"grid", "2147483647"}}, "the limit is 1.00 s");
   expect_refused("h2d-k-d2h", {{"host-time", "1ms"}}, "Add --callback");
+  expect_refused("latency", {{"bytes", "1MiB"}}, "--beside copy");
   EXPECT_NO_THROW(pattern_plan("converge", {{"count", "70000"}}));
 }
 

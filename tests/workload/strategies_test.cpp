@@ -81,10 +81,23 @@ TEST(Strategies, FusedKernelsStayWithinTheLimitOfOne) {
 }
 
 TEST(Strategies, NoCallbackIsMovedOutOfWhatIsTimed) {
-  Plan plan = two_by_two({{"callback", "on"}});
-  plan.threads[0].insert(plan.threads[0].begin(), {no_index, Stopwatch{}});
-  plan.threads[0].push_back({no_index, Stopwatch{.stop = true}});
-  EXPECT_THAT(why_not("events", plan), ::testing::HasSubstr("timed"));
+  const Plan plan =
+      under("events", pattern_plan("latency", {{"beside", "host-function"}, {"rounds", "1"}, {"count", "1"}}));
+  EXPECT_EQ(issue_text(plan), "R0 R U1 K1 D1 R1 S1 S H R ");  // the Rs with no stream start and stop the clock
+  ASSERT_EQ(plan.threads.size(), 2U) << "the slow one has a thread of its own";
+  EXPECT_EQ(plan.threads[1].back().as<HostWork>()->duration, 5 * millisecond);
+}
+
+TEST(Strategies, PriorityPutsTheTimedStreamsAheadOfAllOthers) {
+  Plan plan = pattern_plan("latency");
+  const Plan first = under("priority", plan);
+  EXPECT_EQ(std::pair(first.streams[0].priority, first.streams[1].priority), std::pair(0, -1));
+  EXPECT_THAT(why_not("priority", first), ::testing::HasSubstr("already"));
+  plan.streams[0].priority = -2;
+  EXPECT_EQ(under("priority", plan).streams[1].priority, -3);
+  plan.streams[1].kind = StreamKind::legacy;
+  EXPECT_THAT(why_not("priority", plan), ::testing::HasSubstr("default stream"));
+  EXPECT_THAT(why_not("priority", two_by_two()), ::testing::HasSubstr("no work is marked as urgent"));
 }
 
 TEST(Strategies, TimedKernelsAreNeverResized) { EXPECT_NE(why_not("resize", pattern_plan("h2d-k-d2h")), ""); }

@@ -79,7 +79,8 @@ void plot_along(const Sweep& sweep, std::size_t axis, const std::vector<const Sw
   const Json x{{"label", sweep.axes[axis].option},
                {"unit", "count"},
                {"names", array_of(sweep.axes[axis].values, [](const Sweep::Value& value) { return value.shown; })}};
-  const char* timed = cells.front()->trials.front().latency_ns ? "The urgent work's delay" : "A pass";
+  const Trial& baseline = cells.back()->trials.front();
+  const std::string timed = baseline.latency_ns ? capitalized(latency_name(baseline)) : "A pass";
   plots.push_back(
       {{"title", timed}, {"note", others}, {"x", x}, {"y", {{"unit", "ns"}, {"log", true}}}, {"series", times}});
   plots.push_back({{"title", "Speed-up, with its 95% interval"},

@@ -94,9 +94,10 @@ void add_trials(Document& document, const Report& report) {
     return;
   }
   const bool bounded = report.mode == Mode::twin && report.windows.front().untraced_basis == UntracedBasis::upper_bound;
+  const int urgent_jobs = report.trials.empty() ? 0 : report.trials.front().urgent_jobs;
   Table table{.columns = {{"Tried", Align::name},
                           {time_unit(report), Align::right},
-                          {"urgent part", Align::right},
+                          {urgent_jobs > 1 ? "urgent p99" : "urgent part", Align::right},
                           {"host", Align::right},
                           {"theoretical occupancy", Align::right},
                           {bounded ? "speed-up, at most" : "speed-up (95%)"},
@@ -112,6 +113,13 @@ void add_trials(Document& document, const Report& report) {
     table.gauges.push_back(gauge_of(trial));
   }
   document.add_table(std::move(table));
+  if (urgent_jobs > 1) {
+    document.add(Role::note,
+                 {fmt::format("Speed-ups are of the p99 latency of the {} urgent jobs in a pass, not of the "
+                              "pass.",
+                              format_count(urgent_jobs)),
+                  Tone::faint});
+  }
   add_notes(document, "Skipped ", ": ", skipped);
   if (report.mode != Mode::twin) return;
   std::vector<std::pair<std::string, std::string>> conditions;

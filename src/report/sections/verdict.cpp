@@ -27,7 +27,7 @@ Verdict measured_verdict(const Report& report) {
   const Trial& baseline = report.trials.front();
   const Finding* problem = first_problem(report);
   const auto time_of = [](const Trial& trial) { return format_duration(trial.latency_ns.value_or(trial.pass_ns)); };
-  const std::string now = time_of(baseline) + (baseline.latency_ns ? " for the urgent part" : " a pass");
+  const std::string now = time_of(baseline) + (baseline.latency_ns ? " for " + latency_name(baseline) : " a pass");
   const auto best = std::ranges::find_if(report.trials, is_faster);
   const double saved = best == report.trials.end() ? 0 : 1 - 1 / best->speedup;
   if (problem && saved > 0) return {fmt::format("{}; {} is within reach.", now, time_of(*best)), problem->headline};

@@ -83,6 +83,10 @@ class StepReader {
     return Fixed;
   }
 
+  static Action read_stop(StepReader& /*reader*/, const Fields& fields, const Surroundings& /*around*/) {
+    return Stopwatch{.stop = true, .job = fields.flag("job")};
+  }
+
   static std::vector<Verb> make_verbs() {
     using enum StreamUse;
     std::vector<Verb> table{
@@ -104,7 +108,7 @@ class StepReader {
         {"allocate", inherited, {"buffer", "pooled"}, call<&StepReader::read_lifetime<Allocate>>},
         {"release", inherited, {"buffer", "pooled"}, call<&StepReader::read_lifetime<Release>>},
         {"start-clock", none, {}, always<Stopwatch{false}>},
-        {"stop-clock", none, {}, always<Stopwatch{true}>},
+        {"stop-clock", none, {"job"}, read_stop},
         {"batch", inherited, {"by", "steps"}, call<&StepReader::read_batch>},
         {"chain", inherited, {"joining", "while", "mask", "steps"}, call<&StepReader::read_chain>},
         {"graph", inherited, {"build", "refresh", "steps"}, call<&StepReader::read_graph>},

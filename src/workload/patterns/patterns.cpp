@@ -23,6 +23,7 @@ Plan build_tree(const Settings& settings);
 Plan build_uneven(const Settings& settings);
 Plan build_occupancy(const Settings& settings);
 Plan build_copy_contention(const Settings& settings);
+Plan build_latency(const Settings& settings);
 Plan build_alloc_loop(const Settings& settings);
 Plan build_readback(const Settings& settings);
 Plan build_host_stall(const Settings& settings);
@@ -92,6 +93,16 @@ std::vector<Pattern> make_pattern_table() {
                 {"memory", "pinned"}},
                kernels_of("0", "8", "256")}),
        build_copy_contention},
+      // Priority acts only as blocks end, so the long kernel has many short ones: 95 waves of 50 µs on an H100.
+      {"latency", "small, urgent jobs beside a long kernel, a bulk copy or a slow host function",
+       taking({{{"beside", "kernel"},
+                {"rounds", "4"},
+                {"count", "25"},
+                {"urgent-bytes", "128KiB"},
+                {"bytes", "64MiB"},
+                {"host-time", "5ms"}},
+               kernels_of("50us", "100000", "256")}),
+       build_latency},
       {"many-streams", "a chain of kernels in each of more streams than the GPU has channels",
        taking({counting("10"), streams_of("32"), kernels_of("200us", "1", "32")}), build_kernel_chain},
       {"alloc-loop", "scratch memory allocated and freed each round",
@@ -109,6 +120,20 @@ std::vector<Pattern> make_pattern_table() {
   };
 }
 
+// Each kind of long work has its own options, and the others' would be ignored.
+void refuse_unused_beside(const Settings& settings, const OptionValues& chosen) {
+  for (const auto& [option, work] : {std::pair("kernel-time", "kernel"),
+                                     {"grid", "kernel"},
+                                     {"block", "kernel"},
+                                     {"shared-memory", "kernel"},
+                                     {"bytes", "copy"},
+                                     {"host-time", "host-function"}}) {
+    if (chosen.contains(option) && settings.text("beside") != work)
+      throw BadInput(
+          fmt::format("--{} shapes the long work of --beside {}. Choose that, or leave it out.", option, work));
+  }
+}
+
 Settings settings_for(const Pattern& pattern, const OptionValues& chosen) {
   OptionValues values = pattern.defaults;
   for (const auto& [name, value] : chosen) {
@@ -123,7 +148,9 @@ Settings settings_for(const Pattern& pattern, const OptionValues& chosen) {
   if (chosen.contains("host-time") && values.contains("callback") && !chosen.contains("callback")) {
     throw BadInput(fmt::format("in {}, --host-time is the time of a callback. Add --callback.", pattern.name));
   }
-  return Settings(std::move(values));
+  Settings settings(std::move(values));
+  if (settings.has("beside")) refuse_unused_beside(settings, chosen);
+  return settings;
 }
 
 void give_each_stream_a_thread(Plan& plan) {

@@ -22,7 +22,7 @@ std::span<const PatternOption> all_pattern_options() {
   static const std::vector<PatternOption> table{
       {"streams", count, "streams, or branches", 1, most_streams - 1},
       {"rounds", count, "times that the work repeats in a pass; for tree, its levels", 1, most_steps},
-      {"count", count, "kernels, copies, tiles, items, turns or roots", 1, 1'000'000},
+      {"count", count, "kernels, copies, tiles, items, turns, roots or jobs", 1, 1'000'000},
       {"bytes", size, "size of a copy or buffer", 1, most_buffer_bytes},
       {"urgent-bytes", size, "size of the urgent copy", 1, gibibyte},
       {"kernel-time", time, "how long each block of a timed kernel runs", 0, longest_step},
@@ -34,6 +34,7 @@ std::span<const PatternOption> all_pattern_options() {
       {"direction", choice, "which way the copies go", 0, 0, {"h2d", "d2h", "d2d"}},
       {"order", choice, "order of issue across streams", 0, 0, {"depth", "breadth", "rotated"}},
       {"stream-kind", choice, "kind of stream", 0, 0, {"non-blocking", "blocking", "legacy", "per-thread"}},
+      {"beside", choice, "the long work that urgent jobs meet", 0, 0, {"kernel", "copy", "host-function"}},
       {"work", choice, "what limits the kernel", 0, 0, {"memory", "compute"}},
       {"registers", choice, "one load in flight a thread, or many", 0, 0, {"few", "many"}},
       {"divergent", flag, "neighbouring threads take different branches"},

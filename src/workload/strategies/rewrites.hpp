@@ -51,5 +51,6 @@ Rewrites rewrite_prefetch(const Plan& plan);
 Rewrites rewrite_device_launch(const Plan& plan);
 Rewrites rewrite_work_queue(const Plan& plan);
 Rewrites rewrite_resize(const Plan& plan);
+Rewrites rewrite_priority(const Plan& plan);
 
 }  // namespace dispatchprobe::workload
