@@ -39,7 +39,7 @@ double kernel_ns(const Kernel& kernel, const Gpu& gpu) {
   const double grid = kernel.grid == fill_the_gpu ? resident : kernel.grid;
   if (kernel.whole_launch) return static_cast<double>(kernel.duration);
   if (kernel.body == Body::timed)
-    return std::max(grid * start_block_ns, std::ceil(grid / resident) * static_cast<double>(kernel.duration));
+    return std::max(kernel.grid * start_block_ns, std::ceil(grid / resident) * static_cast<double>(kernel.duration));
 
   const double threads = std::min(grid, resident) * kernel.block;
   const auto bytes = static_cast<double>(kernel.writes[0].bytes);

@@ -130,7 +130,8 @@ TEST_F(Run, UrgentJobsAreJudgedByTheirP99) {
 
 TEST_F(Run, OnlyClocksThatEndAJobAreCountedApart) {
   const auto jobs_with = [&](const std::string& key) {
-    write_file(path("jobs.toml"), R"(steps = [{ do = "repeat", times = 3, steps = [{ do = "start-clock" },
+    write_file(path("jobs.toml"), R"(format = 1
+        step = [{ do = "repeat", times = 3, steps = [{ do = "start-clock" },
         { do = "kernel", time = "1us" }, { do = "sync" }, { do = "stop-clock")" +
                                       key + " }] }]");
     return trial_in(run({"--workload", path("jobs.toml"), "--strategy", "none", "--format", "json"}), "baseline")
