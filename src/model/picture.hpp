@@ -65,7 +65,7 @@ struct Picture {
     std::string name;
     std::uint32_t depth = 0;
     Nanos gpu_ns = 0;
-    Nanos idle_ns = 0;  // the GPU waited for work that was issued here
+    Nanos idle_ns = 0;  // the GPU was idle while the host was here, or while work issued here was on its way
     std::int64_t samples = 0;
   };
 

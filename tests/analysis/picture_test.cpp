@@ -141,28 +141,81 @@ TEST(Picture, SaysWhatItLeavesOut) {
   expect_tidy_rows(report);
 }
 
-TEST(Picture, BooksWorkAndIdleTimeToTheRangesThatIssueIt) {
+// By path, as "step;load;decode".
+std::map<std::string, Picture::Flame> flames_by_path(const Trace& trace) {
+  const Report report = analysis::analyze(trace, {.whole = true, .picture = true});
+  std::map<std::string, Picture::Flame> flames;
+  std::vector<std::string> open;
+  for (const Picture::Flame& flame : report.picture->flames) {
+    open.resize(flame.depth);
+    open.push_back(flame.depth > 1 ? open.back() + ";" + flame.name : flame.name);
+    flames[open.back()] = flame;
+  }
+  return flames;
+}
+
+TEST(Picture, BooksWorkToItsIssuerAndIdleTimeToWhatTheHostDidThen) {
   Program program;
+  program.kernel(1, 1_us);
   repeat(5, [&](Index step) {
     program.range("step " + std::to_string(step), [&] {
       program.range("load", [&] {
         program.host(5_ms);
-        program.kernel(1, 1_ms, {.name = "decode"});
+        program.call("cudaHostAlloc", 2_ms);
       });
       program.range("train", [&] { program.kernel(1, 3_ms, {.name = "learn"}); });
       program.sync_device();
     });
   });
-  const Report report = analysis::analyze(program.finish(), {.whole = true, .picture = true});
-  const std::vector<Picture::Flame>& flames = report.picture->flames;
-  std::vector<std::string> names;
-  names.reserve(flames.size());
-  for (const Picture::Flame& flame : flames) names.push_back(std::string(flame.depth, '>') + flame.name);
-  ASSERT_THAT(names, testing::ElementsAre("all", ">step #", ">>load", ">>>decode", ">>train", ">>>learn"));
-  EXPECT_EQ(flames[0].gpu_ns, 20_ms);
-  EXPECT_EQ(flames[4].gpu_ns, 15_ms);
-  EXPECT_GE(flames[2].idle_ns, 20_ms);
-  EXPECT_LT(flames[4].idle_ns, 1_ms);
+  const auto flames = flames_by_path(program.finish());
+  EXPECT_EQ(flames.at("step #;train;learn").gpu_ns, 15_ms);
+  EXPECT_LT(flames.at("step #;train").idle_ns, 100_us);
+  EXPECT_NEAR(share_of(flames.at("step #;load;[host code]").idle_ns, 25_ms), 1, 0.01);
+  EXPECT_EQ(flames.at("step #;load;[cudaHostAlloc]").idle_ns, 10_ms);
+}
+
+TEST(Picture, SharesIdleTimeAmongTheLinesThatWereSampledInIt) {
+  Program program;
+  program.kernel(1, 1_us);
+  program.sync_device();
+  const Nanos start = program.now();
+  program.host(8_ms);
+  program.kernel(1, 1_ms);
+  Trace trace = program.finish();
+  const auto name = static_cast<NameId>(trace.names.size());
+  trace.names.insert(trace.names.end(), {"decode(char const*)", "/src/app/input.cpp"});
+  trace.stacks = {{{name, name + 1, 12}}, {{name, name + 1, 40}}};
+  trace.host_samples = {{start + 1_ms, 0, 0}, {start + 3_ms, 0, 0}, {start + 5_ms, 0, 0}, {start + 7_ms, 0, 1}};
+  trace.sleeps = {{start + 6_ms, start + 8_ms, 0}};
+  const auto flames = flames_by_path(trace);
+  EXPECT_EQ(flames.at("decode (input.cpp:12);[host code]").idle_ns, 6_ms);
+  EXPECT_EQ(flames.at("decode (input.cpp:40);[asleep]").idle_ns, 2_ms);
+}
+
+Nanos length_of_example(const Report& report, const std::string& code) {
+  const auto exhibit = std::ranges::find(report.picture->exhibits, code, &Picture::Exhibit::code);
+  if (exhibit == report.picture->exhibits.end()) throw std::runtime_error("no example of " + code);
+  return exhibit->subject.value().start - exhibit->start;
+}
+
+TEST(Picture, ShowsALateLaunchAndNotTheHostStallBeforeTheLaunches) {
+  const Program program = Program().passes(12, [](Program& one) {
+    one.host(2_ms);
+    repeat(500, [&](Index) { one.kernel(1, 1_us); });
+  });
+  EXPECT_LT(length_of_example(pictured(program.finish()), "launch-bound"), 10_us);
+}
+
+TEST(Picture, ShowsAUsualWaitAndNotTheOneBeforeARarePause) {
+  int turn = 0;
+  const Program program = Program().passes(12, [&](Program& one) {
+    repeat(20, [&](Index) {
+      one.kernel(1, 100_us);
+      one.sync(1);
+      one.host(++turn == 130 ? 3_ms : 80_us);
+    });
+  });
+  EXPECT_LT(length_of_example(pictured(program.finish()), "sync-stall"), 300_us);
 }
 
 }  // namespace

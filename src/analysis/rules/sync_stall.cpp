@@ -15,6 +15,7 @@ struct Stops {
   Tally idle;         // of the device, from a wait's release until the thread's next work starts
   Nanos host_ns = 0;  // the part of that in which the thread did its own work
   std::map<NameId, Tally> by_call;
+  std::vector<std::pair<Nanos, Index>> each;  // its idle time and its step
   std::vector<Index> calls;
 };
 
@@ -44,6 +45,7 @@ Stops find_stops(const Subject& subject) {
       const Nanos idle = idle_after(subject, wait, step);
       stops.idle.add(stop.step, idle, graph.iteration_of(wait));
       stops.by_call[graph.trace.calls[wait.call].name].add(stop.step, idle);
+      stops.each.emplace_back(idle, stop.step);
       stops.host_ns += std::min(idle, stop.host_ns);
       stops.calls.push_back(wait.call);
       stop = {};
@@ -70,7 +72,13 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
 
   const auto costliest =
       std::ranges::max_element(stops.by_call, {}, [](const auto& entry) { return entry.second.total_ns; });
-  const Step& wait = graph.steps[costliest->second.worst];
+  // The costliest wait that comes in every other step at least: a rarer one precedes some other pause.
+  std::erase_if(stops.each, [&](const auto& stop) {
+    return graph.trace.calls[graph.steps[stop.second].call].name != costliest->first;
+  });
+  const auto rarer = static_cast<std::ptrdiff_t>(std::min(stops.each.size(), graph.window.iterations()) / 2);
+  std::ranges::nth_element(stops.each, stops.each.begin() + rarer, std::greater());
+  const Step& wait = graph.steps[stops.each.begin()[rarer].second];
   Diagnosis found{.headline = "The host keeps waiting for the GPU, and then the GPU for the host.",
                   .evidence = evidence_of(stops.idle, span_of(wait)),
                   .strategy = StrategyId::defer_sync,
