@@ -18,6 +18,8 @@ Command diff_command() {
                   html_option(request->output),
                   {"--fail-slower", "PERCENT", "Exit with 1 if a step has become slower by more than this",
                    [request](const std::string& text) { request->fail_slower_percent = jobs::parse_percent(text); }},
+                  {"--fail-p99", "PERCENT", "Exit with 1 if the steps' p99 latency has grown by more than this",
+                   [request](const std::string& text) { request->fail_p99_percent = jobs::parse_percent(text); }},
                   fail_on_option(request->fail_on)},
       .run = running(jobs::diff, request)};
   add_window_options(command, request->window);

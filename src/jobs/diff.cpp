@@ -13,8 +13,9 @@ namespace dispatchprobe::jobs {
 
 void diff(const DiffRequest& request) {
   if (is_check_result(request.before) || is_check_result(request.after)) {
-    if (request.fail_slower_percent || !request.fail_on.empty())
-      throw BadInput("--fail-slower and --fail-on are for recordings. To gate on a check, use 'check --baseline'.");
+    if (request.fail_slower_percent || request.fail_p99_percent || !request.fail_on.empty())
+      throw BadInput(
+          "--fail-slower, --fail-p99 and --fail-on are for recordings. To gate on a check, use 'check --baseline'.");
     for (const auto& file : {request.before, request.after}) {
       if (!std::filesystem::is_regular_file(file) || is_check_result(file)) continue;
       throw BadInput(fmt::format(
@@ -31,9 +32,8 @@ void diff(const DiffRequest& request) {
   print(request.output.format == Format::json ? report::render_json(comparison)
                                               : report::render_text(comparison, stdout_style(request.output)));
   page.write(comparison, before, after);
-  if (request.fail_slower_percent) {
-    enforce_fail_slower(*request.fail_slower_percent, comparison.untraced_ns.before, comparison.untraced_ns.after);
-  }
+  if (request.fail_slower_percent) enforce_fail_slower(*request.fail_slower_percent, comparison);
+  if (request.fail_p99_percent) enforce_fail_p99(*request.fail_p99_percent, comparison);
   enforce_fail_on(request.fail_on, after);
 }
 

@@ -15,6 +15,7 @@ struct DiffRequest {
   analysis::Options window;  // for both
   Output output;
   std::optional<double> fail_slower_percent;
+  std::optional<double> fail_p99_percent;
   FailOn fail_on;  // judges `after` alone
 };
 

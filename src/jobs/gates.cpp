@@ -20,6 +20,20 @@ bool trips_gate(const Finding& finding, std::string_view condition) {
   return condition == finding.code || condition == name_of(finding.level);
 }
 
+void enforce_limit(std::string_view gate, double percent, const Comparison& comparison,
+                   const std::optional<Sides<Nanos>>& times) {
+  const auto fail = [&](const std::string& why) {
+    return Failure(ExitCode::gate_failed, fmt::format("{} {}: {}", gate, percent, why));
+  };
+  if (!comparison.mismatch.empty()) throw fail("the steps cannot be matched. " + comparison.mismatch);
+  if (!times)
+    throw fail("both sides need the latencies of a program's steps. Name a step with --range, or use --fail-slower.");
+  const double slower = 100 * share_of(times->after - times->before, times->before);
+  if (slower <= percent) return;
+  throw fail(fmt::format("{} became {}, which is {:.1f}% slower.", format_duration(times->before),
+                         format_duration(times->after), slower));
+}
+
 }  // namespace
 
 FailOn parse_fail_on(std::string_view list) {
@@ -46,11 +60,12 @@ double parse_percent(std::string_view text) {
   throw BadInput(fmt::format("'{}' is not a percentage. Write a number that is 0 or more, as in 5 or 2.5.", text));
 }
 
-void enforce_fail_slower(double percent, Nanos before, Nanos after) {
-  const double slower = 100 * share_of(after - before, before);
-  if (slower <= percent) return;
-  throw Failure(ExitCode::gate_failed, fmt::format("--fail-slower {}: {} became {}, which is {:.1f}% slower.", percent,
-                                                   format_duration(before), format_duration(after), slower));
+void enforce_fail_slower(double percent, const Comparison& comparison) {
+  enforce_limit("--fail-slower", percent, comparison, comparison.compared_ns());
+}
+
+void enforce_fail_p99(double percent, const Comparison& comparison) {
+  enforce_limit("--fail-p99", percent, comparison, comparison.p99_ns());
 }
 
 void enforce_fail_on(const FailOn& fail_on, const Report& report) {

@@ -13,10 +13,13 @@ Json work_json(const StepWork& work) {
           {"copied_bytes", or_null(work.copied_bytes)}};
 }
 
-Json side_json(const std::string& file, Nanos untraced_ns, UntracedBasis basis, const StepWork* work) {
+Json side_json(const std::string& file, Nanos untraced_ns, UntracedBasis basis,
+               const std::optional<Percentiles>& latency, const StepWork* work) {
   return {{"file", file},
           {"iteration_ns", untraced_ns},
           {"untraced_basis", name_of(basis)},
+          {"p50_ns", latency ? Json(latency->p50_ns) : Json()},
+          {"p99_ns", latency ? Json(latency->p99_ns) : Json()},
           {"work", work ? work_json(*work) : Json()}};
 }
 
@@ -45,10 +48,13 @@ std::string render_json(const Comparison& comparison) {
   const auto& work = comparison.work;
   Json json = json_document("dispatchprobe.diff/1");
   json["before"] = side_json(comparison.file.before, comparison.untraced_ns.before, comparison.basis.before,
-                             work ? &work->before : nullptr);
+                             comparison.latency.before, work ? &work->before : nullptr);
   json["after"] = side_json(comparison.file.after, comparison.untraced_ns.after, comparison.basis.after,
-                            work ? &work->after : nullptr);
-  json["speedup"] = comparison.speedup;
+                            comparison.latency.after, work ? &work->after : nullptr);
+  json["comparable"] = comparison.mismatch.empty();
+  json["why_not_comparable"] = text_or_null(comparison.mismatch);
+  json["paced"] = comparison.paced;
+  json["speedup"] = or_null(comparison.speedup);
   json["same_work"] = work ? Json(comparison.work_changes.empty()) : Json();
   json["work_changes"] = comparison.work_changes;
   json["ledger"] = array_of(comparison.ledger, ledger_change_json);

@@ -67,7 +67,8 @@ struct Card {
   std::vector<Paragraph> remarks;
   std::optional<Fate> fate;  // in a comparison
   std::optional<Picture::Exhibit> exhibit;
-  std::size_t picture = 0;  // of the page's timeline: the one that holds the exhibit
+  std::size_t picture = 0;                          // of the page's timeline: the one that holds the exhibit
+  std::optional<Picture::Exhibit> earlier_exhibit;  // in a comparison, of the same finding in the first picture
 };
 
 // Lines of symbols, made for the style's width. A page leaves them out.

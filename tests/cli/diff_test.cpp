@@ -25,6 +25,47 @@ TEST_F(Diff, FailsOnlyPastTheAllowedSlowdown) {
   EXPECT_TRUE(ends_with(0, "", {"diff", after, before, "--fail-slower", "0"}));
 }
 
+TEST_F(Diff, FailsOnlyPastTheAllowedGrowthOfTheP99) {
+  const std::string before = write("before.json", healthy_chain);
+  const std::string after = write("after.json", Chain{.kernel_us = 2200, .launch_every_us = 12});
+  EXPECT_TRUE(ends_with(1, "--fail-p99 9: ", {"diff", before, after, "--fail-p99", "9"}));
+  const auto json = json_from({"diff", before, after, "--fail-p99", "11"});
+  EXPECT_EQ(json.at("comparable"), true);
+  EXPECT_NEAR(json.at("after").at("p99_ns").get<double>(), 44e6, 0.2e6);
+  EXPECT_TRUE(ends_with(1, "latencies", {"diff", before, after, "--whole", "--fail-p99", "50"}));
+}
+
+TEST_F(Diff, FailsEveryGateOnTimeWhereTheStepsCannotBeMatched) {
+  const std::string before = write("before.json", healthy_chain);
+  const std::string other = fixture("traces/sync-stall.dprobe").string();
+  const auto json = json_from({"diff", before, other});
+  EXPECT_EQ(json.at("comparable"), false);
+  EXPECT_EQ(json.at("speedup"), nullptr);
+  for (const char* gate : {"--fail-slower", "--fail-p99"})
+    EXPECT_TRUE(ends_with(1, "cannot be matched", {"diff", before, other, gate, "1000"}));
+}
+
+TEST_F(Diff, ComparesOrdinaryProgramsLikeWithLike) {
+  if (!corpus() || !std::filesystem::exists(*corpus() / "../cases"))
+    GTEST_SKIP() << "the corpus has no cases beside it";
+  const auto diff = [](const std::string& before, const std::string& after) {
+    const auto file = [](const std::string& name) { return (*corpus() / "../cases" / name).string(); };
+    return json_from({"diff", file(before), file(after)});
+  };
+  const auto growth = [](const nlohmann::json& json, const char* field) {
+    return json.at("after").at(field).get<double>() / json.at("before").at(field).get<double>();
+  };
+  const auto cameras = diff("recorded/cameras.dprobe", "recorded/cameras-kernel-hog.dprobe");
+  EXPECT_NEAR(growth(cameras, "p50_ns"), 1, 0.15);
+  EXPECT_GT(growth(cameras, "p99_ns"), 4);
+  EXPECT_NEAR(diff("recorded/server.dprobe", "recorded/server-slow.dprobe").at("speedup"), 12.5 / 32.8, 0.06);
+  EXPECT_NEAR(diff("recorded/masks.dprobe", "recorded/masks-fixed.dprobe").at("speedup"), 4474.0 / 939, 1);
+  EXPECT_NEAR(growth(diff("recorded/accumulation.dprobe", "recorded/accumulation-tidied.dprobe"), "iteration_ns"), 1,
+              0.15);
+  EXPECT_NEAR(diff("made-up/shrinking-loop-before.json.gz", "made-up/shrinking-loop-after.json.gz").at("speedup"), 3.14,
+              0.1);
+}
+
 TEST_F(Diff, JudgesOnlyTheLaterRecordingsFindings) {
   const std::string starved = write("starved.json", starved_chain);
   const std::string healthy = write("healthy.json", healthy_chain);

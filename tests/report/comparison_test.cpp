@@ -11,9 +11,11 @@ namespace {
 
 using test::fixed_report;
 using test::launch_bound_report;
+using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::Not;
 
 Comparison compared(const Report& before, const Report& after) {
   return analysis::compare({"old", "new"}, before, after);
@@ -21,7 +23,7 @@ Comparison compared(const Report& before, const Report& after) {
 
 TEST(Comparison, SeesAFix) {
   const Comparison result = compared(launch_bound_report(), fixed_report());
-  EXPECT_DOUBLE_EQ(result.speedup, 4);
+  EXPECT_DOUBLE_EQ(result.speedup.value(), 4);
   EXPECT_THAT(result.work_changes, IsEmpty());
   EXPECT_EQ(result.ledger.at(0).cause, Cause::launch);
   EXPECT_EQ(result.ledger.at(0).ns.before, 6 * millisecond);
@@ -49,16 +51,17 @@ TEST(Comparison, IgnoresHowLongEachRecordingRan) {
   window.untraced_ns *= 3;
   longer.totals.kernels = window.kernels *= 3;
   const Comparison result = compared(launch_bound_report(), longer);
-  EXPECT_DOUBLE_EQ(result.speedup, 1);
+  EXPECT_DOUBLE_EQ(result.speedup.value(), 1);
   EXPECT_THAT(result.work_changes, IsEmpty());
 }
 
 TEST(Comparison, ComparesLikeWithLikeWhereTheSameWorkIsCutDifferently) {
   Report finer = launch_bound_report();
   finer.windows.front().iterations = 10'000;
+  finer.windows.front().chosen_by = "repeating operations";
   const Comparison result = compared(finer, fixed_report());
-  EXPECT_DOUBLE_EQ(result.speedup, 4);
-  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("1,000 kernels on both sides")));
+  EXPECT_DOUBLE_EQ(result.speedup.value(), 4);
+  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("1,000 steps of old are set against one")));
 }
 
 TEST(Comparison, DoesNotExplainAwayAnIterationThatDoesMore) {
@@ -66,8 +69,101 @@ TEST(Comparison, DoesNotExplainAwayAnIterationThatDoesMore) {
   doubled.windows.front().untraced_ns *= 2;
   doubled.totals.kernels = doubled.windows.front().kernels *= 2;
   const Comparison result = compared(fixed_report(), doubled);
-  EXPECT_DOUBLE_EQ(result.speedup, 0.5);
+  EXPECT_DOUBLE_EQ(result.speedup.value(), 0.5);
   EXPECT_THAT(result.work_changes, ElementsAre("Kernels went from 1,000 to 2,000."));
+}
+
+struct Loop {
+  std::int64_t steps = 0;
+  const char* kernel = "";
+  std::uint64_t launches = 0;  // this and the times are of a step
+  Nanos kernel_ms = 0;
+  Nanos step_ms = 0;
+  const char* chosen_by = "repeating operations";
+};
+
+Report report_of(const Loop& loop) {
+  Report report = fixed_report();
+  Window& window = report.windows.front();
+  window.iterations = loop.steps;
+  window.chosen_by = loop.chosen_by;
+  report.totals.kernels = window.kernels = loop.launches * static_cast<std::uint64_t>(loop.steps);
+  window.kernel_ns = loop.kernel_ms * millisecond * loop.steps;
+  window.untraced_ns = loop.step_ms * millisecond * loop.steps;
+  window.ledger = {{Cause::kernel, window.kernel_ns}, {Cause::host, window.untraced_ns - window.kernel_ns}};
+  report.top_kernels = {{loop.kernel, window.kernels, window.kernel_ns}};
+  report.steps = StepFigures{.name = "step"};
+  const Nanos time = loop.step_ms * millisecond;
+  report.steps->latency = {time, time, time, time};
+  for (std::int64_t step = 0; step < loop.steps; ++step) report.steps->all.push_back({step * time, time});
+  return report;
+}
+
+std::optional<double> speedup_between(const Loop& before, const Loop& after) {
+  const std::optional<double> forward = compared(report_of(before), report_of(after)).speedup;
+  const std::optional<double> back = compared(report_of(after), report_of(before)).speedup;
+  EXPECT_EQ(forward.has_value(), back.has_value());
+  if (forward && back) {
+    EXPECT_DOUBLE_EQ(*forward * *back, 1);
+  }
+  return forward;
+}
+
+TEST(Comparison, MatchesStepsThroughAFixThatReplacesTheKernels) {
+  EXPECT_EQ(speedup_between({40, "mask", 200, 8, 40}, {39, "sort", 10, 2, 10}), 4) << "as many steps";
+  EXPECT_EQ(speedup_between({40, "add", 200, 8, 40}, {150, "fused", 10, 7, 10}), 4) << "as much kernel time";
+  EXPECT_EQ(speedup_between({40, "gemm", 32, 8, 40}, {150, "gemm", 1, 7, 10}), 4) << "one batched launch";
+  EXPECT_EQ(speedup_between({40, "add", 200, 8, 40, "range 'a'"}, {7, "fused", 10, 2, 10, "range 'a'"}), 4);
+}
+
+TEST(Comparison, SetsMicroBatchesAgainstTheStepThatTheyMakeUp) {
+  const Loop micro_batches{100, "gemm", 50, 20, 30};
+  const Loop steps{10, "gemm", 200, 80, 100};
+  EXPECT_EQ(speedup_between(micro_batches, steps), 1.2);
+  EXPECT_EQ(speedup_between(micro_batches, {25, "fused", 9, 80, 100}), 1.2) << "the same kernel time in all";
+  const Comparison result = compared(report_of(micro_batches), report_of(steps));
+  EXPECT_EQ(result.latency.before.value().p99_ns, 120 * millisecond);
+  EXPECT_EQ(result.ledger.at(0).ns.before, 40 * millisecond);
+  EXPECT_THAT(result.work_changes, IsEmpty());
+}
+
+TEST(Comparison, TrustsARangeOverAShorterCaptureOfLongerSteps) {
+  EXPECT_EQ(speedup_between({40, "gemm", 50, 10, 10, "range 'a'"}, {20, "gemm", 100, 20, 20, "range 'a'"}), 0.5);
+}
+
+TEST(Comparison, GivesNoVerdictOnStepsThatNothingMatches) {
+  EXPECT_FALSE(speedup_between({100, "gemm", 5, 2, 3}, {10, "gemm", 5, 20, 21})) << "slower, or larger batches";
+  const Comparison result = compared(report_of({40, "mask", 200, 8, 40}), report_of({7, "solve", 10, 2, 10}));
+  EXPECT_FALSE(result.speedup);
+  EXPECT_THAT(result.ledger, IsEmpty());
+  EXPECT_THAT(render_text(result, {}), AllOf(HasSubstr("No verdict"), HasSubstr("--range"), Not(HasSubstr("as fast"))));
+}
+
+// A frame comes every 10 ms.
+Report paced_report(Nanos p50_us, Nanos p99_us) {
+  Report report = report_of({300, "detect", 4, 1, 10});
+  report.steps->name = "frame";
+  report.steps->paced = true;
+  report.steps->latency = {.p50_ns = p50_us * microsecond, .p99_ns = p99_us * microsecond};
+  return report;
+}
+
+TEST(Comparison, JudgesAPacedProgramByItsLatency) {
+  const Comparison result = compared(paced_report(2000, 3000), paced_report(6000, 9000));
+  EXPECT_DOUBLE_EQ(result.speedup.value(), 1.0 / 3);
+  EXPECT_THAT(render_text(result, {}), HasSubstr("2.00 ms → 6.00 ms a frame at p50: 3.0× as long."));
+}
+
+TEST(Comparison, ShowsARareSlowStepInTheVerdict) {
+  EXPECT_THAT(render_text(compared(paced_report(500, 1000), paced_report(500, 5000)), {}),
+              HasSubstr("500 µs → 500 µs a frame at p50, but 1.00 ms → 5.00 ms at p99: 5.0× as long."));
+}
+
+TEST(Comparison, SaysWhereTheTracerTurnsTheChangeRound) {
+  Report before = report_of({10, "gemm", 5, 2, 10});
+  before.windows.front().ledger.push_back({Cause::tracer, 50 * millisecond});
+  EXPECT_THAT(render_text(compared(before, report_of({10, "gemm", 5, 2, 11})), {}),
+              AllOf(HasSubstr("10% slower"), HasSubstr("With the tracer's cost")));
 }
 
 TEST(Comparison, CountsCopiesByTheirBytes) {
@@ -95,7 +191,7 @@ TEST(Comparison, ListsOnlyTheFactsThatBothMachinesGiveAndThatDiffer) {
 
 TEST(Comparison, UsesTheMeasuredPassOfARunEvenWithoutItsRecording) {
   const Comparison result = compared(test::with_trials({}, {}), fixed_report());
-  EXPECT_DOUBLE_EQ(result.speedup, 4);
+  EXPECT_DOUBLE_EQ(result.speedup.value(), 4);
   EXPECT_FALSE(result.work);
 }
 

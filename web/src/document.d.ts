@@ -58,6 +58,8 @@ export interface Exhibit {
   end: number;
   blocker: Place | null;
   subject: Place | null;
+  /** In a diff: the other side's example of the same finding. */
+  counterpart?: Exhibit;
 }
 
 export interface Finding {
@@ -116,7 +118,7 @@ export interface Lane {
 }
 
 export interface Picture {
-  /** The time that the axis shows as 0. */
+  /** The time that the axis shows as 0. In a diff, the scene moves it to set two examples side by side. */
   origin: number;
   window: Span;
   focus: Span;

@@ -37,6 +37,14 @@ export class Marks {
     }
   }
 
+  /** @param {number} ns */
+  shift(ns) {
+    for (let mark = 0; mark < this.length; ++mark) {
+      this.start[mark] += ns;
+      this.end[mark] += ns;
+    }
+  }
+
   /**
    * The first bar that ends at this time or later; the length where none does.
    * @param {number} time

@@ -41,14 +41,14 @@ export class Painter {
     pen.fillStyle = this.colours.rule;
     for (const x of this.#paintAxis()) pen.fillRect(Math.round(x), 0, 1, scene.height);
     pen.font = `11px ${this.font}`;
-    if (scene.exhibit) this.#paintEvidenceBand(scene.exhibit);
+    for (const exhibit of scene.exhibits) this.#paintEvidenceBand(exhibit);
     for (const track of scene.tracks) for (const row of track.rows) this.#paintRow(row);
     if (scene.selected && !scene.hidden.has(scene.selected.row.lane.kind)) {
       const { row, mark } = scene.selected;
       this.#outline(row, row.marks.start[mark], row.marks.end[mark]);
     }
     this.#paintLabels();
-    if (scene.exhibit) this.#paintExhibit(scene.exhibit);
+    for (const exhibit of scene.exhibits) this.#paintExhibit(exhibit);
   }
 
   /** Returns where its ticks are. Deep in a zoom they count from a round time, which the margin gives. */

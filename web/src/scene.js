@@ -47,14 +47,43 @@ export class Scene {
         return { lane, rows, top: 0, height: 0 };
       }),
     );
-    /** @type {(part: "window" | "focus") => Span} */
-    const across = (part) => [
-      Math.min(...pictures.map((picture) => picture[part][0] - picture.origin)),
-      Math.max(...pictures.map((picture) => picture[part][1] - picture.origin)),
+    this.usualOrigins = pictures.map(({ origin }) => origin);
+    this.showTypicalStep();
+  }
+
+  get whole() {
+    return this.#across("window");
+  }
+
+  /** The one that is presented, and the other side's example of the same finding. */
+  get exhibits() {
+    return [this.exhibit, this.exhibit?.counterpart].flatMap((exhibit) => (exhibit ? [exhibit] : []));
+  }
+
+  /**
+   * @param {"window" | "focus"} part
+   * @returns {Span}
+   */
+  #across(part) {
+    return [
+      Math.min(...this.pictures.map((picture) => picture[part][0] - picture.origin)),
+      Math.max(...this.pictures.map((picture) => picture[part][1] - picture.origin)),
     ];
-    this.whole = across("window");
-    this.focus = across("focus");
-    this.frame(this.focus);
+  }
+
+  /** @param {number[]} origins for each picture, the time that the axis is to show as 0 */
+  #align(origins) {
+    this.pictures.forEach((picture, side) => {
+      const ns = picture.origin - origins[side];
+      picture.origin = origins[side];
+      const tracks = ns === 0 ? [] : this.allTracks.filter(({ lane }) => picture.lanes.includes(lane));
+      for (const { marks } of tracks.flatMap(({ rows }) => rows)) marks.shift(ns);
+    });
+  }
+
+  showTypicalStep() {
+    this.#align(this.usualOrigins);
+    this.frame(this.#across("focus"));
   }
 
   layOut() {
@@ -194,10 +223,17 @@ export class Scene {
   }
 
   /**
-   * Zooms to the exhibit, and shows any hidden lanes that it is in.
+   * Zooms to the exhibit, and shows any hidden lanes that it is in. In a diff, the other side is moved so that its
+   * own example of the finding, or else its typical step, begins at the same place.
    * @param {Exhibit} exhibit
    */
   present(exhibit) {
+    const other = exhibit.counterpart;
+    if (this.pictures.length > 1) {
+      this.#align(
+        this.pictures.map(({ focus }, side) => (side === exhibit.picture ? exhibit.start : (other?.start ?? focus[0]))),
+      );
+    }
     const { origin } = this.pictures[exhibit.picture];
     const places = [exhibit.blocker, exhibit.subject].flatMap((place) => (place ? [this.locate(exhibit, place)] : []));
     for (const { lane } of places) this.hidden.delete(lane.kind);
@@ -208,7 +244,7 @@ export class Scene {
       Math.max(place.start, Math.min(place.end, start - reach)),
       Math.min(place.end, Math.max(place.start, end + reach)),
     ]);
-    this.frame([Math.min(start, ...times), Math.max(end, ...times)], 0.6);
+    this.frame([Math.min(start, ...times), Math.max(end, other ? other.end - other.start : end, ...times)], 0.6);
     this.exhibit = exhibit;
     this.selected = places.at(-1)?.pick ?? null;
   }

@@ -117,7 +117,8 @@ export class TimelineView {
         return found && (found.pick ? `${found.lane.label}'s ${scene.describe(found.pick)[0]}` : found.lane.label);
       });
       const where = blocker ? `: ${blocker} holds up ${subject}` : subject ? `: ${subject}` : "";
-      parts.splice(0, 2, exhibit.code + where, `the shaded time is ${duration(exhibit.end - exhibit.start)}`);
+      const [own, other] = scene.exhibits.map(({ start, end }) => duration(end - start));
+      parts.splice(0, 2, exhibit.code + where, `the shaded time is ${own}${other ? `, and was ${other} before` : ""}`);
     }
     const text = parts.join(" · ") || "Click a bar or a finding to have it described here.";
     if (this.#status.textContent !== text) this.#status.textContent = text; // or a screen reader would repeat it
@@ -143,7 +144,7 @@ export class TimelineView {
     return html(
       "div",
       { class: "toolbar" },
-      button("Typical step", () => this.#update(() => scene.frame(scene.focus))),
+      button("Typical step", () => this.#update(() => scene.showTypicalStep())),
       button("Zoom to all", () => this.#update(() => scene.frame(scene.whole))),
       button("−", () => this.#update(() => scene.zoom(0.5)), { "aria-label": "Zoom out" }),
       button("+", () => this.#update(() => scene.zoom(2)), { "aria-label": "Zoom in" }),
@@ -256,7 +257,7 @@ export class TimelineView {
       [["arrowright", "d"], () => scene.pan(scene.length / 8)],
       [["+", "=", "w"], () => scene.zoom(1.5)],
       [["-", "s"], () => scene.zoom(1 / 1.5)],
-      [["0"], () => scene.frame(scene.focus)],
+      [["0"], () => scene.showTypicalStep()],
       [["arrowup"], () => step(-1, 0)],
       [["arrowdown"], () => step(1, 0)],
       [["p"], () => step(0, -1)],

@@ -274,6 +274,12 @@ test("a fixed finding leads to the earlier of two recordings", () =>
     assert.match(await status(page), /^copy-queue-blocking: stream \d+'s upload .* holds up/);
   }));
 
+test("a finding that remains has an example on both sides", () =>
+  visit(pageOf(["diff", recording("readback"), recording("converge")]), async (page) => {
+    await page.locator(".finding", { hasText: "sync-stall" }).first().getByRole("button").click();
+    assert.match(await status(page), /^sync-stall: .* the shaded time is .*, and was .* before/);
+  }));
+
 test("names stay text", () =>
   visit(pageOf(["analyze", writeLoop("<b>&.json", hostileName, 8)]), async (page) => {
     assert.match(await page.locator(".masthead").innerText(), /<b>&\.json/);

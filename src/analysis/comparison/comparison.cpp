@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <span>
 
+#include "analysis/comparison/step_matching.hpp"
 #include "base/error.hpp"
+#include "base/statistics.hpp"
 #include "model/described.hpp"
 
 namespace dispatchprobe::analysis {
@@ -39,20 +42,21 @@ Side side_of(const std::string& file, const Report& report) {
   return side;
 }
 
-// A fix can change what repeats: take the sync out of an inner loop, and the outer one becomes the iteration. Where two
-// recordings hold the same kernels in all but are cut differently, the coarser cut serves for both.
-bool match_iterations(Side& before, Side& after) {
-  constexpr double same_count = 0.05;
-  constexpr double same_cut = 0.25;
-  if (before.timed() || after.timed() || before.window().kernels == 0 || after.window().kernels == 0) return false;
-  const double first = before.each(before.window().kernels);
-  const double second = after.each(after.window().kernels);
-  const bool same_in_all = within(same_count, static_cast<double>(before.report.totals.kernels),
-                                  static_cast<double>(after.report.totals.kernels));
-  if (!same_in_all || within(same_cut, first, second)) return false;
-  Side& finer = first < second ? before : after;
-  finer.iterations = static_cast<double>(finer.window().kernels) / std::max(first, second);
-  return true;
+// Of runs of so many steps. A paced program's waits between them are left out.
+std::optional<Percentiles> latency_of(const Side& side, double together) {
+  if (side.timed() || !side.report.steps || together != std::round(together)) return std::nullopt;
+  const StepFigures& steps = *side.report.steps;
+  const auto count = static_cast<std::size_t>(together);
+  if (steps.all.size() < count) return std::nullopt;
+  if (count == 1) return steps.latency;
+  std::vector<Nanos> times;
+  for (std::size_t first = 0; first + count <= steps.all.size(); first += count) {
+    Nanos time = 0;
+    for (const TimedStep& step : std::span(steps.all).subspan(first, count))
+      time = steps.paced ? time + step.ns : std::max(time, step.start_ns + step.ns - steps.all[first].start_ns);
+    times.push_back(time);
+  }
+  return Percentiles{percentile(times, 50), percentile(times, 90), percentile(times, 99), percentile(times, 100)};
 }
 
 StepWork work_of(const Side& side) {
@@ -167,18 +171,26 @@ std::vector<MachineChange> changes_in_machine(const Report& before, const Report
 }
 
 void compare_windows(Comparison& comparison, Side& before, Side& after) {
-  if (match_iterations(before, after)) {
-    comparison.warnings.push_back(
-        fmt::format("The two recordings repeat differently, so a step here is {} kernels on both sides. Name one "
-                    "with --range.",
-                    format_average(before.each(before.window().kernels))));
-  } else if (before.window().iterations.has_value() != after.window().iterations.has_value()) {
+  const auto [together, mismatch] = match_steps(before.report, after.report);
+  before.iterations /= together.before;
+  after.iterations /= together.after;
+  comparison.mismatch = mismatch;
+  comparison.latency = {latency_of(before, together.before), latency_of(after, together.after)};
+  comparison.paced = comparison.p99_ns() && (is_paced(before.report) || is_paced(after.report));
+  if (together.after > 1) comparison.step = step_noun(before.report);
+  if (together.before != together.after) {
+    comparison.warnings.push_back(fmt::format(
+        "The two recordings repeat differently, so {} steps of {} are set against {} of the other. Name a step with "
+        "--range.",
+        format_average(together.before * together.after),
+        together.after > 1 ? comparison.file.after : comparison.file.before, comparison.step.empty() ? "all" : "one"));
+  } else if (mismatch.empty() && before.window().iterations.has_value() != after.window().iterations.has_value()) {
     comparison.warnings.emplace_back(
         "Only one recording repeats, so one step is set against all of the other. Use --range or --whole.");
   }
   comparison.work = {work_of(before), work_of(after)};
   comparison.work_changes = changes_in_work(*comparison.work, before.report, after.report);
-  comparison.ledger = changes_in_ledger(before, after);
+  if (mismatch.empty()) comparison.ledger = changes_in_ledger(before, after);
   comparison.findings = changes_in_findings(before, after);
 }
 
@@ -191,7 +203,10 @@ Comparison compare(const Sides<std::string>& files, const Report& before, const 
   if (old_side.traced() && new_side.traced()) compare_windows(comparison, old_side, new_side);
   comparison.untraced_ns = {old_side.untraced_ns(), new_side.untraced_ns()};
   comparison.basis = {old_side.basis(), new_side.basis()};
-  comparison.speedup = share_of(std::max<Nanos>(old_side.untraced_ns(), 1), std::max<Nanos>(new_side.untraced_ns(), 1));
+  comparison.steps = {old_side.iterations, new_side.iterations};
+  const Sides<Nanos> times = comparison.compared_ns();
+  if (comparison.mismatch.empty())
+    comparison.speedup = share_of(std::max<Nanos>(times.before, 1), std::max<Nanos>(times.after, 1));
   if (old_side.basis() == UntracedBasis::upper_bound || new_side.basis() == UntracedBasis::upper_bound) {
     comparison.warnings.emplace_back(
         "The profiler's own cost is unknown and is in these times. It falls hardest on the side with more calls.");

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -183,7 +184,11 @@ void add_ledger_bars(Document& document, const std::vector<Shown>& sides) {
     const Window& window = side.report.windows.front();
     // A paced program's time over its steps is the pace of its input. Two sides need one scale, though.
     const bool whole = is_paced(side.report) && sides.size() == 1;
-    const auto shown = [&](Nanos time) { return whole ? time : per_step(time, window); };
+    const auto shown = [&](Nanos time) {
+      if (side.steps > 0) return Nanos{std::llround(static_cast<double>(time) / side.steps)};
+      return whole ? time : per_step(time, window);
+    };
+    const std::string unit = side.steps > 0 ? time_unit(side.step) : whole ? "in all" : time_unit(side.report);
     const auto part_json = [&](const LedgerEntry& entry) {
       return Json{{"cause", name_of(entry.cause)},
                   {"meaning", meaning_of(entry.cause)},
@@ -194,8 +199,7 @@ void add_ledger_bars(Document& document, const std::vector<Shown>& sides) {
     return Json{
         {"label",
          joined({side.name, fmt::format("{} {} along the critical path, as traced. The GPU is busy {} of the time.",
-                                        length, whole ? "in all" : time_unit(side.report),
-                                        format_percent(share_of(window.busy_ns, length_of(window))))},
+                                        length, unit, format_percent(share_of(window.busy_ns, length_of(window))))},
                 ": ")},
         {"parts", array_of(window.ledger, part_json)}};
   };

@@ -14,6 +14,8 @@ namespace dispatchprobe::report::html {
 struct Shown {
   const Report& report;
   std::string name;  // "Before"; empty where it is the only one
+  double steps = 0;  // in a comparison: how many of the matched steps its window holds, and their noun
+  std::string step;
 };
 
 void add_graphic(Document& document, Json data);

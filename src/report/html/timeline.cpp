@@ -132,7 +132,9 @@ void add_timeline(Document& document, const std::vector<Shown>& sides) {
   if (sides.size() == 1) add_clickable_steps(document, sides.front().report);
   add_graphic(document, {{"type", "timeline"}, {"inks", ink_table()}, {"pictures", array_of(sides, picture_of)}});
   if (sides.size() > 1) {
-    document.add(Role::note, {"Both count from the start of a typical step.", Tone::faint});
+    document.add(Role::note, {"Both count from the start of a typical step, or from that of the example shown. A side "
+                              "without the finding shows a typical step beside it.",
+                              Tone::faint});
   } else if (!sides.front().report.picture->strategy.empty()) {
     document.add(Role::note, {"Each step after the fix begins with the recorded one, so the empty space behind it is "
                               "the gain. Traced and predicted times both include the tracer's cost.",

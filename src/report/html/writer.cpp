@@ -101,6 +101,15 @@ Json place_json(const std::optional<Picture::Place>& place) {
   return place ? Json{{"lane", place->lane}, {"start", place->start}, {"end", place->end}} : Json();
 }
 
+Json exhibit_json(const Picture::Exhibit& exhibit, std::size_t picture) {
+  return {{"picture", picture},
+          {"code", exhibit.code},
+          {"start", exhibit.start},
+          {"end", exhibit.end},
+          {"blocker", place_json(exhibit.blocker)},
+          {"subject", place_json(exhibit.subject)}};
+}
+
 struct BlockAsJson {
   Json operator()(const Paragraph& paragraph) const {
     constexpr auto roles =
@@ -124,7 +133,8 @@ struct BlockAsJson {
   }
 
   Json operator()(const Card& card) const {
-    const auto& exhibit = card.exhibit;
+    Json exhibit = card.exhibit ? exhibit_json(*card.exhibit, card.picture) : Json();
+    if (card.exhibit && card.earlier_exhibit) exhibit["counterpart"] = exhibit_json(*card.earlier_exhibit, 0);
     return {{"type", "finding"},
             {"code", card.code},
             {"level", name_of(card.level)},
@@ -133,13 +143,7 @@ struct BlockAsJson {
             {"headline", card.headline},
             {"summary", card.summary},
             {"remarks", array_of(card.remarks, *this)},
-            {"exhibit", !exhibit ? Json()
-                                 : Json{{"picture", card.picture},
-                                        {"code", card.code},
-                                        {"start", exhibit->start},
-                                        {"end", exhibit->end},
-                                        {"blocker", place_json(exhibit->blocker)},
-                                        {"subject", place_json(exhibit->subject)}}}};
+            {"exhibit", std::move(exhibit)}};
   }
 
   Json operator()(const Drawing& /*drawing*/) const { return nullptr; }

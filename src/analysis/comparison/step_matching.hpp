@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "model/comparison.hpp"
+
+namespace dispatchprobe::analysis {
+
+struct StepMatch {
+  Sides<double> together{1, 1};  // how many of each side's own steps make one step of the comparison
+  std::string mismatch;          // why there is no match, with the next step; empty where there is one
+};
+
+// Each report must have a window. Work that does not repeat counts as one step.
+StepMatch match_steps(const Report& before, const Report& after);
+
+}  // namespace dispatchprobe::analysis
