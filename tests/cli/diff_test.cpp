@@ -37,7 +37,7 @@ TEST_F(Diff, FailsOnlyPastTheAllowedGrowthOfTheP99) {
 
 TEST_F(Diff, FailsEveryGateOnTimeWhereTheStepsCannotBeMatched) {
   const std::string before = write("before.json", healthy_chain);
-  const std::string other = fixture("traces/sync-stall.dprobe").string();
+  const std::string other = fixture("traces/callbacks.dprobe").string();
   const auto json = json_from({"diff", before, other});
   EXPECT_EQ(json.at("comparable"), false);
   EXPECT_EQ(json.at("speedup"), nullptr);

@@ -30,7 +30,6 @@ const looks = {
   sync: ["falling", "dark"],
   alloc: ["crossed", "dark"],
   host: ["dotted", "light"],
-  waiting: ["none", "light"],
   waiting: ["dashed", "light"],
   callback: ["dotted", "dark"],
   loading: ["level", "dark"],

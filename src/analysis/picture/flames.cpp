@@ -147,8 +147,9 @@ class FlameTree {
 
   void book_idle(Index parent, std::string_view doing, Nanos time) {
     if (time <= 0) return;
-    const Index leaf = child_of(parent, clipped_name(fmt::format("[{}]", doing)));
-    nodes_[leaf].flame.idle_ns += time;
+    const auto [leaf, is_new] = idle_leaves_.try_emplace({parent, doing});
+    if (is_new) leaf->second = child_of(parent, clipped_name(fmt::format("[{}]", doing)));
+    nodes_[leaf->second].flame.idle_ns += time;
   }
 
   // A sample stands for the part of its range's time that is nearer to it than to another sample.
@@ -198,6 +199,7 @@ class FlameTree {
   std::vector<Node> nodes_{Node{.flame = {.name = "all"}}};
   std::map<std::pair<Index, Index>, Index> callers_;  // by range and stack
   std::map<std::tuple<Index, OperationKind, NameId>, Index> leaves_;
+  std::map<std::pair<Index, std::string_view>, Index> idle_leaves_;
 };
 
 }  // namespace
