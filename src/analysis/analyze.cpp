@@ -29,6 +29,7 @@ Window summary_of(const Graph& graph, const Predictor& predictor, const Coverage
                 .start_ns = part.span.start,
                 .end_ns = part.span.end,
                 .chosen_by = part.chosen_by,
+                .marked = part.marked,
                 .busy_ns = busy.total(),
                 .untraced_ns = part.paced() ? part.span.length() : predictor.untraced(),
                 .untraced_basis = basis,

@@ -61,6 +61,7 @@ struct Window {
   Nanos end_ns = 0;
   std::optional<std::int64_t> iterations;  // absent where the work does not repeat
   std::string chosen_by;                   // "range 'pass'", "repeating operations", "--whole"
+  bool marked = false;                     // the program marks its steps with ranges
   Nanos busy_ns = 0;
   std::uint64_t kernels = 0;  // those that start in it
   Nanos kernel_ns = 0;        // the sum of their durations

@@ -206,6 +206,9 @@ std::string render_text(const Comparison& comparison, const Style& style, const 
   if (document.is_page() && comparison.speedup) html::add_ledger_bars(document, sides);
   document.open();
   document.add_table(ledger_side_by_side(comparison, style.details));
+  if (comparison.paced)
+    document.add(Role::note,
+                 {"These are means, without the waits for input. Work that overlaps counts once.", Tone::faint});
   if (document.is_page()) html::add_timeline(document, sides);
   document.open("Work and machine");
   if (comparison.work) {

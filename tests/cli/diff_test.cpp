@@ -59,7 +59,9 @@ TEST_F(Diff, ComparesOrdinaryProgramsLikeWithLike) {
   EXPECT_NEAR(growth(cameras, "p50_ns"), 1, 0.15);
   EXPECT_GT(growth(cameras, "p99_ns"), 4);
   EXPECT_NEAR(diff("recorded/server.dprobe", "recorded/server-slow.dprobe").at("speedup"), 12.5 / 32.8, 0.06);
-  EXPECT_NEAR(diff("recorded/masks.dprobe", "recorded/masks-fixed.dprobe").at("speedup"), 4474.0 / 939, 1);
+  // 4.8× with no tracer, and 6.1× as traced.
+  EXPECT_THAT(diff("recorded/masks.dprobe", "recorded/masks-fixed.dprobe").at("speedup").get<double>(),
+              testing::AllOf(testing::Gt(4.3), testing::Lt(6.2)));
   EXPECT_NEAR(growth(diff("recorded/accumulation.dprobe", "recorded/accumulation-tidied.dprobe"), "iteration_ns"), 1,
               0.15);
   EXPECT_NEAR(diff("made-up/shrinking-loop-before.json.gz", "made-up/shrinking-loop-after.json.gz").at("speedup"), 3.14,

@@ -58,7 +58,6 @@ TEST(Comparison, IgnoresHowLongEachRecordingRan) {
 TEST(Comparison, ComparesLikeWithLikeWhereTheSameWorkIsCutDifferently) {
   Report finer = launch_bound_report();
   finer.windows.front().iterations = 10'000;
-  finer.windows.front().chosen_by = "repeating operations";
   const Comparison result = compared(finer, fixed_report());
   EXPECT_DOUBLE_EQ(result.speedup.value(), 4);
   EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("1,000 steps of old are set against one")));
@@ -79,14 +78,14 @@ struct Loop {
   std::uint64_t launches = 0;  // this and the times are of a step
   Nanos kernel_ms = 0;
   Nanos step_ms = 0;
-  const char* chosen_by = "repeating operations";
+  bool marked = false;
 };
 
 Report report_of(const Loop& loop) {
   Report report = fixed_report();
   Window& window = report.windows.front();
   window.iterations = loop.steps;
-  window.chosen_by = loop.chosen_by;
+  window.marked = loop.marked;
   report.totals.kernels = window.kernels = loop.launches * static_cast<std::uint64_t>(loop.steps);
   window.kernel_ns = loop.kernel_ms * millisecond * loop.steps;
   window.untraced_ns = loop.step_ms * millisecond * loop.steps;
@@ -113,7 +112,7 @@ TEST(Comparison, MatchesStepsThroughAFixThatReplacesTheKernels) {
   EXPECT_EQ(speedup_between({40, "mask", 200, 8, 40}, {39, "sort", 10, 2, 10}), 4) << "as many steps";
   EXPECT_EQ(speedup_between({40, "add", 200, 8, 40}, {150, "fused", 10, 7, 10}), 4) << "as much kernel time";
   EXPECT_EQ(speedup_between({40, "gemm", 32, 8, 40}, {150, "gemm", 1, 7, 10}), 4) << "one batched launch";
-  EXPECT_EQ(speedup_between({40, "add", 200, 8, 40, "range 'a'"}, {7, "fused", 10, 2, 10, "range 'a'"}), 4);
+  EXPECT_EQ(speedup_between({40, "add", 200, 8, 40, true}, {7, "fused", 10, 2, 10, true}), 4);
 }
 
 TEST(Comparison, SetsMicroBatchesAgainstTheStepThatTheyMakeUp) {
@@ -128,7 +127,7 @@ TEST(Comparison, SetsMicroBatchesAgainstTheStepThatTheyMakeUp) {
 }
 
 TEST(Comparison, TrustsARangeOverAShorterCaptureOfLongerSteps) {
-  EXPECT_EQ(speedup_between({40, "gemm", 50, 10, 10, "range 'a'"}, {20, "gemm", 100, 20, 20, "range 'a'"}), 0.5);
+  EXPECT_EQ(speedup_between({40, "gemm", 50, 10, 10, true}, {20, "gemm", 100, 20, 20, true}), 0.5);
 }
 
 TEST(Comparison, GivesNoVerdictOnStepsThatNothingMatches) {

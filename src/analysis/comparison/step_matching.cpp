@@ -34,8 +34,7 @@ bool marked_alike(const Cut& before, const Cut& after) {
   if (before.report.mode == Mode::passes || after.report.mode == Mode::passes) return true;
   if (!before.window.iterations || !after.window.iterations)
     return !before.window.iterations && !after.window.iterations;
-  return before.window.chosen_by == after.window.chosen_by &&
-         before.window.chosen_by.find("range") != std::string::npos;
+  return before.window.marked && after.window.marked && before.window.chosen_by == after.window.chosen_by;
 }
 
 bool have_as_many_steps(const Cut& before, const Cut& after) {
