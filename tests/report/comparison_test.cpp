@@ -49,7 +49,8 @@ TEST(Comparison, IgnoresHowLongEachRecordingRan) {
   Window& window = longer.windows.front();
   window.iterations = 30;
   window.untraced_ns *= 3;
-  longer.totals.kernels = window.kernels *= 3;
+  longer.top_kernels[0].count = longer.totals.kernels = window.kernels *= 3;
+  longer.top_kernels[0].total_ns = window.kernel_ns *= 3;
   const Comparison result = compared(launch_bound_report(), longer);
   EXPECT_DOUBLE_EQ(result.speedup.value(), 1);
   EXPECT_THAT(result.work_changes, IsEmpty());
