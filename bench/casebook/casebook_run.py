@@ -296,6 +296,7 @@ def judge_fix(case: Case, report: Json, finding: Json, fixed: Json, score: Score
     if not case.same_kernels or not finding:
         return
     iterations = (report.get("window") or {}).get("iterations")
+    steps = report.get("steps") or {}
     reached = step_time(fixed, "mean")
     if finding.get("after_ns") is None or not iterations:
         score.notes.append("no prediction for a step")
@@ -303,6 +304,10 @@ def judge_fix(case: Case, report: Json, finding: Json, fixed: Json, score: Score
         score.notes.append("the fix was not timed")
     else:
         ratio = finding["after_ns"] / iterations / reached
+        if steps.get("paced") and fixed.get("step_ns"):  # its run lasts as long after any fix
+            ratio = steps["p50_ns"] / finding["speedup"] / percentile(fixed["step_ns"], 50)
+            if finding["code"] == "slow-steps":  # that gain is of the slow steps, and leaves the median alone
+                ratio *= finding["speedup"]
         score.marks["gain"] = ratio >= 1 - GAIN_TOLERANCE
         score.notes.append(f"predicted/real {ratio:.2f}")
 

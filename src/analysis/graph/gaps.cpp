@@ -84,9 +84,30 @@ void mark_stalls(Graph& graph) {
       interpreted ? certain_stall : std::clamp(stall_over_usual_gap * usual, shortest_stall, certain_stall);
   for (Step& step : graph.steps) {
     const bool not_begun = graph.window.by_thread && step.previous == no_index && step.handoff == no_index;
-    if (step.gap - step.tracer_in_gap < graph.dispatch_gap || not_begun) continue;
-    step.compiles = step.call != no_index && graph.trace.calls[step.call].kind == CallKind::load_module;
-    step.stalled = !step.compiles;
+    step.stalled = step.gap - step.tracer_in_gap >= graph.dispatch_gap && !not_begun;
+  }
+}
+
+// A stall is a compiler's if it lies in a range that says so, or a module is loaded before the thread issues again.
+void mark_compiling(Graph& graph) {
+  const Trace& trace = graph.trace;
+  if (std::ranges::none_of(graph.steps, [](const Step& step) { return step.stalled; })) return;
+  std::vector<bool> says_so;
+  says_so.reserve(trace.names.size());
+  for (const std::string& name : trace.names)
+    says_so.push_back(name.find("Compile") != std::string::npos && name.find("Compiled") == std::string::npos);
+  std::map<Index, Coverage> in_compiler;
+  for (const Range& range : trace.ranges) {
+    if (says_so[range.name]) in_compiler[range.thread].add(span_of(range));
+  }
+  std::vector<bool> loads_next(trace.threads.size());
+  for (auto step = graph.steps.rbegin(); step != graph.steps.rend(); ++step) {
+    if (step->issues || step->call == no_index) loads_next[step->thread] = false;
+    if (step->call != no_index && trace.calls[step->call].kind == CallKind::load_module)
+      loads_next[step->thread] = true;
+    if (!step->stalled) continue;
+    step->compiles = loads_next[step->thread] || 2 * in_compiler[step->thread].within(gap_of(*step)) > step->gap;
+    step->stalled = !step->compiles;
   }
 }
 
@@ -101,6 +122,7 @@ void time_gaps(Graph& graph) {
   if (!graph.window.paced() || !graph.window.by_thread) find_handoffs(graph);
   book_overheads(graph);
   mark_stalls(graph);
+  mark_compiling(graph);
 }
 
 }  // namespace dispatchprobe::analysis

@@ -109,8 +109,9 @@ struct Step {
   bool issues : 1 = false;      // it has tasks in the window
   bool pageable : 1 = false;
   bool stalled : 1 = false;   // its gap is other work, too long to be the cost of issuing
-  bool compiles : 1 = false;  // or it is that long, and ends in loading a module
+  bool compiles : 1 = false;  // or it is that long, and a compiler was at work
   bool capturable : 1 = false;
+  bool chopped : 1 = false;    // it is in a short run between two of a step's many read-backs
   bool opens_run : 1 = false;  // the first of a capturable run
   bool mergeable : 1 = false;
   bool instantiates : 1 = false;
@@ -174,6 +175,9 @@ struct Graph {
     return step.activity == Activity::sync ? std::max<Nanos>(0, step.tail - longest_wake_up) : 0;
   }
 };
+
+// The waits that follow a download straight away.
+std::vector<Index> find_read_backs(const Graph& graph);
 
 // The graph refers to the trace, which must outlive it.
 Graph build_graph(const Trace& trace, SteadyPart window);

@@ -25,6 +25,22 @@ void for_each_run(Graph& graph, Extends extends, Close close) {
   for (const std::vector<Index>& run : runs) close(run);
 }
 
+// A step that reads back every few launches would need as many graphs, and the host decides between them.
+void mark_chopped_runs(Graph& graph) {
+  constexpr std::size_t many_a_step = 8;
+  constexpr Index short_run = 16;  // operations
+  const std::vector<Index> waits = find_read_backs(graph);
+  if (graph.window.of_passes || graph.window.steps.empty() || waits.size() < many_a_step * graph.window.iterations())
+    return;
+  for (std::size_t index = 1; index < waits.size(); ++index) {
+    const Step& first = graph.steps[waits[index - 1]];
+    const Step& last = graph.steps[waits[index]];
+    if (first.thread != last.thread || last.first_task - first.first_task > short_run) continue;
+    for (Index step = waits[index]; step != waits[index - 1]; step = graph.steps[step].previous)
+      graph.steps[step].chopped = true;
+  }
+}
+
 void mark_capturable_runs(Graph& graph) {
   const auto extends = [&](const std::vector<Index>& run, const Step& step) {
     const CallKind kind = graph.trace.calls[step.call].kind;
@@ -33,7 +49,7 @@ void mark_capturable_runs(Graph& graph) {
     const bool launches =
         step.activity == Activity::issue && (step.wait == Wait::none || step.wait == Wait::full_queue);
     if (step.activity == Activity::other && span_of(step).length() >= graph.dispatch_gap) return false;
-    return (launches || passing) && (run.empty() || !step.stalled);
+    return (launches || passing) && !step.chopped && (run.empty() || !(step.stalled || step.compiles));
   };
   for_each_run(graph, extends, [&](const std::vector<Index>& run) {
     const auto launches = std::ranges::count_if(run, [&](Index index) { return graph.steps[index].issues; });
@@ -108,7 +124,22 @@ double link_speed(const Graph& graph, const Gpu* gpu) {
 
 }  // namespace
 
+std::vector<Index> find_read_backs(const Graph& graph) {
+  const auto downloads = [&](const Step& step) {
+    return step.issues && graph.tasks[step.first_task].resource == Resource::download;
+  };
+  std::vector<Index> waits;
+  for (Index index = 0; index < graph.steps.size(); ++index) {
+    const Step& step = graph.steps[index];
+    if (step.wait != Wait::requested || (!step.issues && step.previous == no_index)) continue;
+    const Step& copy = step.issues ? step : graph.steps[step.previous];
+    if (downloads(copy) && (step.issues || copy.wait != Wait::requested)) waits.push_back(index);
+  }
+  return waits;
+}
+
 void mark_opportunities(Graph& graph) {
+  mark_chopped_runs(graph);
   mark_capturable_runs(graph);
   mark_mergeable_copies(graph);
   mark_chunks(graph);

@@ -23,10 +23,7 @@ std::optional<Diagnosis> detect_callback_stall(const Subject& subject) {
   found.summary = fmt::format(
       "A host function is queued {}, by {}{}. Nothing behind it starts until a driver thread has woken up and run it",
       how_often(graph, queued), name_of_call(graph, first), place_of(graph, first, span_of(first), found.evidence));
-  if (holds.count > 0) found.summary += ", which took " + each_time(holds);
-  if (holds.worst_ns > 2 * holds.mean_ns())
-    found.summary += fmt::format(" and {} at most", format_duration(holds.worst_ns));
-  found.summary += ".";
+  found.summary += holds.count == 0 ? "." : fmt::format(", which took {}.", each_time(holds));
   return found;
 }
 

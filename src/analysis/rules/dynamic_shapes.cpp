@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "analysis/rules/graph_obstacles.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -31,7 +30,8 @@ std::optional<Diagnosis> detect_dynamic_shapes(const Subject& subject) {
       2 * reads.count < read_backs.size())
     return std::nullopt;
   const bool chops_up = graph.tasks.size() < long_run * reads.count;
-  const double cost = subject.predictor.gain(chops_up ? as_graph | Fix::defer_sync : Fix::defer_sync);
+  const double cost = std::max(subject.predictor.gain(chops_up ? as_graph | Fix::defer_sync : Fix::defer_sync),
+                               subject.share(idle_between_read_backs(subject)));
   if (cost < least_gain) return std::nullopt;
 
   const Step& worst = graph.steps[reads.worst];

@@ -24,20 +24,6 @@ bool iterations_differ(const Graph& graph) {
 
 }  // namespace
 
-std::vector<Index> find_read_backs(const Graph& graph) {
-  const auto downloads = [&](const Step& step) {
-    return step.issues && graph.tasks[step.first_task].resource == Resource::download;
-  };
-  std::vector<Index> waits;
-  for (Index index = 0; index < graph.steps.size(); ++index) {
-    const Step& step = graph.steps[index];
-    if (step.wait != Wait::requested || (!step.issues && step.previous == no_index)) continue;
-    const Step& copy = step.issues ? step : graph.steps[step.previous];
-    if (downloads(copy) && (step.issues || copy.wait != Wait::requested)) waits.push_back(index);
-  }
-  return waits;
-}
-
 std::vector<std::string> obstacles_to_graphs(const Subject& subject) {
   std::vector<std::string> obstacles;
   if (iterations_differ(subject.graph)) {

@@ -41,10 +41,10 @@ std::string site_of(const Trace& trace, const Call& call) {
   return function.empty() ? line : fmt::format("{} ({})", function, line);
 }
 
-// The window's edge may cut one occurrence off.
+// The window's edge may cut one occurrence off, and noise may hide a few.
 bool is_in_every_iteration(const Graph& graph, const Tally& tally) {
   const std::size_t all = graph.window.iterations();
-  return all > 1 && tally.count + 1 >= all && (tally.iterations == 0 || 2 * tally.iterations > all);
+  return all > 1 && tally.count + 1 + all / 10 >= all && (tally.iterations == 0 || 2 * tally.iterations > all);
 }
 
 std::string an_iteration(const Graph& graph) {
@@ -98,7 +98,9 @@ std::string altogether(const Graph& graph, const Tally& tally) {
 }
 
 std::string each_time(const Tally& tally) {
-  return format_duration(tally.mean_ns()) + (tally.count > 1 ? " on average" : "");
+  const std::string mean = format_duration(tally.mean_ns()) + (tally.count > 1 ? " on average" : "");
+  return tally.worst_ns < 5 * tally.mean_ns() ? mean
+                                              : fmt::format("{} (at most {})", mean, format_duration(tally.worst_ns));
 }
 
 std::string innermost_range(const Graph& graph, const Step& step, Span span) {

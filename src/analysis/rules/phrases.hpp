@@ -34,7 +34,7 @@ std::string place_of(const Graph& graph, const Step& step, Span span, Evidence& 
 // Empty where there is none.
 std::string innermost_range(const Graph& graph, const Step& step, Span span);
 
-// "2.10 ms on average", or just the time where it happened once.
+// "2.10 ms on average", or just the time where it happened once. It adds the worst if the mean would hide that.
 std::string each_time(const Tally& tally);
 
 inline EvidenceValue count_value(std::uint64_t count) { return static_cast<std::int64_t>(count); }

@@ -14,6 +14,7 @@ std::optional<Diagnosis> detect_recompilation(const Subject& subject) {
                   .evidence = evidence_of(loads.times, span),
                   .strategy = StrategyId::fixed_shapes,
                   .cost = subject.predictor.gain(Fix::warm_up),
+                  .harms_latency = graph.window.paced(),
                   .calls = std::move(loads.calls)};
   found.summary =
       fmt::format("New code is compiled or loaded {}, for {}. The longest took {}, up to the end of {}{}.",

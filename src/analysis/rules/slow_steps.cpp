@@ -103,7 +103,9 @@ void choose_strategy(const Subject& subject, const Delay& delay, Diagnosis& foun
 // Whether the slow steps would be noticed one by one, as late frames or requests are, whatever they cost in all.
 bool harms_latency(const SteadyPart& window, const Kind& kind, const Rhythm& rhythm) {
   const auto count = std::ssize(kind.steps);
-  if (rhythm.bursts < fewest_bursts || share_of(count, std::ssize(window.steps)) < least_for_p99) return false;
+  if (kind.worst.cause == Cause::loading || rhythm.bursts < fewest_bursts ||
+      share_of(count, std::ssize(window.steps)) < least_for_p99)
+    return false;
   if (kind.worst.behind || kind.worst.cause == Cause::callback) return true;
   const Nanos excess = kind.excess / count;
   if (kind.worst.cause == Cause::kernel)
@@ -143,6 +145,8 @@ std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
   if (!found.harms_latency && found.weight < least_gain) return std::nullopt;
   found.provable = found.strategy && rhythm.bursts > 1;
   if (found.strategy) found.cost = subject.share(first.excess);
+  // recompilation says more about that cause, so it leads.
+  if (first.worst.cause == Cause::loading) found.idle_ns = 0;
 
   const std::string noun = noun_of(graph);
   const std::string steps = counted(window.steps.size(), noun, plural_of(noun));

@@ -9,6 +9,16 @@ Nanos Subject::booked(Cause cause) const {
   return entry == window.ledger.end() ? 0 : entry->ns;
 }
 
+Nanos idle_between_read_backs(const Subject& subject) {
+  Nanos idle = 0;
+  for (const Step& step : subject.graph.steps) {
+    if (!step.chopped) continue;
+    const Span span{step.stalled ? step.start : gap_of(step).start, step.end};
+    idle += std::max<Nanos>(0, subject.idle_within(span) - step.tracer_in_call);
+  }
+  return idle;
+}
+
 Loads tally_loads(const Graph& graph) {
   constexpr std::size_t fewest_steps = 3;
   Loads loads;

@@ -99,6 +99,9 @@ struct Tally {
   Nanos mean_ns() const { return count == 0 ? 0 : total_ns / static_cast<Nanos>(count); }
 };
 
+// In chopped runs, less the stalls in them and the tracer's cost.
+Nanos idle_between_read_backs(const Subject& subject);
+
 struct Loads {
   Tally times;
   std::vector<Index> calls;

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/rules/graph_obstacles.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -12,8 +11,9 @@ constexpr std::uint64_t many_stops = 16;
 constexpr Nanos long_restart = 100 * microsecond;
 
 struct Stops {
-  Tally idle;         // of the device, from a wait's release until the thread's next work starts
-  Nanos host_ns = 0;  // the part of that in which the thread did its own work
+  Tally idle;                 // of the device, from a wait's release until the thread's next work starts
+  Nanos host_ns = 0;          // the part of that in which the thread did its own work
+  Nanos other_faults_ns = 0;  // and the part in which it allocated, built a graph or loaded code
   std::map<NameId, Tally> by_call;
   std::vector<std::pair<Nanos, Index>> each;  // its idle time and its step
   std::vector<Index> calls;
@@ -32,6 +32,7 @@ Stops find_stops(const Subject& subject) {
   struct Stop {
     Index step = no_index;
     Nanos host_ns = 0;
+    Nanos other_faults_ns = 0;
   };
   std::vector<Stop> open(graph.trace.threads.size());
   Stops stops;
@@ -40,6 +41,9 @@ Stops find_stops(const Subject& subject) {
     Stop& stop = open[step.thread];
     if (step.activity == Activity::pause) stop = {};
     stop.host_ns += step.gap;
+    if (step.activity == Activity::allocation || step.activity == Activity::graph_building ||
+        step.activity == Activity::loading)
+      stop.other_faults_ns += span_of(step).length();
     if (step.issues && stop.step != no_index) {
       const Step& wait = graph.steps[stop.step];
       const Nanos idle = idle_after(subject, wait, step);
@@ -47,6 +51,7 @@ Stops find_stops(const Subject& subject) {
       stops.by_call[graph.trace.calls[wait.call].name].add(stop.step, idle);
       stops.each.emplace_back(idle, stop.step);
       stops.host_ns += std::min(idle, stop.host_ns);
+      stops.other_faults_ns += std::min(idle, stop.other_faults_ns);
       stops.calls.push_back(wait.call);
       stop = {};
     }
@@ -68,7 +73,9 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
     const bool slight = stops.idle.count < many_stops && stops.idle.mean_ns() < long_restart;
     if (slight || subject.share(stops.idle.total_ns) < least_gain) return std::nullopt;
   }
-  if (!subject.gains(Fix::defer_sync)) return std::nullopt;
+  // Each small read-back brings launches of its own, which go when the values are fetched together.
+  const double chopped = share_of(idle_between_read_backs(subject), subject.predictor.untraced());
+  if (!subject.gains(Fix::defer_sync) && chopped < problem_gain) return std::nullopt;
 
   const auto costliest =
       std::ranges::max_element(stops.by_call, {}, [](const auto& entry) { return entry.second.total_ns; });
@@ -82,16 +89,25 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
   Diagnosis found{.headline = "The host keeps waiting for the GPU, and then the GPU for the host.",
                   .evidence = evidence_of(stops.idle, span_of(wait)),
                   .strategy = StrategyId::defer_sync,
+                  .cost = chopped,
                   .calls = std::move(stops.calls)};
   found.summary = fmt::format("The host stops for the GPU {}, as at {}{}. The GPU then idles for {}",
                               how_often(graph, stops.idle), name_of_call(graph, wait),
                               place_of(graph, wait, span_of(wait), found.evidence), each_time(stops.idle));
+  if (2 * stops.other_faults_ns > stops.idle.total_ns - stops.host_ns)
+    found.idle_ns = stops.idle.total_ns - stops.host_ns - stops.other_faults_ns;
   const double own_work = share_of(stops.host_ns, stops.idle.total_ns);
   found.summary += own_work >= 0.5
                        ? fmt::format(", {} of it while the host does work that could have run beside the GPU's.",
                                      format_percent(own_work))
                        : ".";
   found.evidence.insert(found.evidence.end(), {{"call", name_of_call(graph, wait)}, {"host_work_ns", stops.host_ns}});
+  if (chopped >= problem_gain) {
+    found.summary += fmt::format(
+        " With the few launches before each, these read-backs take {} of the time. Combine the values on the GPU, and "
+        "read them once.",
+        format_percent(std::min(chopped, 1.0)));
+  }
   if (!find_read_backs(graph).empty()) {
     found.obstacles.push_back(
         fmt::format("If a value that is read back decides what runs next, its wait cannot simply go: test it only "

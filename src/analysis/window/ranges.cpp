@@ -171,7 +171,10 @@ std::optional<Loop> loop_from_ranges(const IssueOrder& order) {
   }
   std::erase_if(by_pattern, [&](const auto& entry) {
     const RangeSeries& series = entry.second;
-    return series.work < std::max(least_work_in_series, least_work_in_ranges * order.work(series.first, series.end)) ||
+    // Libraries mark their own calls, as "cub::DeviceScan" or "XlaModule:#...".
+    const bool of_a_library = entry.first.find(':') != std::string::npos && !is_named_like_a_step(entry.first);
+    return of_a_library ||
+           series.work < std::max(least_work_in_series, least_work_in_ranges * order.work(series.first, series.end)) ||
            (series.count < fewest_repeats_of_a_range && !is_named_like_a_step(entry.first));
   });
   const auto is_other = [](const auto& entry) { return !is_named_like_a_step(entry.first); };

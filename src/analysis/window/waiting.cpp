@@ -39,11 +39,12 @@ Coverage idle_sleeps(const IssueOrder& order, Index thread, Span extent) {
 
 // The long stretches between the thread's calls. The first has no start, and the last no end.
 std::vector<Span> stretches_between_calls(const Trace& trace, Index thread) {
+  constexpr Nanos shortest_stretch = 100 * microsecond;  // no shorter gap counts as a stall
   std::vector<Span> stretches;
   Nanos since = 0;
   for (const Call& call : trace.calls) {
     if (call.thread != thread) continue;
-    if (call.start - since >= shortest_pause) stretches.push_back({since, call.start});
+    if (call.start - since >= shortest_stretch) stretches.push_back({since, call.start});
     since = std::max(since, call.end);
   }
   stretches.push_back({since, std::numeric_limits<Nanos>::max()});
@@ -115,7 +116,9 @@ std::vector<Pause> pauses_between(const IssueOrder& order, Index thread, std::sp
     if (span.length() == 0) continue;
     pauses.push_back({span, known ? sleeps.within(span) : span.length(), thread});
     const Nanos done = order.finished(order.issued_before(span.start));
-    idle += std::min(pauses.back().asleep, Span{done, span.end}.length());
+    Nanos& asleep = pauses.back().asleep;
+    idle += std::min(asleep, Span{done, span.end}.length());
+    if (span.length() - asleep <= polling_error) asleep = span.length();
   }
   return share_of(idle, extent.length()) >= least_waiting ? pauses : std::vector<Pause>();
 }

@@ -57,13 +57,16 @@ void add_other_phases(Document& document, const Report& report) {
   for (const Phase& phase : report.phases) {
     const Nanos length = phase.end_ns - phase.start_ns;
     const double share = share_of(length, report.phases.back().end_ns - report.phases.front().start_ns);
-    if (phase.described || phase.kind == PhaseKind::start_up || share < worth_a_line) continue;
+    if (phase.described || (phase.kind == PhaseKind::start_up && &phase == report.phases.data()) ||
+        share < worth_a_line)
+      continue;
     const std::string loop =
         phase.steps ? "a loop of " + counted(static_cast<std::uint64_t>(*phase.steps), "step") : "";
     const std::string what = joined({loop, phase.what.empty() ? "" : "mostly " + phase.what}, ", ");
     const std::string when = fmt::format("{} ({} of the run), starting at {}", format_duration(length),
                                          format_percent(share), format_duration(phase.start_ns));
     document.add_entry(phase.kind == PhaseKind::wind_down                 ? "Wind-down"
+                       : phase.kind == PhaseKind::start_up                ? "Set-up"
                        : phase.start_ns < report.windows.front().start_ns ? "Earlier"
                                                                           : "Later",
                        fmt::format("{}. The GPU is busy {} of it.", joined({when, what}, ": "),
