@@ -6,6 +6,7 @@ namespace dispatchprobe {
 
 std::string_view bare_function_name(std::string_view function) {
   constexpr std::string_view anonymous = "(anonymous namespace)::";
+  if (function.starts_with('[')) return function;  // stands for a name, as "[generated code]" does
   std::size_t start = 0;
   std::size_t end = function.size();
   int depth = 0;

@@ -164,8 +164,8 @@ TEST(ManagedMigration, FaultsStretchTheKernel) {
       repeat(on_demand ? 100 : 0, [&](Index index) {
         const Nanos start = kernel.start + index * 41_us;
         program.trace().operations.push_back({.start = start,
-                                              .end = start + 4_us,
-                                              .bytes = 64 * kibibyte,
+                                              .end = start + 40_us,
+                                              .bytes = 4 * kibibyte,
                                               .stream = 9,
                                               .kind = OperationKind::copy,
                                               .direction = CopyDirection::to_device,

@@ -223,7 +223,10 @@ Program loading_batches(Nanos host_time, const std::string& call = "cudaLaunchKe
 }
 
 TEST(HostStall, NamesTheRangeThatTheHostWasIn) {
-  EXPECT_THAT(expect_cured("host-stall", loading_batches(5_ms), loading_batches(0)).summary, HasSubstr("'load batch'"));
+  const Finding finding = expect_cured("host-stall", loading_batches(1400_us), loading_batches(350_us));
+  EXPECT_THAT(finding.summary, HasSubstr("'load batch'"));
+  EXPECT_THAT(finding.obstacles, ElementsAre(HasSubstr("4 threads")));
+  EXPECT_NEAR(loading_batches(20_ms).report().findings.at(0).speedup.value(), 4, 0.2) << "the host's work remains";
   EXPECT_THAT(problems(loading_batches(300_us).report()), IsEmpty()) << "the GPU hides it";
 }
 
@@ -309,8 +312,11 @@ Program loading_in_pass(int slow_pass) {
   });
 }
 
-TEST(LazyLoading, CountsOnlyOnceStartUpIsOver) {
-  EXPECT_THAT(expect_cured("lazy-loading", loading_in_pass(3), loading_in_pass(-1)).summary, HasSubstr("'rare'"));
+TEST(LazyLoading, CountsOnlyInStepsThatTheUserChose) {
+  const Report chosen = analysis::analyze(loading_in_pass(3).finish(), {.range = "pass"});
+  EXPECT_THAT(problems(chosen), testing::Contains("lazy-loading"));
+  EXPECT_THAT(find(chosen, "lazy-loading")->summary, HasSubstr("'rare'"));
+  EXPECT_THAT(problems(loading_in_pass(3).report()), IsEmpty()) << "once is start-up, wherever it falls";
   EXPECT_EQ(find(loading_in_pass(0).report(), "lazy-loading"), nullptr);
 }
 
@@ -328,6 +334,14 @@ Program batched(Nanos held, DriverModel model) {
 TEST(DriverBatching, SpacedLaunchesStartInABurst) {
   expect_cured("driver-batching", batched(1_ms, DriverModel::wddm), batched(0, DriverModel::wddm));
   EXPECT_GT(booked(batched(1_ms, DriverModel::wddm).report(), Cause::driver), 0.4);
+}
+
+TEST(DriverBatching, AHostThatAlreadyWaitsIsNotToldToFlush) {
+  Program program;
+  program.trace().machine.driver_model = DriverModel::wddm;
+  const Report report = program.passes(9, [](Program& each) { each.kernel(1, 100_us, {.delay = 1_ms}); }).report();
+  ASSERT_NE(find(report, "driver-batching"), nullptr);
+  EXPECT_THAT(find(report, "driver-batching")->strategy, IsEmpty());
 }
 
 TEST(DriverBatching, SubmissionTimesTellItFromASharedGpu) {

@@ -30,13 +30,16 @@ Index index_or_none(std::size_t count) {
 // Indices are valid and records sorted, as Trace promises. Nothing else makes sense.
 Trace nonsense() {
   Trace trace = Program().finish();
-  const Nanos unit = below(2) == 0 ? 1 : 20_us;
+  const Nanos unit = std::array<Nanos, 3>{1, 20_us, 400_us}.at(below(3U));
   const auto span = [&](auto& record) {
     record.start = below(300) * unit;
     record.end = record.start + (below(4) == 0 ? below(200) : below(10)) * unit;
   };
   trace.names = {"", "pass", "work", "ncclKernel", "cudaStreamBeginCapture"};
-  trace.provenance = {.tracer = up_to(Tracer::kineto), .iteration_range = "pass", .synthetic = below(2) == 0};
+  trace.provenance = {.tracer = up_to(Tracer::kineto),
+                      .iteration_range = below(2) == 0 ? "pass" : "",
+                      .synthetic = below(3) == 0,
+                      .knows_sleeps = below(2) == 0};
   trace.machine.driver_model = up_to(DriverModel::mcdm);
   trace.threads.resize(3);
   trace.streams.resize(4);
@@ -74,7 +77,11 @@ Trace nonsense() {
                  .migration = below(20) == 0};
     span(operation);
   }
-  trace.ranges.resize(below(6U));
+  for (Nanos time = 0; time < 300 * unit && trace.provenance.knows_sleeps; time = trace.sleeps.back().end) {
+    const Nanos start = time + below(20) * unit;
+    trace.sleeps.push_back({start, start + (1 + below(60)) * unit, below(3U), 0});
+  }
+  trace.ranges.resize(below(20U));
   for (Range& range : trace.ranges) {
     range = {.thread = below(3U), .name = below(3U), .kind = up_to(RangeKind::profiler_step)};
     span(range);
@@ -108,7 +115,10 @@ Trace arbitrary_program() {
       case 2: program.sync(stream); break;
       case 3: program.host(below(400_us)); break;
       case 4: program.wait_event(stream, program.record_event(below(5U))); break;
-      case 5: program.host_function(stream, below(200_us)); break;
+      case 5:  // where calls lack their arguments, a host function is taken to follow its thread's last launch
+        program.kernel(stream, 10_us);
+        program.host_function(stream, below(200_us));
+        break;
       case 6: program.release(); break;
       case 7: program.switch_to_thread(below(2U)); break;
       default: program.kernel(stream, below(300_us), few_blocks(1 + below(200U)));
@@ -129,6 +139,9 @@ void check_sums(const Trace& trace) {
     RC_ASSERT(sum == window.end_ns - window.start_ns);
     RC_ASSERT(window.busy_ns <= sum);
   }
+  for (std::size_t index = 1; index < report.phases.size(); ++index)
+    RC_ASSERT(report.phases[index].start_ns == report.phases[index - 1].end_ns);
+  RC_ASSERT(std::ranges::count(report.phases, true, &Phase::described) == 1);
   const std::vector<Picture::Lane>& drawn_lanes = report.picture->lanes;
   Nanos drawn = 0;
   for (const Picture::Row& row : std::ranges::find(drawn_lanes, Picture::LaneKind::path, &Picture::Lane::kind)->rows) {
@@ -162,6 +175,41 @@ TEST(Replay, ReproducesAlmostEveryProgram) {
     close += error && std::abs(*error) <= 0.03 ? 1 : 0;
   });
   EXPECT_GE(close * 100, programs * 95);
+}
+
+// The kernels of the busiest stream still run one after the other, unless the strategy deals them out.
+TEST(Replay, NoStrategyIsPredictedToBeatTheKernelsThatItLeaves) {
+  EXPECT_TRUE(rc::check([] {
+    Trace trace = arbitrary_program();
+    Nanos migrating = 0;
+    for (std::size_t index = 0, all = trace.operations.size(); index < all; index += 1 + below(20U)) {
+      const Nanos start = trace.operations[index].start;
+      trace.operations.push_back({.start = start,
+                                  .end = start + 2_us,
+                                  .bytes = 4096,
+                                  .stream = 9,
+                                  .kind = OperationKind::copy,
+                                  .migration = true});
+      migrating += 2_us;
+    }
+    std::ranges::stable_sort(trace.operations, {}, &Operation::start);
+    analysis::Graph graph = analysis::build_graph(trace, analysis::find_window(trace, {}, {.whole = true}).value());
+    analysis::charge_tracer(graph);
+    const analysis::Predictor predictor(graph);
+    std::map<Index, Nanos> by_stream;
+    Nanos in_one_stream = 0;
+    Nanos longest = 0;
+    for (const analysis::Task& task : graph.tasks) {
+      const Nanos length = task.busy_as == Cause::kernel ? task.end - task.start : 0;
+      in_one_stream = std::max(in_one_stream, by_stream[graph.operation(task).stream] += length);
+      longest = std::max(longest, length);
+    }
+    for (const catalog::Strategy& strategy : catalog::all_strategies()) {
+      const Nanos left = (strategy.fixes.has(Fix::spread) ? longest : in_one_stream) -
+                         (strategy.fixes.has(Fix::prefetch_managed) ? migrating : 0);
+      RC_ASSERT(predictor.after(strategy.fixes) >= std::min(left, predictor.untraced()));
+    }
+  }));
 }
 
 TEST(CriticalPath, TilesTheWindowBackwards) {

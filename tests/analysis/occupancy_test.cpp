@@ -61,12 +61,12 @@ TEST(LowOccupancy, IsSilentForLibrariesUnknownDevicesAndGridsThatFit) {
 }
 
 TEST(PartialWave, MattersOnlyWhereWavesAreFew) {
-  EXPECT_THAT(codes_for({.blocks = 1056 + 20}), ElementsAre("partial-wave", "kernel-bound"));
+  EXPECT_THAT(codes_for({.blocks = 1056 + 20}), ElementsAre("kernel-bound", "partial-wave"));
   EXPECT_THAT(codes_for({.blocks = 20 * 1056 + 20}), ElementsAre("kernel-bound"));
 }
 
 TEST(PartialWarp, MattersOnlyWhereManyLanesIdle) {
-  EXPECT_THAT(codes_for({.threads = 100}), ElementsAre("partial-warp", "kernel-bound"));
+  EXPECT_THAT(codes_for({.threads = 100}), ElementsAre("kernel-bound", "partial-warp"));
   EXPECT_THAT(codes_for({.threads = 250}), ElementsAre("kernel-bound"));
 }
 

@@ -47,6 +47,12 @@ NameId Program::intern(std::string_view name) {
   return place;
 }
 
+void Program::sleep(Nanos time, float others_busy) {
+  trace_.provenance.knows_sleeps = true;
+  trace_.sleeps.push_back({now_, now_ + time, thread_, others_busy});
+  now_ += time;
+}
+
 void Program::switch_to_thread(Index thread) {
   while (trace_.threads.size() <= thread) trace_.threads.push_back({.id = 100 + std::ssize(trace_.threads)});
   thread_ = thread;

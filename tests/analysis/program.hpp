@@ -42,6 +42,8 @@ class Program {
   Nanos now() const { return now_; }
 
   void host(Nanos time) { now_ += time; }
+  // Asleep, while the rest of the program keeps this many cores busy.
+  void sleep(Nanos time, float others_busy = 0);
   void switch_to_thread(Index thread);
   Call& call(std::string_view name, Nanos time);
   void range(std::string_view name, const std::function<void()>& body, RangeKind kind = RangeKind::annotation);

@@ -94,13 +94,14 @@ void generate(Program& program, int tokens) {
   program.sync_device();
 }
 
-TEST(Window, IsADecodersStepsWithThePrefillApart) {
+TEST(Window, IsADecodersTokensWithLaterPrefillsAsSlowSteps) {
   for (const int requests : {1, 2, 4}) {
     Program program;
     for (int request = 0; request < requests; ++request) generate(program, 33);
     const Report report = program.report();
-    EXPECT_NEAR(static_cast<double>(report.windows.at(0).iterations.value_or(0)), 32, 1) << requests;
-    EXPECT_NE(report.start_up.find("such as a prefill"), std::string::npos) << requests << report.start_up;
+    EXPECT_NEAR(static_cast<double>(report.windows.at(0).iterations.value_or(0)), 33 * requests - 1, 1) << requests;
+    EXPECT_EQ(report.steps.value().slow.size(), static_cast<std::size_t>(requests - 1));
+    EXPECT_EQ(find(report, "slow-steps") == nullptr ? Level::hint : find(report, "slow-steps")->level, Level::hint);
   }
 }
 

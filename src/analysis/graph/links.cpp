@@ -119,7 +119,7 @@ class Linker {
     thread.last_task = next_task_;
   }
 
-  void link_default_stream(const Task& task) {
+  void link_default_stream(Task& task) {
     const Stream& stream = graph_.stream(task);
     if (stream.role == StreamRole::legacy_default) {
       DeviceState& device = devices_[stream.device];
@@ -127,6 +127,7 @@ class Linker {
       for (const Index other : device.blocking_streams) {
         if (links++ < most_links) link_if_kept(task, streams_[other].last, Link::default_stream);
         streams_[other].since_legacy = false;
+        task.after_callback = task.after_callback || streams_[other].callback;
       }
       device.blocking_streams.clear();
       device.last_legacy = next_task_;
@@ -134,6 +135,9 @@ class Linker {
                !std::exchange(streams_[graph_.operation(task).stream].since_legacy, true)) {
       DeviceState& device = devices_[stream.device];
       link_if_kept(task, device.last_legacy, Link::default_stream);
+      if (device.last_legacy != no_index &&
+          streams_[graph_.operation(graph_.tasks[device.last_legacy]).stream].callback)
+        task.after_callback = true;
       device.blocking_streams.push_back(graph_.operation(task).stream);
     }
   }

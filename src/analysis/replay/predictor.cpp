@@ -102,6 +102,14 @@ Predictor::Predictor(const Graph& graph) : graph_(graph), untraced_(graph.window
     replayed_untraced_ = std::min(unchanged, replay(graph, Fix::no_tracer).value_or(unchanged));
     untraced_ = std::max<Nanos>(1, untraced_ - scaled(untraced_, share_of(unchanged - replayed_untraced_, unchanged)));
   }
+  std::vector<CoveredTime> by_stream(graph.trace.streams.size());
+  for (const Task& task : graph.tasks) {
+    if (task.busy_as != Cause::kernel || !graph.on_device(task) || graph.window.paced() || graph.window.of_passes)
+      continue;
+    CoveredTime& running = by_stream[graph.operation(task).stream];
+    running.add(span_of(task));
+    kernel_time_ = std::max(kernel_time_, running.total());
+  }
   std::vector<Nanos> by_thread(graph.trace.threads.size());
   for (const Step& step : graph.steps) {
     if (step.stalled && !graph.window.paced())
@@ -117,6 +125,8 @@ Nanos Predictor::after(Fixes fixes) const {
   if (!is_new) return entry->second;
   const Nanos saved = replayed_untraced_ - replay(graph_, fixes | Fix::no_tracer).value_or(replayed_untraced_);
   Nanos time = scaled(untraced_, 1 - share_of(saved, replayed_untraced_));
+  // Scaling to the recording must not undercut what the replay kept.
+  if (!fixes.shares(Fix::spread | Fix::prefetch_managed)) time = std::max(time, std::min(untraced_, kernel_time_));
   if (fixes.has(Fix::prefetch)) time = std::max(time, std::min(untraced_, host_work_ / producers()));
   return entry->second = std::max<Nanos>(1, time);
 }

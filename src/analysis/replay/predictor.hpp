@@ -37,7 +37,8 @@ class Predictor {
   std::optional<double> error_;
   Nanos untraced_ = 0;
   Nanos replayed_untraced_ = 0;
-  Nanos host_work_ = 0;  // that prefetching moves to other threads, where it still takes its time
+  Nanos kernel_time_ = 0;  // of the busiest stream
+  Nanos host_work_ = 0;    // that prefetching moves to other threads, where it still takes its time
   mutable std::map<Fixes, Nanos> known_;
 };
 

@@ -52,6 +52,17 @@ std::vector<NameId> kernels_in(const IssueOrder& order, Stretch stretch) {
   return names;
 }
 
+bool are_alike(const Operation& one, const Operation& other) {
+  return one.name == other.name && one.direction == other.direction;
+}
+
+bool repeats_exactly(const IssueOrder& order, Stretch stretch, Index period) {
+  for (Index place = stretch.first + period; place < stretch.end; ++place) {
+    if (!are_alike(order[place], order[place - period])) return false;
+  }
+  return true;
+}
+
 // Whether the user would count the inner turns, and see what marks the outer ones as a checkpoint, a prefill or a log.
 bool is_the_step(const IssueOrder& order, const Repeat& inner, const Repeat& outer) {
   const Stretch usual = usual_turn(inner);
@@ -61,6 +72,11 @@ bool is_the_step(const IssueOrder& order, const Repeat& inner, const Repeat& out
   const auto optimizes = [&](NameId name) { return updates_weights(order.trace().names[name]); };
   if (std::ranges::any_of(all, optimizes)) return std::ranges::any_of(own, optimizes);
   const bool large = usual.size() >= fewest_in_a_step;
+  // JAX deals its copies out over streams in turn, which makes a longer loop of steps that never overlap.
+  const bool only_streams_differ =
+      !outer.marker->is_wait && around.size() % usual.size() == 0 && repeats_exactly(order, around, usual.size());
+  if (only_streams_differ && usual.end < order.size() && order.finished(usual.end) <= order.begun(usual.end))
+    return true;
   if (!inner.marker->is_wait) return large && own == all;
 
   const auto time_of = [&](Stretch turn) { return order.finished(turn.end) - order.finished(turn.first); };
@@ -115,9 +131,7 @@ Repeat choose(const IssueOrder& order, const Repeats& found) {
 
 // How many operations before its marker a step begins. The loop's last step shows it: a b M c a b M c a b M c.
 Index offset_of_marker(const IssueOrder& order, const Repeat& repeat) {
-  const auto alike = [&](Index one, Index other) {
-    return order[one].name == order[other].name && order[one].direction == order[other].direction;
-  };
+  const auto alike = [&](Index one, Index other) { return are_alike(order[one], order[other]); };
   // A capture that was cut short ends anywhere, but it began with a step.
   if (repeat.place(0) == 0 || !alike(repeat.place(0) - 1, repeat.place(1) - 1)) return 0;
   const Stretch last = turn_of(repeat, repeat.count - 1);

@@ -1,0 +1,256 @@
+#include "analysis/analyze.hpp"
+#include "analysis/expectations.hpp"
+
+namespace dispatchprobe::test {
+namespace {
+
+void layers(Program& program, int count, Nanos each) {
+  repeat(count, [&](Index layer) { program.kernel(1, each, {.name = "layer" + std::to_string(layer % 4)}); });
+}
+
+void launch_bound_loop(Program& program, int steps) {
+  repeat(steps, [&](Index) {
+    layers(program, 40, 1_us);
+    program.sync(1);
+  });
+}
+
+std::vector<PhaseKind> kinds_of_phases(const Report& report) {
+  std::vector<PhaseKind> kinds;
+  for (const Phase& phase : report.phases) {
+    if (phase.end_ns - phase.start_ns >= 100_us) kinds.push_back(phase.kind);
+  }
+  return kinds;
+}
+
+TEST(Phases, ALongKernelOutweighsTheUploadsBeforeIt) {
+  Program program;
+  repeat(60, [&](Index) { program.upload(1, kibibyte, MemoryKind::pageable); });
+  program.kernel(1, 2000_ms, {.name = "simulate"});
+  program.sync(1);
+  const Report report = program.report();
+  EXPECT_THAT(kinds_of_phases(report), ElementsAre(PhaseKind::start_up, PhaseKind::work));
+  EXPECT_EQ(report.windows.at(0).kernels, 1U);
+  EXPECT_THAT(problems(report), IsEmpty());
+}
+
+TEST(Phases, ALevelIsJudgedAgainstTheWholeRun) {
+  const auto level_beside = [](int other_phases) {
+    Program program;
+    launch_bound_loop(program, 200);
+    const Nanos loop = program.now();
+    repeat(other_phases, [&](Index phase) {
+      repeat(10, [&](Index) {
+        program.kernel(1, loop / 11, {.name = "solve" + std::to_string(phase)});
+        program.sync(1);
+      });
+    });
+    const Report report = program.report();
+    EXPECT_EQ(report.windows.at(0).iterations, 200);
+    return find(report, "launch-bound")->level;
+  };
+  EXPECT_EQ(level_beside(1), Level::problem);
+  EXPECT_EQ(level_beside(7), Level::hint);
+}
+
+TEST(Phases, ALoopThatShrinksHasNoStartUp) {
+  Program program;
+  repeat(300, [&](Index turn) {
+    program.kernel(1, (320 - turn) * 3_us);
+    program.sync(1);
+  });
+  const Report report = program.report();
+  EXPECT_EQ(report.windows.at(0).iterations, 300);
+  EXPECT_THAT(report.start_up, IsEmpty());
+  EXPECT_THAT(report.steps.value().slow, IsEmpty());
+}
+
+TEST(Phases, CompilingIsStartUpOnceAndAFaultWhenItRecurs) {
+  const auto compiling_every = [](Index period) {
+    Program program;
+    repeat(60, [&](Index step) {
+      if (step % period == period - 1) {
+        program.host(80_ms);
+        program.call("cuModuleLoadData", 1_ms);
+      }
+      layers(program, 8, 200_us);
+      program.sync(1);
+    });
+    return program.report();
+  };
+  const Report once = compiling_every(40);
+  EXPECT_THAT(problems(once), IsEmpty());
+  EXPECT_THAT(kinds_of_phases(once), ElementsAre(PhaseKind::loop, PhaseKind::start_up, PhaseKind::loop));
+  const Report often = compiling_every(7);
+  EXPECT_EQ(problems(often).at(0), "recompilation");
+  EXPECT_EQ(find(often, "host-stall"), nullptr);
+}
+
+TEST(Steps, AnOptimizerMarksThemNotTheMicroBatchesOrTheCheckpoints) {
+  Program program;
+  repeat(40, [&](Index step) {
+    repeat(4, [&](Index) {
+      layers(program, 40, 50_us);
+      program.sync(1);
+    });
+    repeat(3, [&](Index) { program.kernel(1, 50_us, {.name = "multi_tensor_apply_kernel"}); });
+    repeat(step % 8 == 3 ? 10 : 0, [&](Index) { program.download(1, mebibyte); });
+  });
+  EXPECT_NEAR(static_cast<double>(program.report().windows.at(0).iterations.value()), 40, 1);
+}
+
+TEST(Steps, OneAnnotatedStepIsNotItsLayers) {
+  Program program;
+  program.range("decode_step", [&] {
+    repeat(30,
+           [&](Index layer) { program.range("layer " + std::to_string(layer), [&] { layers(program, 4, 1_ms); }); });
+    program.sync(1);
+  });
+  EXPECT_EQ(program.report().windows.at(0).iterations, 1);
+}
+
+TEST(Steps, CopiesDealtOverStreamsDoNotJoinTwoSteps) {
+  Program program;
+  repeat(40, [&](Index step) {
+    program.upload(2 + step % 2, kibibyte);
+    layers(program, 4, 100_us);
+    program.host(600_us);
+  });
+  EXPECT_EQ(program.report().windows.at(0).iterations, 40);
+}
+
+Program saving_every_eighth() {
+  Program program;
+  repeat(48, [&](Index step) {
+    layers(program, 40, 250_us);
+    program.sync(1);
+    repeat(step % 8 == 5 ? 20 : 0, [&](Index) {
+      program.download(1, kibibyte, MemoryKind::pageable);
+      program.host(2_ms);
+    });
+  });
+  return program;
+}
+
+TEST(SlowSteps, ACheckpointIsCountedWithItsPeriod) {
+  const Report report = saving_every_eighth().report();
+  const StepFigures& steps = report.steps.value();
+  EXPECT_EQ(steps.all.size(), 48U);
+  ASSERT_EQ(steps.slow.size(), 6U);
+  EXPECT_EQ(steps.slow[0].cause, Cause::host);
+  EXPECT_NEAR(static_cast<double>(steps.latency.p50_ns), 10e6, 2e5);
+  EXPECT_NEAR(static_cast<double>(steps.latency.p99_ns), 50e6, 1e6);
+  ASSERT_THAT(problems(report), ElementsAre("slow-steps"));
+  EXPECT_THAT(report.findings[0].headline, HasSubstr("every 8th"));
+  EXPECT_NEAR(per_iteration(report, report.findings[0].after_ns.value()), 10.1e6, 3e5);
+  for (const Finding& finding : report.findings) EXPECT_THAT(finding.summary, Not(HasSubstr("times a step")));
+}
+
+TEST(SlowSteps, ATwinOfTheUsualStepDoesNotHideThem) {
+  Program program;
+  repeat(60, [&](Index step) {
+    program.range("step", [&] {
+      layers(program, 8, 100_us);
+      if (step % 10 == 4) program.call("cudaMalloc", 40_ms);
+      program.sync(1);
+    });
+  });
+  const analysis::Tried tried{.outcome = {.recorded_ns = 820_us, .reproduced_ns = 820_us},
+                              .trials = {{.strategy = baseline_name, .pass_ns = 820_us, .speedup = 1, .verified = true},
+                                         {.strategy = "pool", .pass_ns = 820_us, .speedup = 1, .verified = true}}};
+  EXPECT_THAT(problems(analysis::analyze(program.finish(), {}, tried)), ElementsAre("slow-steps", "alloc-stall"));
+}
+
+// `between` passes the time from one frame to the next.
+Program camera(bool marked, const std::function<void(Program&, Index)>& between, Nanos inside = 0) {
+  Program program;
+  repeat(200, [&](Index frame) {
+    between(program, frame);
+    const auto body = [&] {
+      program.host(inside);
+      program.upload(1, mebibyte);
+      layers(program, 3, 150_us);
+      program.sync(1);
+    };
+    marked ? program.range("frame", body) : body();
+  });
+  return program;
+}
+
+void sleeps(Program& program, Index /*frame*/) { program.sleep(9_ms); }
+
+TEST(Waiting, ACameraAsleepBetweenFramesIsHealthy) {
+  for (const bool marked : {true, false}) {
+    const Report report = camera(marked, sleeps).report();
+    EXPECT_THAT(problems(report), IsEmpty());
+    EXPECT_TRUE(report.steps.value().paced);
+    EXPECT_GE(report.steps->all.size(), 199U);
+    EXPECT_NEAR(static_cast<double>(report.steps->latency.p99_ns), 520e3, 40e3);
+    EXPECT_GT(booked(report, Cause::waiting), 0.9);
+  }
+}
+
+TEST(Waiting, ForABusyLoaderIsAStall) {
+  for (const bool marked : {true, false}) {
+    const Report report = camera(marked, [](Program& program, Index) { program.sleep(9_ms, 1); }).report();
+    EXPECT_THAT(problems(report), testing::Contains("host-stall"));
+    EXPECT_FALSE(report.steps.value().paced);
+  }
+}
+
+TEST(Waiting, GetsBothReadingsWhereTheRecordingCannotTell) {
+  for (const bool marked : {true, false}) {
+    const Report report = camera(marked, [](Program& program, Index) { program.host(9_ms); }).report();
+    EXPECT_THAT(problems(report), IsEmpty());
+    EXPECT_THAT(report.findings.at(0).headline, HasSubstr("or it is waiting for input"));
+  }
+}
+
+TEST(Waiting, LeavesWorkInsideAStepAFaultWhoseFixCannotBeatThePace) {
+  const Report report = camera(true, sleeps, 3_ms).report();
+  ASSERT_THAT(problems(report), ElementsAre("host-stall"));
+  EXPECT_NEAR(report.findings[0].speedup.value(), 3.5 / 0.5, 0.7);
+  EXPECT_EQ(report.findings[0].after_ns, report.windows.at(0).end_ns - report.windows.at(0).start_ns);
+}
+
+TEST(SlowSteps, FramesThatWaitBehindAnotherThreadsKernelNameIt) {
+  const Report report = camera(true, [](Program& program, Index frame) {
+                          program.sleep(9_ms);
+                          if (frame % 40 != 20) return;
+                          program.switch_to_thread(1);
+                          program.kernel(2, 6_ms, {.name = "recalibrate", .blocks = 100'000});
+                          program.switch_to_thread(0);
+                        }).report();
+  ASSERT_THAT(problems(report), ElementsAre("slow-steps"));
+  EXPECT_THAT(report.findings[0].summary, HasSubstr("5 waited behind kernel 'recalibrate'"));
+  EXPECT_EQ(report.findings[0].strategy, "priority");
+  EXPECT_EQ(report.steps.value().slow.at(0).blocker, "recalibrate");
+}
+
+TEST(DynamicShapes, AreNeverToldToUseAGraph) {
+  Program program;
+  program.passes(10, [](Program& each) {
+    repeat(16, [&](Index) {
+      each.kernel(1, 2_us, {.name = "cub::DeviceSelectSweepKernel"});
+      each.download(1, 4, MemoryKind::pageable);
+      layers(each, 6, 2_us);
+    });
+  });
+  const Report report = program.report();
+  EXPECT_THAT(problems(report), ElementsAre("dynamic-shapes"));
+  EXPECT_EQ(report.findings.at(0).strategy, "fixed-shapes");
+}
+
+TEST(SyncStall, IsNotAWaitThatOutlastsTheLastRecordedKernel) {
+  Program program;
+  repeat(100, [&](Index) {
+    program.kernel(1, 5_us, {.name = "parent"});
+    program.hidden_work(1, 600_us);
+    program.sync(1);
+    program.host(100_us);
+  });
+  EXPECT_EQ(find(program.report(), "sync-stall"), nullptr);
+}
+
+}  // namespace
+}  // namespace dispatchprobe::test
