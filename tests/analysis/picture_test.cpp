@@ -198,6 +198,27 @@ Nanos length_of_example(const Report& report, const std::string& code) {
   return exhibit->subject.value().start - exhibit->start;
 }
 
+TEST(Picture, PointsFromTheLongKernelToTheSlowStepsThatWaitedBehindIt) {
+  Program program;
+  repeat(60, [&](Index frame) {
+    // Of three threads, one now and then starts a long kernel, which holds up the other two.
+    if (frame % 15 == 7) {
+      program.switch_to_thread(2);
+      program.range("frame", [&] { program.kernel(3, 6_ms, {.name = "rebuild"}); });
+    }
+    for (const Index thread : {0U, 1U}) {
+      program.switch_to_thread(thread);
+      program.range("frame", [&] { program.kernel(1 + thread, 300_us); });
+    }
+    program.sync_device();
+  });
+  const Report report = analysis::analyze(program.finish(), {.range = "frame", .picture = true});
+  const auto exhibit = std::ranges::find(report.picture->exhibits, "slow-steps", &Picture::Exhibit::code);
+  ASSERT_NE(exhibit, report.picture->exhibits.end());
+  EXPECT_EQ(exhibit->blocker.value().end - exhibit->blocker->start, 6_ms);
+  EXPECT_EQ(exhibit->subject.value().end - exhibit->subject->start, 300_us);
+}
+
 TEST(Picture, ShowsALateLaunchAndNotTheHostStallBeforeTheLaunches) {
   const Program program = Program().passes(12, [](Program& one) {
     one.host(2_ms);

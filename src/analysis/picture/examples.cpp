@@ -63,6 +63,35 @@ void show_host_time(const Graph& graph, Example& example) {
   example.subject = spot_of_task(graph, graph.tasks[launch->first_task]);
 }
 
+// The example is a whole step. Most of it may be one task's wait for another, or else one task.
+void show_largest_part(const Graph& graph, Example& example) {
+  const auto fills = [&](Span part) { return 2 * part.within(example.span).length() > example.span.length(); };
+  const Task* running = nullptr;
+  for (Index index = 0; index < graph.tasks.size(); ++index) {
+    const Task& task = graph.tasks[index];
+    if (!graph.on_device(task) || !span_of(task).meets(example.span)) continue;
+    if (task.start >= example.span.start && fills(span_of(task))) running = &task;
+    if (task.gate == no_index || graph.ready(index) < example.span.start || !fills({graph.ready(index), task.start}))
+      continue;
+    example.blocker = spot_of_task(graph, graph.tasks[graph.edges[task.gate].from]);
+    example.subject = spot_of_task(graph, task);
+    return;
+  }
+  if (running != nullptr) example.subject = spot_of_task(graph, *running);
+}
+
+// Where the evidence has no time: the finding's longest call.
+std::optional<Example> example_among_calls(const Trace& trace, const Finding& finding) {
+  std::optional<Example> example;
+  for (const Index index : finding.calls) {
+    if (index == no_index) continue;
+    const Span span = span_of(trace.calls[index]);
+    if (example && span.length() <= example->span.length()) continue;
+    example = {.code = finding.code, .span = span, .subject = Spot{.span = span, .thread = trace.calls[index].thread}};
+  }
+  return example;
+}
+
 std::optional<Example> example_of(const Subject& subject, const Finding& finding) {
   const Graph& graph = subject.graph;
   if (finding.area == Area::kernels && !subject.kernels.empty()) {
@@ -71,12 +100,13 @@ std::optional<Example> example_of(const Subject& subject, const Finding& finding
   }
   const auto start = evidence_number(finding, "start_ns");
   const auto end = evidence_number(finding, "end_ns");
-  if (!start || !end) return std::nullopt;
+  if (!start || !end) return example_among_calls(graph.trace, finding);
   auto stream = evidence_number(finding, "blocked_stream");
   if (!stream) stream = evidence_number(finding, "stream");
   Example example{.code = finding.code, .span = {*start, *end}};
   if (!show_running_task(graph, stream, example) && !(stream && show_held_task(graph, *stream, example)))
     show_host_time(graph, example);
+  if (!example.subject) show_largest_part(graph, example);
   return example;
 }
 

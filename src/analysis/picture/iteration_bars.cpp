@@ -13,7 +13,11 @@ std::vector<Nanos> iteration_bounds(const Graph& graph) {
 
 void draw_iterations(const Graph& graph, const std::vector<Nanos>& bounds, const char* how, bool after,
                      Canvas& canvas) {
-  const char* noun = graph.window.of_passes ? "pass" : graph.window.iterations() > 0 ? "iteration" : "window";
+  // A bar runs until the next step begins, which in a paced program is not its latency.
+  const char* noun = graph.window.of_passes          ? "pass"
+                     : graph.window.paced()          ? "step to step"
+                     : graph.window.iterations() > 0 ? "step"
+                                                     : "window";
   const Index lane = canvas.add_lane(Picture::LaneKind::iterations, fmt::format("{}, {}", noun, how), after);
   const std::vector<Nanos> recorded = iteration_bounds(graph);
   for (std::size_t index = 0; index + 1 < bounds.size(); ++index) {

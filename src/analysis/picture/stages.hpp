@@ -25,7 +25,7 @@ struct Example {
   std::optional<Spot> subject;
 };
 
-// For each finding whose evidence has a time.
+// For each finding that has a time in its evidence, or calls.
 std::vector<Example> examples_of(const Subject& subject, const Report& report);
 
 // By the trace's indices; no_index for those that are not drawn.

@@ -6,8 +6,8 @@
 
 #include "base/error.hpp"
 #include "base/named_rows.hpp"
+#include "base/text.hpp"
 #include "model/plan.hpp"
-#include "preflight/wording.hpp"
 #include "workload/limits.hpp"
 
 namespace dispatchprobe::workload {
