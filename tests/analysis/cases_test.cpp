@@ -1,6 +1,7 @@
 #include "analysis/analyze.hpp"
 #include "analysis/expectations.hpp"
 #include "formats/import.hpp"
+#include "store/reader.hpp"
 #include "support/places.hpp"
 
 // The folder of cases lies beside the corpus. Its README has each one's true answer.
@@ -15,7 +16,9 @@ class Cases : public testing::Test {
   static Report report_of(const std::string& file) {
     return analysis::analyze(formats::import_trace(*corpus() / "../cases" / file));
   }
-  static Report recorded(const std::string& name) { return report_of("recorded/" + name + ".dprobe"); }
+  static Report recorded(const std::string& name) {
+    return analysis::analyze(store::read_recording(*corpus() / "../cases/recorded" / (name + ".dprobe")));
+  }
   static double median_of(const Report& report) { return static_cast<double>(report.steps.value().latency.p50_ns); }
 };
 
@@ -59,8 +62,8 @@ TEST_F(Cases, StepsAreTheUsers) {
 }
 
 TEST_F(Cases, TheFirstFindingHasTheMostTime) {
-  for (const auto& [file, first] : {std::pair("recorded/jax-eager.dprobe", "launch-bound"),
-                                    {"public/resnet50-no-workers.json.gz", "host-stall"},
+  EXPECT_THAT(problems(recorded("jax-eager")), ElementsAre("launch-bound"));
+  for (const auto& [file, first] : {std::pair("public/resnet50-no-workers.json.gz", "host-stall"),
                                     {"made-up/managed-one-thread.sqlite", "small-grid"},
                                     {"made-up/time-slices-and-one-callback.json.gz", "gpu-shared"},
                                     {"made-up/jit-in-step.json.gz", "recompilation"}}) {

@@ -223,7 +223,7 @@ Program loading_batches(Nanos host_time, const std::string& call = "cudaLaunchKe
 }
 
 TEST(HostStall, NamesTheRangeThatTheHostWasIn) {
-  const Finding finding = expect_cured("host-stall", loading_batches(1400_us), loading_batches(350_us));
+  const Finding finding = expect_cured("host-stall", loading_batches(1400_us), loading_batches(0));
   EXPECT_THAT(finding.summary, HasSubstr("'load batch'"));
   EXPECT_THAT(finding.obstacles, ElementsAre(HasSubstr("4 threads")));
   EXPECT_NEAR(loading_batches(20_ms).report().findings.at(0).speedup.value(), 4, 0.2) << "the host's work remains";

@@ -8,13 +8,6 @@ void layers(Program& program, int count, Nanos each) {
   repeat(count, [&](Index layer) { program.kernel(1, each, {.name = "layer" + std::to_string(layer % 4)}); });
 }
 
-void launch_bound_loop(Program& program, int steps) {
-  repeat(steps, [&](Index) {
-    layers(program, 40, 1_us);
-    program.sync(1);
-  });
-}
-
 std::vector<PhaseKind> kinds_of_phases(const Report& report) {
   std::vector<PhaseKind> kinds;
   for (const Phase& phase : report.phases) {
@@ -35,22 +28,22 @@ TEST(Phases, ALongKernelOutweighsTheUploadsBeforeIt) {
 }
 
 TEST(Phases, ALevelIsJudgedAgainstTheWholeRun) {
-  const auto level_beside = [](int other_phases) {
+  const auto level_between = [](Nanos other_phases) {
     Program program;
-    launch_bound_loop(program, 200);
-    const Nanos loop = program.now();
-    repeat(other_phases, [&](Index phase) {
-      repeat(10, [&](Index) {
-        program.kernel(1, loop / 11, {.name = "solve" + std::to_string(phase)});
-        program.sync(1);
-      });
+    program.kernel(1, other_phases, {.name = "assemble"});
+    program.sync(1);
+    repeat(200, [&](Index) {
+      layers(program, 40, 3_us);
+      program.sync(1);
     });
+    program.kernel(1, other_phases, {.name = "solve"});
     const Report report = program.report();
     EXPECT_EQ(report.windows.at(0).iterations, 200);
-    return find(report, "launch-bound")->level;
+    EXPECT_EQ(problems(report).empty(), report.findings.at(0).summary.find("This phase is only") != std::string::npos);
+    return report.findings.at(0).level;
   };
-  EXPECT_EQ(level_beside(1), Level::problem);
-  EXPECT_EQ(level_beside(7), Level::hint);
+  EXPECT_EQ(level_between(10_us), Level::problem);
+  EXPECT_EQ(level_between(33_ms), Level::hint);
 }
 
 TEST(Phases, ALoopThatShrinksHasNoStartUp) {

@@ -75,8 +75,9 @@ bool is_the_step(const IssueOrder& order, const Repeat& inner, const Repeat& out
   // JAX deals its copies out over streams in turn, which makes a longer loop of steps that never overlap.
   const bool only_streams_differ =
       !outer.marker->is_wait && around.size() % usual.size() == 0 && repeats_exactly(order, around, usual.size());
-  if (only_streams_differ && usual.end < order.size() && order.finished(usual.end) <= order.begun(usual.end))
-    return true;
+  for (Index place = usual.first + 1; only_streams_differ && place <= usual.end && place < order.size(); ++place) {
+    if (order.finished(place) <= order.begun(place)) return true;
+  }
   if (!inner.marker->is_wait) return large && own == all;
 
   const auto time_of = [&](Stretch turn) { return order.finished(turn.end) - order.finished(turn.first); };
