@@ -33,7 +33,7 @@ TEST(Phases, ALevelIsJudgedAgainstTheWholeRun) {
     program.kernel(1, other_phases, {.name = "assemble"});
     program.sync(1);
     repeat(200, [&](Index) {
-      layers(program, 40, 3_us);
+      layers(program, 40, 2_us);
       program.sync(1);
     });
     program.kernel(1, other_phases, {.name = "solve"});
