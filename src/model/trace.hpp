@@ -140,7 +140,7 @@ struct Range {
   RangeKind kind = RangeKind::annotation;
 };
 
-enum class OverheadKind : std::uint8_t { tracer, loading, command_buffer_full };
+enum class OverheadKind : std::uint8_t { tracer, loading, command_buffer_full, page_faults };
 
 struct Overhead {
   Nanos start = 0;

@@ -18,7 +18,8 @@ struct ApiFunction {
   CallKind kind = CallKind::other;
   bool per_thread_stream = false;
 
-  bool is_trivial() const;      // a record of it would cost more than it does
+  bool is_trivial() const;  // a record of it would cost more than it does
+  bool allocates_managed() const { return kind == CallKind::allocate && name.ends_with("Managed"); }
   bool involves_event() const;  // it records one, or waits for or asks about an event or a stream
 };
 

@@ -125,6 +125,7 @@ Cupti resolve_functions(const SharedLibrary& library) {
   optional(cupti.subscribe_by_name, "cuptiSubscribe_v2");
   optional(cupti.enable_runtime_call, "cuptiActivityEnableRuntimeApi");
   optional(cupti.enable_driver_call, "cuptiActivityEnableDriverApi");
+  optional(cupti.configure_paging, "cuptiActivityConfigureUnifiedMemoryCounter");
   optional(cupti.enable_event_timestamps, "cuptiActivityEnableCudaEventDeviceTimestamps");
   return cupti;
 }

@@ -59,6 +59,7 @@ struct Cupti {
   CUptiResult (*enable_runtime_call)(CUpti_CallbackId, std::uint8_t) = nullptr;
   CUptiResult (*enable_driver_call)(CUpti_CallbackId, std::uint8_t) = nullptr;
   CUptiResult (*enable_event_timestamps)(std::uint8_t) = nullptr;
+  decltype(&cuptiActivityConfigureUnifiedMemoryCounter) configure_paging = nullptr;
 
   Nanos now() const;  // on the records' clock
 

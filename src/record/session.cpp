@@ -23,6 +23,7 @@ Session::Session(Cupti cupti, const std::filesystem::path& file, SessionOptions 
     unsubscribe();
     throw;
   }
+  if (options_.allocations) watch(&ApiFunction::allocates_managed);
 }
 
 Session::~Session() { unsubscribe(); }
@@ -102,6 +103,28 @@ void Session::leave_out_trivial_calls() {
   }
 }
 
+// Only for a program that has managed memory: it cannot be switched on inside cuInit, and it slows every fault.
+void Session::record_paging() {
+  if (!uses_managed_memory_ || capture_start_ == 0 || records_paging_.exchange(true)) return;
+  std::vector<CUpti_ActivityUnifiedMemoryCounterConfig> counters;
+  for (const auto kind : {CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT}) {
+    counters.push_back({CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, kind, 0, 1});
+  }
+  CUptiResult result = cupti_.configure_paging == nullptr
+                           ? CUPTI_ERROR_NOT_SUPPORTED
+                           : cupti_.configure_paging(counters.data(), static_cast<std::uint32_t>(counters.size()));
+  if (result == CUPTI_SUCCESS) result = cupti_.enable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+  if (result == CUPTI_SUCCESS) return;
+  collector_->post([why = cupti_.result_name(result)](store::Writer& writer) {
+    writer.warn(fmt::format(
+        "The program uses managed memory, but CUPTI does not record its migrations here ({}). Their time shows as "
+        "slow kernels and slow host code.",
+        why));
+  });
+}
+
 void Session::begin_capture() {
   if (collector_->cupti_failed()) return;
   collector_->post([](store::Writer&) { BufferDesk::get().stock_up(); });
@@ -109,6 +132,7 @@ void Session::begin_capture() {
   leave_out_trivial_calls();
   watch([this](const ApiFunction& function) { return needs_arguments(function); });
   capture_start_ = cupti_.now();
+  record_paging();
 }
 
 void Session::end_capture() {
@@ -123,6 +147,7 @@ void Session::switch_off() {
   if (collector_->cupti_failed()) return;
   watch([](const ApiFunction& function) { return function.kind != CallKind::other; }, false);
   auto kinds = captured_kinds();
+  if (records_paging_) kinds.push_back(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
   if (cupti_.version < cupti_13_0_1) std::erase(kinds, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   std::for_each(kinds.rbegin(), kinds.rend(), cupti_.disable);
 }
@@ -152,6 +177,10 @@ void Session::note_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, co
   if (call.callbackSite == CUPTI_API_EXIT && needs_arguments(*function)) {
     if (const auto detail = read_arguments(cupti_, *function, call, process_))
       collector_->post([detail](store::Writer& writer) { writer.add(*detail); });
+  }
+  if (call.callbackSite == CUPTI_API_EXIT && function->allocates_managed()) {
+    uses_managed_memory_ = true;
+    record_paging();
   }
   if (options_.on_call) options_.on_call(*function, call);
 }

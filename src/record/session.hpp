@@ -62,6 +62,7 @@ class Session : public NvtxListener {
   bool needs_arguments(const ApiFunction& function) const;
   std::vector<CUpti_ActivityKind> captured_kinds() const;
   void leave_out_trivial_calls();
+  void record_paging();
   void note_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   void note_fatal_error(const CUpti_StateData& state);
 
@@ -71,6 +72,8 @@ class Session : public NvtxListener {
   std::vector<ApiFunction> functions_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
   std::atomic<Nanos> capture_start_ = 0;  // 0 outside the capture
+  std::atomic<bool> uses_managed_memory_ = false;
+  std::atomic<bool> records_paging_ = false;
   std::optional<Collector> collector_;
 };
 

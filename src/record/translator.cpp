@@ -108,6 +108,7 @@ void Translator::translate(const CUpti_Activity& record, std::uint64_t pending_i
     case CUPTI_ACTIVITY_KIND_DEVICE: return add_device(as<CUpti_ActivityDevice5>(record));
     case CUPTI_ACTIVITY_KIND_OVERHEAD: return add_overhead(as<CUpti_ActivityOverhead3>(record));
     case CUPTI_ACTIVITY_KIND_MEMORY2: return add_allocation(as<CUpti_ActivityMemory4>(record));
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER: return add_paging(as<CUpti_ActivityUnifiedMemoryCounter2>(record));
     default: return;
   }
 }
@@ -344,6 +345,28 @@ void Translator::add_overhead(const CUpti_ActivityOverhead3& overhead) {
     if (record.thread->id == ignored_thread_) return;
   }
   writer_.add(record);
+}
+
+// Migrations belong to no stream of the program, so they get one of their own.
+void Translator::add_paging(const CUpti_ActivityUnifiedMemoryCounter2& counter) {
+  constexpr std::uint64_t paging_stream = not_applicable;
+  const auto start = static_cast<Nanos>(counter.start);
+  const auto end = static_cast<Nanos>(counter.end);
+  if (start == 0 || end < start || (capture_end_ && start > *capture_end_)) return;
+  if (counter.counterKind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT)
+    return writer_.add(OverheadRecord{.start = start, .end = end, .kind = OverheadKind::page_faults});
+  const bool upload = counter.counterKind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD;
+  if (counter.flags == CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_USER) return;  // a prefetch is the cure
+  writer_.add(
+      OperationRecord{.operation = {.start = start,
+                                    .end = end,
+                                    .bytes = counter.value,
+                                    .kind = OperationKind::copy,
+                                    .direction = upload ? CopyDirection::to_device : CopyDirection::to_host,
+                                    .source = MemoryKind::managed,
+                                    .destination = MemoryKind::managed,
+                                    .migration = true},
+                      .stream = {process_, static_cast<int>(upload ? counter.dstId : counter.srcId), paging_stream}});
 }
 
 void Translator::add_allocation(const CUpti_ActivityMemory4& memory) {

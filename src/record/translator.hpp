@@ -76,6 +76,7 @@ class Translator {
   void add_context(const CUpti_ActivityContext3& context);
   void add_device(const CUpti_ActivityDevice5& device);
   void add_overhead(const CUpti_ActivityOverhead3& overhead);
+  void add_paging(const CUpti_ActivityUnifiedMemoryCounter2& counter);
   void add_allocation(const CUpti_ActivityMemory4& memory);
 
   template <typename Activity>

@@ -89,7 +89,7 @@ void fields(auto& io, Is<RangeRecord> auto& record) {
 void fields(auto& io, Is<OverheadRecord> auto& record) {
   span_fields(io, record);
   io(record.thread);
-  io.choice(record.kind, OverheadKind::command_buffer_full);
+  io.choice(record.kind, OverheadKind::page_faults);
 }
 
 void fields(auto& io, Is<SleepRecord> auto& record) {
