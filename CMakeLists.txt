@@ -5,7 +5,7 @@ project(dispatchprobe VERSION 0.1.0 DESCRIPTION "Says why the GPU waited, what t
 option(DISPATCHPROBE_TESTS "Build the tests" ON)
 option(DISPATCHPROBE_WERROR "Treat compiler warnings as errors" OFF)
 option(DISPATCHPROBE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-set(DISPATCHPROBE_CUDA_ARCHITECTURES "all" CACHE STRING "GPU architectures to embed, as in 80;90, or all")
+set(DISPATCHPROBE_CUDA_ARCHITECTURES "all" CACHE STRING "GPU architectures to embed, as in 80;90, or native or all")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

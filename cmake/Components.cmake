@@ -1,5 +1,3 @@
-include(PrecompiledHeaders)
-
 # Settings shared by everything that the project compiles.
 add_library(dispatchprobe_settings INTERFACE)
 target_include_directories(dispatchprobe_settings INTERFACE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
@@ -8,10 +6,13 @@ if(fmt_VERSION VERSION_GREATER_EQUAL 12)
   # <fmt/core.h> is the light way to fmt::format in fmt 9 and 10. Later versions need asking.
   target_compile_definitions(dispatchprobe_settings INTERFACE FMT_DEPRECATED_HEAVY_CORE)
 endif()
-if(CMAKE_BUILD_TYPE STREQUAL "Release" AND CMAKE_CXX_FLAGS_RELEASE STREQUAL "-O3 -DNDEBUG")
-  # Most of the code runs once a report, and compiles in half the time at -O1. Flags that the user chose are left alone.
+if(CMAKE_BUILD_TYPE STREQUAL "Release" AND CMAKE_CXX_FLAGS_RELEASE STREQUAL "-O3 -DNDEBUG" AND NOT WIN32)
+  # Most of the code runs once a report, and compiles far faster at -Og. Flags that the user chose are left alone.
   set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-  set(cold_level -O1)
+  set(cold_level -Og)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    string(APPEND CMAKE_CXX_FLAGS_RELEASE " --param=ggc-min-heapsize=1048576")  # collect no garbage below 1 GiB
+  endif()
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT WIN32)
   # Nothing replaces our functions at load time, so g++ may inline them and need not keep a copy.
@@ -63,6 +64,8 @@ if(DISPATCHPROBE_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
                          -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/cmake/sanitizer-ignore.txt)
 endif()
 
+include(PrecompiledHeaders)
+
 # Sets RESULT to every .cpp file below the calling folder, less those that match EXCLUDE unless that is empty.
 # A name that has _posix or _windows in it is for that system alone.
 function(dispatchprobe_sources result exclude)
@@ -92,6 +95,9 @@ function(dispatchprobe_component name)
     dispatchprobe_precompile(dispatchprobe_${name} cold OPTIONS ${cold_level})
   else()
     dispatchprobe_precompile(dispatchprobe_${name} source)
+  endif()
+  if(cold_level AND ARG_HOT)
+    set_property(GLOBAL APPEND PROPERTY dispatchprobe_hot_objects $<TARGET_OBJECTS:dispatchprobe_${name}>)
   endif()
   set_target_properties(dispatchprobe_${name} PROPERTIES UNITY_BUILD_MODE GROUP)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${name})

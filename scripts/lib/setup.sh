@@ -134,10 +134,11 @@ set_up() {
 # With ccache installed, build folders and other clones share their objects.
 if has ccache; then
   export CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER-ccache} CCACHE_BASEDIR=$root
+  export CCACHE_SLOPPINESS=${CCACHE_SLOPPINESS-pch_defines,time_macros}  # or precompiled headers defeat it
 fi
 
 # configure FOLDER [CMAKE_OPTION...]
-# Each source folder is one translation unit, which makes a build from cold several times faster.
+# Each component is one translation unit, which makes a build from cold several times faster.
 configure() {
   local folder=$1 stamp=$1/toolchain.txt toolchain="$conda_prefix ${CXX:-} ${CUDA_HOME:-}"
   shift
@@ -145,6 +146,10 @@ configure() {
   # CMake remembers where it found things, and one toolchain's findings must not mix with another's.
   [[ -e $stamp && $(<"$stamp") == "$toolchain" ]] || rm -rf "$folder/CMakeCache.txt" "$folder/CMakeFiles"
   echo "$toolchain" >"$stamp"
+  # What scripts/start chose for this machine must not end up in a bundle.
+  if [[ -e $folder/CMakeCache.txt && $(<"$folder/CMakeCache.txt") == *CUDA_ARCHITECTURES:STRING=native* ]]; then
+    set -- -UDISPATCHPROBE_CUDA_ARCHITECTURES "$@"
+  fi
   cmake -S "$root" -B "$folder" -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 "$@" \
     >"$folder/configure.log" 2>&1 && return
   cat "$folder/configure.log" >&2
@@ -152,4 +157,8 @@ configure() {
 }
 
 # compile FOLDER [CMAKE_BUILD_OPTION...]
-compile() { cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "${@:2}" >&2; }
+# A compiler is faster with its heap in huge pages.
+compile() {
+  GLIBC_TUNABLES=${GLIBC_TUNABLES-glibc.malloc.hugetlb=1} \
+    cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "${@:2}" >&2
+}

@@ -30,8 +30,8 @@ CUmodule load_module(const Driver& driver, Module module, const Gpu& gpu) {
   }
   if (result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {
     throw NoGpu(
-        fmt::format("this build has no kernels for the {} (compute capability {}.{}). Build dispatchprobe with a "
-                    "CUDA toolkit that supports it: 12.8 or 12.9 for GPUs before 7.5.",
+        fmt::format("this build has no kernels for the {} (compute capability {}.{}). Run scripts/build, which "
+                    "builds for every GPU, with a CUDA toolkit that supports it: 12.8 or 12.9 for GPUs before 7.5.",
                     gpu.name, gpu.compute_major.value_or(0), gpu.compute_minor.value_or(0)));
   }
   throw_call_failed(driver, driver.cuModuleLoadData.name, result);

@@ -1,1 +1,1 @@
-dispatchprobe_component(preflight LINK dispatchprobe_gpu simdjson::simdjson)
+dispatchprobe_component(preflight HOT LINK dispatchprobe_gpu simdjson::simdjson)

@@ -88,6 +88,17 @@ TEST_F(Scripts, StartShowsTheDemoOnlyForWantOfAGpu) {
   }
 }
 
+TEST_F(Scripts, OnlyStartBuildsForThisGpuAlone) {
+  stand_in("bin/cmake", R"([[ $1 == --build ]] || echo "$*" >>"${0%/*}/configured")");
+  stand_in("build/dispatchprobe", "true");
+  write_file(root() / "scripts/packages.txt", "");
+  ASSERT_EQ(run_script("start").status, 0);
+  write_file(root() / "build/CMakeCache.txt", "DISPATCHPROBE_CUDA_ARCHITECTURES:STRING=native\n");
+  ASSERT_EQ(run_script("build").status, 0);
+  EXPECT_THAT(read_file(root() / "bin/configured"),
+              testing::ContainsRegex("ARCHITECTURES=native\n.* -UDISPATCHPROBE_CUDA_ARCHITECTURES "));
+}
+
 TEST_F(Scripts, SanitizeWithClangOnlyWhereItIsInstalled) {
   write_file(root() / "scripts/packages.txt", "sanitize program clang++-19 clang-19\n");
   stand_in("bin/cmake", "echo \"compiler: ${CXX:-default}\"");
