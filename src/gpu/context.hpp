@@ -5,10 +5,10 @@
 #include <string>
 #include <tuple>
 
-#include "base/checksum.hpp"
 #include "gpu/cleanups.hpp"
 #include "gpu/crew.hpp"
 #include "gpu/driver.hpp"
+#include "model/checksum.hpp"
 #include "model/plan.hpp"
 
 namespace dispatchprobe::gpu {

@@ -25,10 +25,10 @@ std::string devices_text(const Survey& survey, const report::Style& style) {
   const auto shown = [](const std::optional<int>& value) { return value ? std::to_string(*value) : "?"; };
   report::Table table{{right("device"),
                        {"name"},
-                       right("compute"),
+                       right("capability"),
                        right("SMs"),
                        right("memory"),
-                       right("shared a block"),
+                       right("shared memory a block"),
                        right("copy engines")}};
   for (const Gpu& gpu : machine.gpus) {
     table.rows.push_back({std::to_string(gpu.id), gpu.name, shown(gpu.compute_major) + "." + shown(gpu.compute_minor),

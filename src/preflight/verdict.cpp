@@ -9,7 +9,7 @@ namespace {
 std::string batching_account(const Measurement& batching) {
   if (!batching.value) return "Batching was not measured.";
   const bool never = *batching.value >= batching.evidence.at("limit_ns");
-  return fmt::format("A launch {} {} with no further call, and starts in {} with a flush.",
+  return fmt::format("A launch {} {} with no further call, and starts in {} after a flush (cudaStreamQuery).",
                      never ? "has not started after" : "starts in", format_value(*batching.value, ProbeUnit::ns),
                      format_value(batching.evidence.at("flushed_ns"), ProbeUnit::ns));
 }
@@ -18,9 +18,11 @@ std::string pipeline_account(const Measurement& pipeline, const Gpu& gpu) {
   if (!pipeline.value) return "Overlap was not measured.";
   const auto& seen = pipeline.evidence;
   return fmt::format(
-      "Of {} streams, {:.1f} run at once as issued stream by stream, {:.1f} with flushes, and {:.1f} rotated with "
-      "flushes. Stream by stream with flushes, {:.1f} do with a callback each round, {:.1f} with write-combined "
-      "uploads, {:.1f} without the first copy and {:.1f} without the second. asyncEngineCount is {}.",
+      "Of {} streams that each copy, run a kernel and copy again, {:.1f} run at once. With flushes {:.1f} do, and "
+      "{:.1f} "
+      "if the calls are also rotated, so that each upload is issued a round early. With flushes and one other change: "
+      "{:.1f} with a host function each round, {:.1f} with write-combined uploads, {:.1f} without the first copy and "
+      "{:.1f} without the second. The driver's count of copy engines (asyncEngineCount) is {}.",
       pipeline_streams, *pipeline.value, seen.at("flushed"), seen.at("rotated"), seen.at("with_callback"),
       seen.at("write_combined"), seen.at("without_first_copy"), seen.at("without_second_copy"),
       gpu.async_engines ? std::to_string(*gpu.async_engines) : "unknown");

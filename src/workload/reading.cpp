@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "base/arithmetic.hpp"
-#include "base/checksum.hpp"
 #include "base/error.hpp"
+#include "model/checksum.hpp"
 #include "workload/limits.hpp"
 #include "workload/ordering.hpp"
 

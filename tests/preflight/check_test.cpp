@@ -223,7 +223,7 @@ TEST(DriverVerdict, TellsTheSuspectsApart) {
   EXPECT_EQ(verdict_under_wddm(batching_seen(2e6, 2e6), pipeline_seen(5.5, 5.5, 5.5)).culprit, Culprit::inconclusive);
   const DriverVerdict queue = verdict_under_wddm(prompt, pipeline_seen(1.1, 1.1, 5.5));
   EXPECT_THAT(queue.summary, HasSubstr("WDDM (hardware scheduling on): copy queue, not batching."));
-  EXPECT_THAT(queue.summary, HasSubstr("asyncEngineCount is 2"));
+  EXPECT_THAT(queue.summary, HasSubstr("(asyncEngineCount) is 2"));
   EXPECT_THAT(queue.remedy, testing::AllOf(HasSubstr("rotate"), testing::Not(HasSubstr("TCC"))));
 }
 

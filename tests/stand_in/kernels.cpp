@@ -4,9 +4,9 @@
 #include <cstring>
 #include <thread>
 
-#include "base/checksum.hpp"
 #include "gpu/kernels/arguments.hpp"
 #include "gpu/kernels/stamp.hpp"
+#include "model/checksum.hpp"
 #include "platform/clock.hpp"
 #include "stand_in/system.hpp"
 

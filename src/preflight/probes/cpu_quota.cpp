@@ -18,7 +18,7 @@ Measurement measure_cpu_quota(Station& station) {
 Judgement judge_cpu_quota(const Measurement& measured, const Subject& subject) {
   const auto quota = subject.survey.cpu_quota;
   if (!quota || *quota > *measured.value)
-    return {CheckStatus::pass, "What this process may run on; no quota limits it."};
+    return {CheckStatus::pass, "The cores that this process may use. No quota limits it."};
   if (*quota >= 1) return {CheckStatus::pass, "The CPU quota of this process's control group."};
   return {CheckStatus::warn, "With a quota under one core, the launching thread is stopped in every period."};
 }

@@ -27,7 +27,7 @@ Measurement measure_graph_replay(Station& station) {
 }
 
 Judgement judge_graph_replay(const Measurement& measured, const Subject& /*subject*/) {
-  return judge_time(measured, "Each empty kernel of a replayed graph", 50 * microsecond);
+  return judge_time(measured, "Time for each empty kernel of a replayed graph", 50 * microsecond);
 }
 
 }  // namespace

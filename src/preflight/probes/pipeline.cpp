@@ -57,14 +57,15 @@ Measurement measure_pipeline(Station& station) {
 }
 
 Judgement judge_pipeline(const Measurement& measured, const Subject& subject) {
-  const std::string streams = fmt::format("{} streams of copy, kernel, copy", pipeline_streams);
+  const std::string streams = fmt::format("{} streams that each copy, run a kernel and copy again", pipeline_streams);
   if (shows_copy_queue(measured).value_or(false))
-    return {CheckStatus::warn, streams + " take turns, and rotating the order of issue cures it.", rotation_remedy};
-  if (overlaps_well(*measured.value)) return {CheckStatus::pass, "The overlap of " + streams + "."};
+    return {CheckStatus::warn, streams + " take turns, and issuing each upload a round early cures it.",
+            rotation_remedy};
+  if (overlaps_well(*measured.value)) return {CheckStatus::pass, "Of " + streams + ", this many run at once."};
   if (overlaps_well(measured.evidence.at("flushed")))
     return {CheckStatus::warn, streams + " take turns, and flushing cures it.",
             batching_remedy(subject.gpu, subject.setup)};
-  return {CheckStatus::warn, streams + " take turns, and neither rotating nor flushing cures it."};
+  return {CheckStatus::warn, streams + " take turns, and neither another order of calls nor flushing cures it."};
 }
 
 }  // namespace

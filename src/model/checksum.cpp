@@ -1,4 +1,4 @@
-#include "base/checksum.hpp"
+#include "model/checksum.hpp"
 
 #include <cstring>
 
