@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/attribution/sites.hpp"
 #include "analysis/critical_path.hpp"
 #include "analysis/rules/phrases.hpp"
 
@@ -159,7 +160,10 @@ std::string blocker_of(const Graph& graph, const Delay& delay) {
   if (delay.cause == Cause::callback) return "host function";
   if (delay.step == no_index) return {};
   const Step& step = graph.steps[delay.step];
-  if (delay.cause == Cause::host) return innermost_range(graph, step, gap_of(step));
+  if (delay.cause == Cause::host) {
+    const std::string range = innermost_range(graph, step, gap_of(step));
+    return range.empty() ? python_line_during(graph.trace, step.thread, gap_of(step)) : range;
+  }
   return step.call == no_index ? "" : name_of_call(graph, step);
 }
 

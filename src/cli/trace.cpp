@@ -41,7 +41,10 @@ std::vector<Option> capture_options(record::CaptureOptions& capture) {
        }},
       {"--capture-profiler", "", "Capture from cudaProfilerStart to cudaProfilerStop",
        [&](const std::string&) { set_trigger(capture, record::Trigger::profiler_api); }},
-      flag_option("--stacks", "Record where calls are made, and sample the submitting threads", capture.stacks),
+      flag_option("--stacks", "Record where native code makes calls, and sample the submitting threads",
+                  capture.stacks),
+      {"--no-python-lines", "", "Leave Python's files, lines and source text out of the recording",
+       [&](const std::string&) { capture.python_lines = false; }},
       choice_option<record::GraphDetail>("--graphs", "Trace graphs by node (the default), or whole, which costs less",
                                          capture.graphs),
   };

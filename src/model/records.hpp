@@ -112,12 +112,16 @@ struct StackRecord {
   std::int64_t process = 0;
   Index id = 0;
   std::vector<FrameRecord> frames;  // innermost first
+  bool python = false;              // then the frames are the program's own, and have their names from the start
+  std::string source;               // of the first frame, as in Frame
+  std::string callee;
 };
 
 struct HostSampleRecord {
   Nanos time = 0;
   ThreadKey thread;
   Index stack = 0;  // StackRecord::id
+  bool drives = false;
 };
 
 struct ReadingRecord {

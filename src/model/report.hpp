@@ -80,6 +80,9 @@ struct Site {
   std::string file;  // empty, and the line 0, without debug information
   std::uint32_t line = 0;
   double share = 0;  // of the finding's calls by time or, for a host stall, of the samples taken in it
+  bool python = false;
+  std::string source;  // as in Frame; empty where unknown
+  std::string callee;
 };
 
 struct RangeShare {
@@ -104,7 +107,7 @@ struct Finding {
   std::optional<double> predicted_speedup;  // kept beside a measured one
   std::vector<Index> calls;                 // into Trace::calls: those that blocked, or else
   bool between_calls = false;               // the fault is in the gap before each of them
-  std::vector<Site> sites;                  // the largest first, as are the ranges
+  std::vector<Site> sites;                  // Python lines first; then the largest, as with the ranges
   std::vector<RangeShare> ranges;
   std::vector<std::string> context;  // sentences on what the system was doing meanwhile
 };

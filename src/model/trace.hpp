@@ -153,16 +153,28 @@ struct Frame {
   NameId function = no_name;
   NameId file = no_name;
   std::uint32_t line = 0;  // 0: unknown
+  bool python = false;
+  NameId source = no_name;  // the line's text; this and the next only for the innermost Python frame
+  NameId callee = no_name;  // the library's function that the line called, such as "torch.save"
 };
 
-// Innermost frame first, starting at the program's own code.
+// Innermost frame first, starting at the program's own code. Any Python frames come after the native ones.
 using Stack = std::vector<Frame>;
 
-// Where a submitting thread was at one instant.
+// The frame that says where the program was: its own innermost Python line, if it has one. Null for no frames.
+inline const Frame* site_frame(const Stack& stack) {
+  for (const Frame& frame : stack) {
+    if (frame.python) return &frame;
+  }
+  return stack.empty() ? nullptr : &stack.front();
+}
+
+// Where a submitting thread, or the Python thread that drives one, was at one instant.
 struct HostSample {
   Nanos time = 0;
   Index thread = no_index;  // always set
   Index stack = no_index;   // always set
+  bool drives = false;      // threads that run no Python of their own were working for this one
 };
 
 // A submitting thread was blocked: in a timer, a lock, a queue, a socket or a read. It may overlap the thread's calls.

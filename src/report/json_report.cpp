@@ -82,7 +82,9 @@ Json site_json(const Site& site) {
   return {{"function", site.function},
           {"file", text_or_null(site.file)},
           {"line", site.line == 0 ? Json() : Json(site.line)},
-          {"share", site.share}};
+          {"share", site.share},
+          {"source", text_or_null(site.source)},
+          {"callee", text_or_null(site.callee)}};
 }
 
 Json range_share_json(const RangeShare& range) { return {{"path", range.path}, {"share", range.share}}; }

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "formats/builder/framework.hpp"
+#include "formats/builder/mixed_stacks.hpp"
 #include "store/fields.hpp"
 #include "store/losses.hpp"
 
@@ -201,7 +202,12 @@ void Assembler::take_gpu(Decoder& decoder) {
 void Assembler::take_stack(const StackRecord& record) {
   Stack stack;
   for (const FrameRecord& frame : record.frames) {
-    stack.push_back({builder_.intern(function_or_address(frame)), builder_.intern(frame.file), frame.line});
+    stack.push_back(
+        {builder_.intern(function_or_address(frame)), builder_.intern(frame.file), frame.line, record.python});
+  }
+  if (record.python && !stack.empty()) {
+    stack.front().source = builder_.intern(record.source);
+    stack.front().callee = builder_.intern(record.callee);
   }
   const Index index = stack_for(record.process, record.id);
   builder_.trace().stacks[index] = std::move(stack);
@@ -234,11 +240,20 @@ void Assembler::place_samples(Trace& trace) const {
     threads[{trace.processes[thread.process].id, thread.id}] = index;
   }
   for (const HostSampleRecord& sample : samples_) {
-    const auto thread = threads.find(sample.thread);
+    auto thread = threads.find(sample.thread);
+    // The thread that drives the others may make no call itself.
+    if (thread == threads.end() && sample.drives) {
+      const auto process = std::ranges::find(trace.processes, sample.thread.process, &Process::id);
+      if (process == trace.processes.end()) continue;
+      thread = threads.emplace(sample.thread, static_cast<Index>(trace.threads.size())).first;
+      trace.threads.push_back({static_cast<Index>(process - trace.processes.begin()), sample.thread.id});
+    }
     const auto time = since_origin(trace, sample.time);
-    if (thread != threads.end() && time) trace.host_samples.push_back({*time, thread->second, sample.stack});
+    if (thread != threads.end() && time)
+      trace.host_samples.push_back({*time, thread->second, sample.stack, sample.drives});
   }
   std::ranges::stable_sort(trace.host_samples, {}, &HostSample::time);
+  join_samples(trace);
 }
 
 void Assembler::place_readings(Trace& trace) const {

@@ -97,11 +97,15 @@ void fields(auto& io, Is<SleepRecord> auto& record) {
   io(record.thread, record.others_busy);
 }
 
-void fields(auto& io, Is<StackRecord> auto& record) { io(record.process, record.id, record.frames); }
+void fields(auto& io, Is<StackRecord> auto& record) {
+  io(record.process, record.id, record.frames);
+  if (io.has_later_fields()) io(record.python, record.source, record.callee);
+}
 
 void fields(auto& io, Is<HostSampleRecord> auto& record) {
   io.time(record.time);
   io(record.thread, record.stack);
+  if (io.has_later_fields()) io(record.drives);
 }
 
 void fields(auto& io, Is<ReadingRecord> auto& record) {

@@ -100,7 +100,7 @@ std::vector<StackRecord> read_stacks(const std::filesystem::path& path) {
       if (type != RecordType::stack) return;
       StackRecord stack;
       record(stack);
-      if (!record.damaged()) stacks.push_back(std::move(stack));
+      if (!record.damaged() && !stack.python) stacks.push_back(std::move(stack));
     });
   }
   return stacks;

@@ -24,7 +24,7 @@ Trace read_recording(const std::filesystem::path& path,
 // Messages call it `name`.
 Trace read_recording_bytes(std::string_view bytes, std::string_view name);
 
-// The stacks as they are stored, for giving names to their addresses.
+// The native stacks as they are stored, for giving names to their addresses.
 std::vector<StackRecord> read_stacks(const std::filesystem::path& path);
 
 }  // namespace dispatchprobe::store

@@ -21,5 +21,8 @@ target_link_libraries(tracing_program PRIVATE tracing_driver dispatchprobe_setti
 target_compile_options(tracing_program PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:$<IF:$<BOOL:${WIN32}>,-gdwarf-2,-g>>)
 
 dispatchprobe_tests(record EXCLUDE "^stand_in/" LINK dispatchprobe_record dispatchprobe_jobs nlohmann_json::nlohmann_json)
+if(DISPATCHPROBE_SANITIZE)
+  set_property(TEST record APPEND PROPERTY ENVIRONMENT DISPATCHPROBE_PYTHONS=none)  # Python cannot load a sanitized library
+endif()
 add_dependencies(record_tests dispatchprobe dispatchprobe_inject tracing_program tracing_cupti tracing_cupti_12
                  stand_in_driver stand_in_nvml)

@@ -102,16 +102,6 @@ TEST(Attribution, KernelBoundSaysWhenTheClocksWereHeldDown) {
   EXPECT_TRUE(first_finding_with(trace, Metric::gpu_clock_reasons, 0x1).context.empty());
 }
 
-TEST(Attribution, PythonProgramWithoutRangesIsToldHowToNameThings) {
-  Trace trace = fetching_loop();
-  trace.processes[0].name = "python3.12";
-  trace.provenance.framework = "pytorch";
-  EXPECT_TRUE(analysis::analyze(trace).warnings.empty());
-  trace.ranges.clear();
-  EXPECT_NE(analysis::analyze(trace).warnings.at(0).find("\n  with torch.autograd.profiler.emit_nvtx():"),
-            std::string::npos);
-}
-
 TEST(RangeTree, RangeThatOutlivesItsParentKeepsItsPath) {
   const Trace trace{.names = {"", "a", "b"}, .threads = {{}}, .ranges = {{0, 10, 0, 1}, {5, 20, 0, 2}}};
   const RangeTree tree(trace);

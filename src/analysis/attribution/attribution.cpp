@@ -25,28 +25,6 @@ Blames blames_of(const Graph& graph, const Finding& finding) {
   return blames;
 }
 
-// Native stacks end at the interpreter, so in a Python program it is ranges that name things.
-std::optional<std::string> how_to_get_python_names(const Subject& subject, const Report& report) {
-  const Trace& trace = subject.trace;
-  const bool is_python = trace.processes[subject.graph.window.scope.process].name.starts_with("python");
-  const bool names_would_help =
-      !trace.stacks.empty() || std::ranges::count(report.findings, Level::problem, &Finding::level) > 0;
-  // Libraries open a few ranges of their own.
-  Nanos named = 0;
-  for (const RangeEntry& range : report.ranges) named += range.depth == 0 ? range.gpu_ns + range.idle_ns : 0;
-  if (trace.provenance.tracer != Tracer::dispatchprobe || !is_python || subject.share(named) > 0.25 ||
-      !names_would_help)
-    return {};
-  if (subject.is_pytorch()) {
-    return "Python lines are not recorded. To have operators and your own steps named, put these around the loop and "
-           "its parts:"
-           "\n  with torch.autograd.profiler.emit_nvtx():"
-           "\n  with torch.cuda.nvtx.range(\"load batch\"):";
-  }
-  return "Python lines are not recorded. To have your steps named, install the nvtx package and put this around each:"
-         "\n  with nvtx.annotate(\"load batch\"):";
-}
-
 }  // namespace
 
 void attribute(const Subject& subject, Report& report) {
@@ -62,7 +40,6 @@ void attribute(const Subject& subject, Report& report) {
   // The ranges of a `run` are its passes, and say nothing more.
   if (!trace.provenance.synthetic) attribute_to_ranges(subject, blames, report);
   report.system = system_figures(subject);
-  if (const auto advice = how_to_get_python_names(subject, report)) report.warnings.push_back(*advice);
 }
 
 }  // namespace dispatchprobe::analysis

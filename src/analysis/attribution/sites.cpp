@@ -1,59 +1,119 @@
+#include "analysis/attribution/sites.hpp"
+
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
+#include <tuple>
 
-#include "analysis/attribution/attribution.hpp"
 #include "base/symbol_names.hpp"
 
 namespace dispatchprobe::analysis {
+namespace {
 
-std::vector<Site> sites_of(const Trace& trace, const Blames& blames) {
-  constexpr std::size_t most_sites = 3;
-  constexpr double least_share = 0.05;
-  if (trace.stacks.empty()) return {};
+// How much of the blame each stack has.
+struct StackWeights {
+  std::map<Index, double> by_stack;
+  double stackless = 0;  // calls without one
+  bool sampled = false;
+};
 
-  // Samples scatter over a busy function's lines, so sites are ranked by function, and then by line within it.
-  using Function = std::pair<std::string_view, NameId>;  // with its file; a template's instances are one
-  std::map<NameId, std::string_view> bare_names;
-  const auto function_of = [&](const Frame& frame) {
-    const auto [entry, is_new] = bare_names.try_emplace(frame.function);
-    if (is_new) entry->second = bare_function_name(trace.names[frame.function]);
-    return Function(entry->second, frame.file);
-  };
-  std::map<Function, std::map<std::uint32_t, double>> sampled;
-  std::map<std::pair<Function, std::uint32_t>, double> weights;
-  double total = 0;
+// A thread that has no samples there was working for the Python thread that drives it.
+void weigh_samples(const Trace& trace, const Blame& blame, StackWeights& weights) {
+  const auto first = std::ranges::lower_bound(trace.host_samples, blame.span.start, {}, &HostSample::time);
+  const std::span samples(
+      first, std::ranges::lower_bound(first, trace.host_samples.end(), blame.span.end, {}, &HostSample::time));
+  const bool has_own_lines = std::ranges::any_of(samples, [&](const HostSample& sample) {
+    return sample.thread == blame.thread && !trace.stacks[sample.stack].empty() &&
+           trace.stacks[sample.stack].back().python;
+  });
+  for (const HostSample& sample : samples) {
+    const bool drives = sample.drives && trace.threads[sample.thread].process == trace.threads[blame.thread].process;
+    if (sample.thread == blame.thread || (drives && !has_own_lines)) ++weights.by_stack[sample.stack];
+  }
+  weights.sampled = true;
+}
+
+StackWeights weigh_stacks(const Trace& trace, const Blames& blames) {
+  StackWeights weights;
   for (const Blame& blame : blames) {
-    if (blame.call != no_index) {
-      const Index stack = trace.calls[blame.call].stack;
-      const auto weight = static_cast<double>(blame.span.length());
-      total += weight;
-      if (stack == no_index || trace.stacks[stack].empty()) continue;
-      const Frame& frame = trace.stacks[stack].front();
-      weights[{function_of(frame), frame.line}] += weight;
+    if (blame.call == no_index) {
+      weigh_samples(trace, blame, weights);
       continue;
     }
-    auto sample = std::ranges::lower_bound(trace.host_samples, blame.span.start, {}, &HostSample::time);
-    for (; sample != trace.host_samples.end() && sample->time < blame.span.end; ++sample) {
-      if (sample->thread != blame.thread || trace.stacks[sample->stack].empty()) continue;
-      const Frame& frame = trace.stacks[sample->stack].front();
-      ++sampled[function_of(frame)][frame.line];
-      ++total;
-    }
+    const Index stack = trace.calls[blame.call].stack;
+    const bool is_known = stack != no_index && !trace.stacks[stack].empty();
+    (is_known ? weights.by_stack[stack] : weights.stackless) += static_cast<double>(blame.span.length());
   }
-  for (const auto& [function, lines] : sampled) {
-    const auto busiest = std::ranges::max_element(lines, {}, [](const auto& line) { return line.second; });
-    for (const auto& [line, samples] : lines) weights[{function, busiest->first}] += samples;
+  return weights;
+}
+
+// The largest few of one language.
+std::vector<Site> rank_sites(const Trace& trace, const StackWeights& weights, bool python) {
+  constexpr std::size_t most_sites = 3;
+  constexpr double least_share = 0.05;
+
+  // Samples scatter over a busy native function's lines, so there the site is the function, at its busiest line.
+  // A template's instances are one function.
+  using Place = std::tuple<std::string_view, NameId, std::uint32_t>;
+  using Detail = std::tuple<std::uint32_t, NameId, NameId>;  // line, source, callee
+  std::map<Place, std::map<Detail, double>> places;
+  double total = weights.stackless;
+  for (const auto& [index, weight] : weights.by_stack) {
+    const Stack& stack = trace.stacks[index];
+    const Frame* frame = python || stack.empty() ? site_frame(stack) : &stack.front();
+    const bool counts = frame != nullptr && frame->python == python;
+    if (counts || !weights.sampled) total += weight;
+    if (!counts) continue;
+    const std::string& name = trace.names[frame->function];
+    const Place place(python ? std::string_view(name) : bare_function_name(name), frame->file,
+                      weights.sampled && !python ? 0 : frame->line);
+    places[place][{frame->line, frame->source, frame->callee}] += weight;
   }
 
   std::vector<Site> sites;
-  for (const auto& [place, weight] : weights) {
+  for (const auto& [place, details] : places) {
+    double weight = 0;
+    for (const auto& detail : details) weight += detail.second;
     if (weight == 0 || weight < least_share * total) continue;
-    const auto& [function, line] = place;
-    sites.push_back({std::string(function.first), trace.names[function.second], line, weight / total});
+    const auto [line, source, callee] =
+        std::ranges::max_element(details, {}, [](const auto& detail) { return detail.second; })->first;
+    sites.push_back({std::string(std::get<0>(place)), trace.names[std::get<1>(place)], line, weight / total, python,
+                     trace.names[source], trace.names[callee]});
   }
   std::ranges::stable_sort(sites, std::greater(), &Site::share);
   sites.resize(std::min(sites.size(), most_sites));
   return sites;
+}
+
+std::string site_in_words(std::string_view function, const std::string& path, std::uint32_t line) {
+  const std::string file = path.substr(path.find_last_of("/\\") + 1);
+  std::string place = line == 0 || file.empty() ? file : fmt::format("{}:{}", file, line);
+  if (function.empty() || function == "<module>") return place;
+  return place.empty() ? std::string(function) : fmt::format("{} ({})", function, place);
+}
+
+}  // namespace
+
+std::vector<Site> sites_of(const Trace& trace, const Blames& blames) {
+  if (trace.stacks.empty()) return {};
+  const StackWeights weights = weigh_stacks(trace, blames);
+  std::vector<Site> sites = rank_sites(trace, weights, true);
+  for (Site& site : rank_sites(trace, weights, false)) sites.push_back(std::move(site));
+  return sites;
+}
+
+std::string site_of_call(const Trace& trace, const Call& call) {
+  const Frame* frame = call.stack == no_index ? nullptr : site_frame(trace.stacks[call.stack]);
+  if (frame == nullptr) return {};
+  const std::string& name = trace.names[frame->function];
+  return site_in_words(frame->python ? std::string_view(name) : bare_function_name(name), trace.names[frame->file],
+                       frame->line);
+}
+
+std::string python_line_during(const Trace& trace, Index thread, Span gap) {
+  const std::vector<Site> sites = rank_sites(trace, weigh_stacks(trace, {{gap, thread}}), true);
+  return sites.empty() ? "" : site_in_words(sites[0].function, sites[0].file, sites[0].line);
 }
 
 }  // namespace dispatchprobe::analysis

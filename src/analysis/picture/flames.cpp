@@ -113,7 +113,8 @@ class FlameTree {
   }
 
   std::string frame_name(const Frame& frame) const {
-    const std::string function = clipped_name(std::string(bare_function_name(trace_.names[frame.function])));
+    const std::string& name = trace_.names[frame.function];
+    const std::string function = clipped_name(frame.python ? name : std::string(bare_function_name(name)));
     const std::string& path = trace_.names[frame.file];
     const std::string file = clipped_name(path.substr(path.find_last_of("/\\") + 1));
     const std::string place = frame.line == 0 || file.empty() ? file : fmt::format("{}:{}", file, frame.line);
@@ -140,8 +141,10 @@ class FlameTree {
     }
     if (stack == no_index) return node;
     const Stack& frames = trace_.stacks[stack];
-    for (std::size_t depth = std::min(frames.size(), most_flame_frames); depth-- > 0;)
+    for (std::size_t depth = std::min(frames.size(), most_flame_frames); depth-- > 0;) {
       node = child_of(node, frame_name(frames[depth]));
+      if (frames[depth].callee != no_name) node = child_of(node, clipped_name(trace_.names[frames[depth].callee]));
+    }
     return node;
   }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/symbol_names.hpp"
+#include "analysis/attribution/sites.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {
@@ -28,17 +28,6 @@ Surroundings ranges_around(const Graph& graph, Index thread, Span span) {
       around.framework_operator = &range;
   }
   return around;
-}
-
-std::string site_of(const Trace& trace, const Call& call) {
-  if (call.stack == no_index || trace.stacks[call.stack].empty()) return {};
-  const Frame& frame = trace.stacks[call.stack].front();
-  std::string function(bare_function_name(trace.names[frame.function]));
-  if (frame.file == no_name) return function;
-  const std::string& path = trace.names[frame.file];
-  const std::string file = path.substr(path.find_last_of("/\\") + 1);
-  const std::string line = frame.line == 0 ? file : fmt::format("{}:{}", file, frame.line);
-  return function.empty() ? line : fmt::format("{} ({})", function, line);
 }
 
 // The window's edge may cut one occurrence off, and noise may hide a few.
@@ -121,10 +110,13 @@ std::string place_of(const Graph& graph, const Step& step, Span span, Evidence& 
     evidence.emplace_back("range", trace.names[around.annotation->name]);
     place += fmt::format(" {} '{}'", place.empty() ? "in" : "under", trace.names[around.annotation->name]);
   }
-  if (const std::string site = step.call == no_index ? "" : site_of(trace, trace.calls[step.call]); !site.empty()) {
-    evidence.emplace_back("call_site", site);
-    place += fmt::format(" {} {}", span.end <= step.start && span.length() > 0 ? "before the call from" : "called from",
-                         site);
+  const bool is_gap = span.end <= step.start && span.length() > 0;
+  const std::string site = step.call == no_index ? "" : site_of_call(trace, trace.calls[step.call]);
+  if (!site.empty()) evidence.emplace_back("call_site", site);
+  if (const std::string line = is_gap ? python_line_during(trace, step.thread, span) : ""; !line.empty()) {
+    place += " at " + line;
+  } else if (!site.empty()) {
+    place += fmt::format(" {} {}", is_gap ? "before the call from" : "called from", site);
   }
   return place;
 }

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "formats/builder/mixed_stacks.hpp"
 #include "formats/builder/pending_trace.hpp"
 
 namespace dispatchprobe {
@@ -138,14 +139,16 @@ bool takes_stream(CallKind kind) {
          kind == CallKind::stream_sync || kind == CallKind::query;
 }
 
-void join_details(std::vector<PendingDetail> details, const CallDirectory& directory, std::vector<Call>& calls) {
+void join_details(std::vector<PendingDetail> details, const CallDirectory& directory, Trace& trace) {
+  std::vector<Call>& calls = trace.calls;
+  StackJoiner stacks(trace);
   for (PendingDetail& detail : details) detail.call = directory.find(detail.process, detail.correlation);
   std::erase_if(details, [](const PendingDetail& detail) { return detail.call == no_index; });
   std::ranges::stable_sort(details, {}, &PendingDetail::call);
   EventRecords records;
   for (const PendingDetail& detail : details) {
     Call& call = calls[detail.call];
-    if (detail.stack != no_index) call.stack = detail.stack;
+    if (detail.stack != no_index) call.stack = stacks.join(call.stack, detail.stack);
     if (detail.stream != no_index && takes_stream(call.kind)) call.stream = detail.stream;
     if (call.kind == CallKind::event_record) records.note(detail);
     // Tracers describe a query as they do a wait, but it waits for nothing.
@@ -167,7 +170,7 @@ void join_calls(PendingTrace& pending) {
     Operation& operation = trace.untimed[at].operation;
     operation.call = directory.find(trace.streams[operation.stream].process, pending.untimed_correlations[at]);
   }
-  join_details(std::move(pending.details), directory, trace.calls);
+  join_details(std::move(pending.details), directory, trace);
 }
 
 }  // namespace dispatchprobe

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <string>
@@ -26,7 +28,7 @@ class FoldedStacks {
   void add(const HostSample& sample) { ++weights_[{ranges_.node_at(sample.thread, sample.time), sample.stack, ""}]; }
 
   void write(std::ostream& out) const {
-    // Stacks that differ only in their lines fold into one.
+    // Stacks that differ only in their native lines fold into one.
     std::map<std::string, std::int64_t> lines;
     for (const auto& [key, weight] : weights_) lines[line_of(key)] += weight;
     for (const auto& [line, weight] : lines) {
@@ -53,11 +55,19 @@ class FoldedStacks {
     };
     for (const NameId name : ranges_.path_of(range)) append(trace_.names[name]);
     if (stack != no_index) {
-      std::for_each(trace_.stacks[stack].rbegin(), trace_.stacks[stack].rend(),
-                    [&](const Frame& frame) { append(function_label(trace_.names[frame.function])); });
+      std::for_each(trace_.stacks[stack].rbegin(), trace_.stacks[stack].rend(), [&](const Frame& frame) {
+        append(frame.python ? python_label(frame) : std::string(function_label(trace_.names[frame.function])));
+        if (frame.callee != no_name) append(trace_.names[frame.callee]);
+      });
     }
     if (!leaf.empty() || line.empty()) append(function_label(leaf));
     return line;
+  }
+
+  std::string python_label(const Frame& frame) const {
+    const std::string& path = trace_.names[frame.file];
+    return fmt::format("{} ({}:{})", trace_.names[frame.function], path.substr(path.find_last_of("/\\") + 1),
+                       frame.line);
   }
 
   static std::string_view function_label(std::string_view name) {

@@ -156,7 +156,7 @@ class PerfettoExport {
     Slice slice{category, trace_.names[call.name], call.start, call.end};
     slice.arguments.add("call_id", index);
     if (call.stack != no_index && !trace_.stacks[call.stack].empty()) {
-      const Frame& frame = trace_.stacks[call.stack].front();
+      const Frame& frame = *site_frame(trace_.stacks[call.stack]);
       slice.arguments.add("caller", trace_.names[frame.function]).add("file", trace_.names[frame.file]);
       if (frame.line != 0) slice.arguments.add("line", frame.line);
     }

@@ -29,8 +29,7 @@ Category category_named(std::string_view name);
 
 // Whether anything of an event is read beyond its category.
 constexpr bool has_records(Category category) {
-  return category != Category::foreign && category != Category::python_function &&
-         category != Category::counter_range && category != Category::unused;
+  return category != Category::foreign && category != Category::counter_range && category != Category::unused;
 }
 
 // What the importer reads of one trace event. Its text is valid until the next one.

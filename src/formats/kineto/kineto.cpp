@@ -8,6 +8,7 @@
 #include "formats/kineto/event_splitter.hpp"
 #include "formats/kineto/numbers.hpp"
 #include "formats/kineto/parser.hpp"
+#include "formats/kineto/python_calls.hpp"
 #include "formats/kineto/records.hpp"
 #include "formats/limits.hpp"
 #include "formats/refusals.hpp"
@@ -34,6 +35,7 @@ class KinetoImport final : public TracePieces {
     for (Process& process : trace.processes) {
       process = {static_cast<std::int64_t>(host_process_), process_names_[host_process_]};
     }
+    std::move(python_calls_).give_stacks_to(trace);
     add_warnings(trace);
     return trace;
   }
@@ -75,6 +77,8 @@ class KinetoImport final : public TracePieces {
       read_metadata(*event);
     } else if (event->phase == 'X' && event->category == Category::none) {
       has_spans_without_category_ = true;
+    } else if (event->phase == 'X' && event->category == Category::python_function) {
+      python_calls_.add(*event);
     } else if (event->phase == 'X' && has_records(event->category)) {
       add_records(*event, builder_);
       if (event->category != Category::call) return;
@@ -125,6 +129,7 @@ class KinetoImport final : public TracePieces {
 
   InputFile& file_;
   TraceBuilder builder_;
+  PythonCalls python_calls_;
   EventParser parser_;
   std::map<std::uint64_t, std::string> process_names_;
   std::uint64_t host_process_ = 0;

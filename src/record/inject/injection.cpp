@@ -64,6 +64,7 @@ Injection::Injection(InjectionSettings settings) : settings_(std::move(settings)
     notify(NoticeKind::finished, 0);
     return;
   }
+  if (settings_.capture.python_lines) find_python();
   listen_to_nvtx(this);
   if (settings_.capture.trigger == Trigger::none) begin_capture();
   for (const NvtxRange& range : open_nvtx_ranges()) range_opens(range);
@@ -102,7 +103,22 @@ void Injection::open_session() {
   });
 }
 
+void Injection::find_python() {
+  std::string refusal;
+  if (const auto interpreter = python::Interpreter::find(refusal)) {
+    python_.emplace(*interpreter, session_->cupti().now() - platform::steady_time(), [this] {
+      using enum PythonLines::Capture;
+      return phase_ == Phase::capturing ? on : phase_ == Phase::finished ? over : off;
+    });
+  } else if (!refusal.empty()) {
+    session_->collector().post([refusal](store::Writer& writer) { writer.warn(refusal); });
+  }
+}
+
 void Injection::on_call(const ApiFunction& function, const CUpti_CallbackData& call) {
+  if (python_ && call.callbackSite == CUPTI_API_ENTER && phase_ == Phase::capturing &&
+      PythonLines::wanted_for(function))
+    python_->take(function, call.correlationId);
   if (call.callbackSite == CUPTI_API_EXIT) {
     if (is_profiler_start(function)) begin_capture();
     if (is_profiler_stop(function)) end_capture();
@@ -136,6 +152,7 @@ bool Injection::begin_capture() {
   notify_capturing();
   try {
     if (stacks_) session_->watch(CallStacks::wanted_for);
+    if (python_) session_->watch(PythonLines::wanted_for);
     session_->begin_capture();
   } catch (const Failure& failure) {
     report_trouble(failure.what());
@@ -268,6 +285,7 @@ void Injection::finish(Ending ending) {
 }
 
 void Injection::report_sightings(store::Writer& writer, const Translator& translator) {
+  if (python_) python_->write(writer);
   const Sightings& seen = translator.sightings();
   for (const std::int64_t thread : seen.submitting_threads) {
     if (reported_.submitting_threads.insert(thread).second) notify(NoticeKind::thread, thread);

@@ -8,6 +8,7 @@
 #include "record/inject/loaded_driver.hpp"
 #include "record/injection_settings.hpp"
 #include "record/notices.hpp"
+#include "record/python/python_lines.hpp"
 #include "record/session.hpp"
 
 namespace dispatchprobe::record {
@@ -32,6 +33,7 @@ class Injection : public NvtxListener {
   enum class Ending { none, as_set, exit, abandoned };
 
   void open_session();
+  void find_python();
   void on_call(const ApiFunction& function, const CUpti_CallbackData& call);
   bool delay_has_passed() const;
   bool begin_capture();
@@ -58,6 +60,7 @@ class Injection : public NvtxListener {
   std::int64_t process_;
   std::optional<LoadedDriver> driver_;
   std::optional<CallStacks> stacks_;
+  std::optional<PythonLines> python_;
   std::optional<Session> session_;
   std::atomic<Phase> phase_ = Phase::waiting;
   std::atomic<Ending> ending_ = Ending::none;  // the first that was asked for

@@ -12,6 +12,7 @@ namespace {
 
 std::string describe_site(const Site& site, bool details) {
   const std::string file = details ? site.file : site.file.substr(site.file.find_last_of("/\\") + 1);
+  if (site.function == "<module>") return fmt::format("{}:{}", file, site.line);
   return site.line == 0 ? site.function : fmt::format("{} ({}:{})", site.function, file, site.line);
 }
 
@@ -24,6 +25,27 @@ std::string describe_shares(const std::vector<Part>& parts, Describe describe) {
   for (const Part& part : parts)
     texts.push_back(joined({describe(part), part.share < nearly_all ? format_percent(part.share) : ""}, " "));
   return joined(texts, ", ");
+}
+
+// Each Python line is a paragraph, over its source. Native sites share one, and beside Python's are only a detail.
+std::vector<Paragraph> paragraphs_of_sites(const std::vector<Site>& sites, bool full_paths, bool details) {
+  constexpr double least_brief_share = 0.15;
+  const auto describe = [&](const Site& site) { return describe_site(site, full_paths); };
+  std::vector<Paragraph> paragraphs;
+  std::vector<Site> native;
+  for (const Site& site : sites) {
+    if (!site.python) {
+      native.push_back(site);
+    } else if (details || paragraphs.empty() || site.share >= least_brief_share) {
+      std::string text = describe_shares(std::vector{site}, describe);
+      const std::string called = site.callee.substr(site.callee.rfind('.') + 1) + "(";
+      if (!site.callee.empty() && site.source.find(called) == std::string::npos) text += ", in " + site.callee;
+      paragraphs.push_back({Role::site, text});
+      if (!site.source.empty()) paragraphs.back().code = {site.source};
+    }
+  }
+  if (details || paragraphs.empty()) paragraphs.push_back({Role::site, describe_shares(native, describe)});
+  return paragraphs;
 }
 
 std::string format_signed_size(double bytes) {
@@ -75,8 +97,7 @@ std::vector<Paragraph> attribution_of(const Document& document, const Finding& f
   const bool details = document.style.details && !document.is_page();
   std::vector<Paragraph> remarks;
   if (finding.level == Level::problem || document.style.details) {
-    remarks.push_back(
-        {Role::site, describe_shares(finding.sites, [&](const Site& site) { return describe_site(site, details); })});
+    remarks = paragraphs_of_sites(finding.sites, details, document.style.details);
     // The summary names a lone range already.
     if (finding.ranges.size() > 1 || (!finding.ranges.empty() && finding.ranges.front().path.size() > 1)) {
       const auto describe = [&](const RangeShare& range) {

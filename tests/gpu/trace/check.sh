@@ -240,6 +240,20 @@ check_gpt2() {
   holds gpt2-named "'aten::' in str(ranges)"
 }
 
+# has_lines NAME: every operation has a line of frameworks.py.
+has_lines() {
+  "$probe" export "$1.dprobe" --to folded -o "$1.txt"
+  ! grep -v '(frameworks.py:' "$1.txt"
+}
+
+check_python_lines() {
+  needs torch
+  trace training -- python3 "$here/frameworks.py" training
+  holds training "[(site['source'], site['callee']) for site in problems[0]['sites'][:1]] == [('gc.collect()', 'gc.collect')]"
+  has_lines training
+  grep -q 'Tensor.backward;.*gemm' training.txt
+}
+
 check_torch_profiler() {
   needs torch
   [[ $(trace torch-profiler -- python3 "$here/frameworks.py" torch-profiler) == 3072 ]]
@@ -257,6 +271,7 @@ arrays() {
   needs "$1"
   [[ $(trace "$1" -- python3 "$here/frameworks.py" "$1") == 101 ]]
   holds "$1" "totals['kernels'] >= 100 and totals['complete']"
+  has_lines "$1"
 }
 check_jax() { arrays jax; }
 check_cupy() { arrays cupy; }

@@ -1,5 +1,6 @@
 """Small programs of PyTorch, JAX and CuPy, for check.sh. The first argument names one."""
 
+import gc
 import importlib
 import multiprocessing
 import sys
@@ -43,6 +44,18 @@ def torch_with_own_profiler() -> None:
     print(int((values + 1).sum()))
 
 
+def training_steps() -> None:
+    torch: Any = importlib.import_module("torch")
+    model = torch.nn.Sequential(*(torch.nn.Linear(64, 64) for _ in range(8))).cuda()
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
+    batch = torch.ones(8, 64, device="cuda")
+    for _ in range(STEPS):
+        loss = model(batch).sum()
+        loss.backward()
+        optimizer.step()
+        gc.collect()
+
+
 def array_steps(module: str) -> None:
     arrays: Any = importlib.import_module(module)
     values = arrays.ones(1024, dtype="float32")
@@ -80,6 +93,8 @@ def main(name: str) -> None:
         gpt2_steps(name.removeprefix("gpt2-"))
     elif name == "torch-profiler":
         torch_with_own_profiler()
+    elif name == "training":
+        training_steps()
     elif name == "workers":
         forked_workers()
     elif name == "pool":

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/intervals.hpp"
+#include "model/report.hpp"
+#include "model/trace.hpp"
+
+namespace dispatchprobe::analysis {
+
+// A stretch of a host thread that a finding blames.
+struct Blame {
+  Span span;
+  Index thread = no_index;
+  Index call = no_index;  // the call that it is; none where it is host work between calls
+};
+using Blames = std::vector<Blame>;  // by start
+
+std::vector<Site> sites_of(const Trace& trace, const Blames& blames);
+
+// These give "main (train.py:77)", or nothing where the recording does not say.
+std::string site_of_call(const Trace& trace, const Call& call);
+std::string python_line_during(const Trace& trace, Index thread, Span gap);  // the one that takes most of it
+
+}  // namespace dispatchprobe::analysis
