@@ -22,4 +22,5 @@ dependencies:
   - gmock
   - gtest
   - jsonschema
+  - python
   - rapidcheck

@@ -24,6 +24,7 @@ missing_packages() {
     case $kind in
       program) has "$name" ;;
       file) [[ -e $name ]] ;;
+      module) python3 -c "import $name" &>/dev/null ;;
       header) printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$name" | "${CXX:-c++}" -x c++ -E - &>/dev/null ;;
     esac || echo "$package"
   done <"$root/scripts/packages.txt"

@@ -71,6 +71,8 @@ Folders usual_cupti_folders() {
   for (const char* root : {"/usr/local/cuda", "/opt/cuda"}) add_toolkit(folders, root);
   for (const auto& root : entries_starting("/usr/local", "cuda-")) add_toolkit(folders, root);
 
+  // Our own wheel puts the tool in an environment's bin, and the library in its lib/dispatchprobe.
+  add_wheels(folders, here.filename() == "bin" ? here.parent_path() : here.parent_path().parent_path());
   for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
     if (const auto prefix = folder_named_by(variable)) add_wheels(folders, *prefix);
   }
