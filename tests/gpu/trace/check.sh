@@ -253,6 +253,14 @@ check_torchrun() {
   holds ranks "[(rank['rank'], rank['totals']['kernels']) for rank in ranks] == [(0, 8000), (1, 8000)]"
 }
 
+check_straggler() {
+  needs torch
+  timeout 40 "$probe" trace -o straggler.%r.dprobe --format json --report straggler.json -- \
+    python3 -m torch.distributed.run --master-addr 127.0.0.1 --nproc-per-node 2 "$here/ranks.py" 1
+  holds straggler "problems[0]['code'] == 'straggler' and 'prepare batch' in problems[0]['summary']"
+  holds straggler "[(late['rank'], late['cause']) for late in communication['stragglers']] == [(1, 'host-stall')]"
+}
+
 arrays() {
   needs "$1"
   [[ $(trace "$1" -- python3 "$here/frameworks.py" "$1") == 101 ]]
