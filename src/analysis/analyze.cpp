@@ -115,6 +115,10 @@ Report analyze(const Trace& trace, const Options& options, const std::optional<T
   if (tried) report.twin = tried->outcome;
   if (tried && tried->outcome.why_unused.empty()) report.mode = Mode::twin;
   if (tried && !tried->trials.empty()) report.trials = tried->trials;
+  if (trace.complete && !report.totals.complete) {
+    report.warnings.emplace_back(
+        "A graph was launched while GPU records were off, so its kernels are not counted. Record with --every-step.");
+  }
   if (trace.skipped_records > 0) {
     report.warnings.push_back(fmt::format("{} damaged or dropped by the tracer, and left out.",
                                           counted(trace.skipped_records, "record was", "records were")));

@@ -3,9 +3,38 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/intervals.hpp"
-
 namespace dispatchprobe::analysis {
+namespace {
+
+// Each launch, copy or memset that was issued with GPU records off is one operation.
+void count_unrecorded(const Trace& trace, Totals& totals) {
+  std::vector<bool> has_operation;
+  for (Index process = 0; process < trace.processes.size(); ++process) {
+    const std::optional<Span> stretch = unrecorded_stretch(trace, process);
+    if (!stretch) continue;
+    if (has_operation.empty()) {
+      has_operation.resize(trace.calls.size());
+      for (const Operation& operation : trace.operations) {
+        if (operation.call != no_index) has_operation[operation.call] = true;
+      }
+    }
+    bool capturing = false;
+    for (Index index = 0; index < trace.calls.size() && trace.calls[index].start <= stretch->end; ++index) {
+      const Call& call = trace.calls[index];
+      if (call.end < stretch->start || trace.threads[call.thread].process != process) continue;
+      if (call.kind == CallKind::graph_capture) capturing = trace.names[call.name].find("Begin") != std::string::npos;
+      if (has_operation[index] || call.failed || capturing) continue;
+      if (call.kind == CallKind::graph_launch) totals.complete = false;
+      if (call.kind < CallKind::launch || call.kind > CallKind::memset) continue;
+      ++(call.kind == CallKind::launch   ? totals.kernels
+         : call.kind == CallKind::memset ? totals.memsets
+                                         : totals.copies);
+      ++totals.untimed;
+    }
+  }
+}
+
+}  // namespace
 
 std::vector<Scope> scopes_of(const Trace& trace) {
   std::map<Scope, CoveredTime> busy;
@@ -18,6 +47,14 @@ std::vector<Scope> scopes_of(const Trace& trace) {
   for (const auto& entry : busy) scopes.push_back(entry.first);
   std::ranges::stable_sort(scopes, std::greater{}, [&](const Scope& scope) { return busy.at(scope).total(); });
   return scopes;
+}
+
+std::optional<Span> unrecorded_stretch(const Trace& trace, Index process) {
+  const auto found = std::ranges::find_if(trace.overheads, [&](const Overhead& overhead) {
+    return overhead.kind == OverheadKind::unrecorded && overhead.thread != no_index &&
+           trace.threads[overhead.thread].process == process;
+  });
+  return found == trace.overheads.end() ? std::nullopt : std::optional(span_of(*found));
 }
 
 Totals totals_of(const Trace& trace) {
@@ -38,6 +75,7 @@ Totals totals_of(const Trace& trace) {
     if (finished) count(operation);
     ++(finished ? totals.untimed : totals.unfinished);
   }
+  count_unrecorded(trace, totals);
   for (const auto& entry : busy) totals.busy_ns += entry.second.total();
   return totals;
 }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "analysis/intervals.hpp"
 #include "model/report.hpp"
 #include "model/trace.hpp"
 
@@ -19,6 +21,9 @@ struct Scope {
 
 // Those with GPU work, the busiest first.
 std::vector<Scope> scopes_of(const Trace& trace);
+
+// When the process ran with GPU records switched off, if it did.
+std::optional<Span> unrecorded_stretch(const Trace& trace, Index process);
 
 Totals totals_of(const Trace& trace);
 

@@ -73,6 +73,10 @@ Command trace_command() {
                   request->output.html),
   };
   for (Option& option : capture_options(request->capture)) options.push_back(std::move(option));
+  options.push_back(flag_option(
+      "--every-step",
+      "Keep GPU records on all the time. Otherwise a Python loop runs 250 ms without, to show what they cost",
+      request->capture.every_step));
   options.push_back(choice_option<measure::Calibration>(
       "--calibration",
       "How to learn what tracing costs: reuse a figure from the last hour (the default), measure it now, or assume it",

@@ -23,6 +23,7 @@ struct Phase {
   std::optional<std::int64_t> steps;  // a loop's
   std::string what;                   // fills most of it: "75 uploads", "loading and compiling code", "kernel solve"
   bool described = false;             // it is the window
+  bool unrecorded = false;            // `trace` had GPU records off, to time the program without them
 };
 
 struct Percentiles {

@@ -140,7 +140,8 @@ struct Range {
   RangeKind kind = RangeKind::annotation;
 };
 
-enum class OverheadKind : std::uint8_t { tracer, loading, command_buffer_full, page_faults };
+// `unrecorded`: the process of its thread had GPU records switched off, so its calls there have no operations.
+enum class OverheadKind : std::uint8_t { tracer, loading, command_buffer_full, page_faults, unrecorded };
 
 struct Overhead {
   Nanos start = 0;

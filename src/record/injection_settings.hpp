@@ -24,6 +24,7 @@ struct CaptureOptions {
   std::string range;
   GraphDetail graphs = GraphDetail::node;
   bool stacks = false;
+  bool every_step = false;  // GPU records stay on all the time
   bool python_lines = true;
 
   bool may_end_before_program() const { return duration || trigger != Trigger::none; }

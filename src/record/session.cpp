@@ -81,9 +81,8 @@ bool Session::needs_arguments(const ApiFunction& function) const {
   return function.kind == CallKind::host_function || (function.involves_event() && !has_harmless_event_records());
 }
 
-// Calls come first, so that no operation is recorded without its call.
 std::vector<CUpti_ActivityKind> Session::captured_kinds() const {
-  std::vector kinds{CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_ACTIVITY_KIND_OVERHEAD};
+  std::vector kinds{CUPTI_ACTIVITY_KIND_OVERHEAD};
   if (has_harmless_event_records()) {
     kinds.push_back(CUPTI_ACTIVITY_KIND_SYNCHRONIZATION);
     // Older releases refuse this kind, and give its records with the one above.
@@ -95,11 +94,20 @@ std::vector<CUpti_ActivityKind> Session::captured_kinds() const {
   return kinds;
 }
 
-void Session::leave_out_trivial_calls() {
+// Switching a whole kind on hooks every function for good, even those that are then left out. PyTorch makes ten trivial
+// calls a launch, so where it is known to work, only the others are switched on.
+void Session::record_calls(bool on) {
+  const bool one_by_one =
+      cupti_.version >= cupti_13_0 && cupti_.enable_runtime_call != nullptr && cupti_.enable_driver_call != nullptr;
+  for (const auto kind : {CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER}) {
+    if (!one_by_one && on) cupti_.check(cupti_.enable(kind));
+    if (!one_by_one && !on) cupti_.disable(kind);
+  }
   for (const ApiFunction& function : functions_) {
     const bool is_driver = function.domain == CUPTI_CB_DOMAIN_DRIVER_API;
     const auto enable = is_driver ? cupti_.enable_driver_call : cupti_.enable_runtime_call;
-    if (enable != nullptr && function.is_trivial()) enable(function.id, 0);
+    if (one_by_one && !function.is_trivial()) enable(function.id, on ? 1 : 0);
+    if (!one_by_one && on && enable != nullptr && function.is_trivial()) enable(function.id, 0);
   }
 }
 
@@ -128,15 +136,34 @@ void Session::record_paging() {
 void Session::begin_capture() {
   if (collector_->cupti_failed()) return;
   collector_->post([](store::Writer&) { BufferDesk::get().stock_up(); });
+  record_calls(true);  // first, so that no operation is recorded without its call
   for (const auto kind : captured_kinds()) cupti_.check(cupti_.enable(kind));
-  leave_out_trivial_calls();
   watch([this](const ApiFunction& function) { return needs_arguments(function); });
   capture_start_ = cupti_.now();
   record_paging();
 }
 
+void Session::suspend_gpu_records(bool suspended, std::int64_t thread) {
+  const std::lock_guard lock(switching_);
+  if (capture_start_ == 0 || collector_->cupti_failed() || suspended == suspension_.has_value()) return;
+  if (suspended) suspension_ = {cupti_.now(), 0, ThreadKey{process_, thread}, OverheadKind::unrecorded};
+  for (const auto kind : captured_kinds()) {
+    if (kind != CUPTI_ACTIVITY_KIND_MEMORY2) (suspended ? cupti_.disable : cupti_.enable)(kind);
+  }
+  if (!suspended) end_suspension();
+}
+
+void Session::end_suspension() {
+  if (!suspension_) return;
+  suspension_->end = cupti_.now();
+  collector_->post([record = *suspension_](store::Writer& writer) { writer.add(record); });
+  suspension_.reset();
+}
+
 void Session::end_capture() {
   cut_open_ranges();
+  const std::lock_guard lock(switching_);
+  end_suspension();
   if (capture_start_.exchange(0) == 0) return;
   collector_->post([time = cupti_.now()](store::Writer&, Translator& translator) { translator.end_capture(time); });
 }
@@ -150,6 +177,7 @@ void Session::switch_off() {
   if (records_paging_) kinds.push_back(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
   if (cupti_.version < cupti_13_0_1) std::erase(kinds, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   std::for_each(kinds.rbegin(), kinds.rend(), cupti_.disable);
+  record_calls(false);
 }
 
 std::optional<std::string> Session::finish() {

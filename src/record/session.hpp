@@ -3,6 +3,7 @@
 #include <atomic>
 #include <filesystem>
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -42,6 +43,10 @@ class Session : public NvtxListener {
   void end_capture();    // work that was already submitted is still recorded
   void switch_off();     // so that a program which runs on pays as little as it can
 
+  // Calls are recorded all the while, but not the work that they issue. `thread` is any of the program's.
+  bool can_suspend() const { return cupti_.version >= cupti_13_0_1 && !options_.whole_graphs; }
+  void suspend_gpu_records(bool suspended, std::int64_t thread);
+
   // For work that has all finished. Returns why the file could not be written, if it could not.
   std::optional<std::string> finish();
 
@@ -61,7 +66,8 @@ class Session : public NvtxListener {
   bool has_harmless_event_records() const;
   bool needs_arguments(const ApiFunction& function) const;
   std::vector<CUpti_ActivityKind> captured_kinds() const;
-  void leave_out_trivial_calls();
+  void record_calls(bool on);
+  void end_suspension();
   void record_paging();
   void note_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   void note_fatal_error(const CUpti_StateData& state);
@@ -72,6 +78,8 @@ class Session : public NvtxListener {
   std::vector<ApiFunction> functions_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
   std::atomic<Nanos> capture_start_ = 0;  // 0 outside the capture
+  std::mutex switching_;                  // keeps a suspension from outliving the capture
+  std::optional<OverheadRecord> suspension_;
   std::atomic<bool> uses_managed_memory_ = false;
   std::atomic<bool> records_paging_ = false;
   std::optional<Collector> collector_;

@@ -139,6 +139,7 @@ std::uint64_t Translator::add_pending(OperationRecord record) {
 void Translator::add_operation(const OperationRecord& record, std::uint64_t pending_id) {
   const bool is_timed = record.operation.start != 0 && record.operation.end != 0;
   if (is_timed) writer_.add(record);
+  if (is_timed && record.shape) sightings_.kernel_time += record.operation.end - record.operation.start;
   if (is_timed && pending_id != 0) writer_.settle(pending_id);
   if (!is_timed && pending_id == 0) add_pending(record);
   awaited_.erase(pending_id);
@@ -230,22 +231,22 @@ void Translator::add_call(const CUpti_ActivityAPI& call, CUpti_CallbackDomain do
     const char* name = nullptr;
     cupti_.callback_name(domain, call.cbid, &name);
     const std::string text = name != nullptr ? name : fmt::format("call {}", std::uint32_t{call.cbid});
-    const CallKind kind = call_kind(plain_call_name(text));
-    known = {.name = writer_.intern(text),
-             .submits = kind == CallKind::launch || kind == CallKind::graph_launch || kind == CallKind::copy_async ||
-                        kind == CallKind::copy_blocking || kind == CallKind::memset,
-             .launches = kind == CallKind::launch};
+    known = {writer_.intern(text), call_kind(plain_call_name(text))};
   }
+  const CallKind kind = known.kind;
+  sightings_.loads += kind == CallKind::load_module ? 1 : 0;
+  sightings_.uses_graphs = sightings_.uses_graphs || kind == CallKind::graph_launch || kind == CallKind::graph_capture;
   if (is_gpu_fault(call.returnValue) && sightings_.gpu_fault.empty()) {
     const char* name = "a call";
     cupti_.callback_name(domain, call.cbid, &name);
     sightings_.gpu_fault = fmt::format("CUDA error {} in {}", std::uint32_t{call.returnValue}, plain_call_name(name));
   }
-  if (known.launches && call.returnValue == 0) {
+  if (kind == CallKind::launch && call.returnValue == 0) {
     ++sightings_.launches;
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API) ++sightings_.driver_launches;
   }
-  if (known.submits && sightings_.submitting_threads.size() < most_watched_threads) {
+  if (kind >= CallKind::launch && kind <= CallKind::graph_launch &&
+      sightings_.submitting_threads.size() < most_watched_threads) {
     sightings_.submitting_threads.insert(thread);
   }
   writer_.add(CallRecord{.start = static_cast<Nanos>(call.start),
@@ -344,6 +345,7 @@ void Translator::add_overhead(const CUpti_ActivityOverhead3& overhead) {
     record.thread = ThreadKey{process_, overhead.objectId.pt.threadId};
     if (record.thread->id == ignored_thread_) return;
   }
+  sightings_.loads += record.kind == OverheadKind::loading ? 1 : 0;
   writer_.add(record);
 }
 

@@ -23,8 +23,11 @@ struct Sightings {
   std::uint64_t operations = 0;
   std::uint64_t launches = 0;
   std::uint64_t driver_launches = 0;  // those of them that did not go through the runtime
-  Nanos last_ignored_call = 0;        // its end
-  std::string gpu_fault;              // the first call to meet one, and its error
+  std::uint64_t loads = 0;            // of modules
+  Nanos kernel_time = 0;
+  bool uses_graphs = false;
+  Nanos last_ignored_call = 0;  // its end
+  std::string gpu_fault;        // the first call to meet one, and its error
 };
 
 // Turns CUPTI's activity records into ours. It reads the oldest layout of each, since later ones only append.
@@ -52,8 +55,7 @@ class Translator {
  private:
   struct KnownCall {
     NameId name = no_name;
-    bool submits = false;
-    bool launches = false;
+    CallKind kind = CallKind::other;
   };
   struct KnownStream {
     StreamRole role = StreamRole::unknown;

@@ -89,7 +89,7 @@ void fields(auto& io, Is<RangeRecord> auto& record) {
 void fields(auto& io, Is<OverheadRecord> auto& record) {
   span_fields(io, record);
   io(record.thread);
-  io.choice(record.kind, OverheadKind::page_faults);
+  io.choice(record.kind, OverheadKind::unrecorded);
 }
 
 void fields(auto& io, Is<SleepRecord> auto& record) {

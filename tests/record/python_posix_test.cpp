@@ -189,10 +189,10 @@ TEST_P(PythonProgram, SleepInALibraryIsSampledAtItsCaller) {
 
 // Each code object is freed before the next is made, so they share addresses.
 TEST_P(PythonProgram, CodeThatComesAndGoesKeepsItsOwnLines) {
-  const Trace trace = trace_script(R"(import torch
+  const Trace trace = trace_script(R"py(import torch
 for line in range(200):
     exec(compile("\n" * line + "torch.relu()", "/absent/made.py", "exec"))
-)");
+)py");
   const Words lines = launch_lines(trace);
   ASSERT_EQ(lines.size(), 200);
   for (std::size_t at = 0; at < lines.size(); ++at) EXPECT_EQ(lines[at], "<module>:" + std::to_string(at + 1) + " ");

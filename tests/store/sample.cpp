@@ -181,6 +181,8 @@ void write_sample_of_losses(const std::filesystem::path& path) {
   writer.add(CallRecord{3 * millisecond, 4 * millisecond, {9, 9}, writer.intern("cudaDeviceSynchronize"), 3, true});
   writer.add(ProgressRecord{.time = 7 * millisecond, .process = 9});
   writer.add(SleepRecord{2 * millisecond + 50, 3 * millisecond, {9, 9}, 1.5});
+  writer.add(StackRecord{9, 4, {{"save", "train.py", 77}}, true, "torch.save(model, path)", "torch.save"});
+  writer.add(HostSampleRecord{2 * millisecond, {9, 9}, 4, true});
   writer.report_loss("A loss.");
   writer.flush();
   store::end_recording(path, {.provenance = {.knows_sleeps = true}});
@@ -199,6 +201,9 @@ void expect_sample_of_losses(const Trace& trace) {
   EXPECT_EQ(std::tie(sleep.start, sleep.end, sleep.thread, sleep.others_busy),
             std::tuple(millisecond + 50, 2 * millisecond, 0U, 1.5F));
   EXPECT_TRUE(trace.provenance.knows_sleeps);
+  const Frame& frame = trace.stacks.at(trace.host_samples.at(0).stack).at(0);
+  EXPECT_EQ(std::tie(frame.python, trace.names[frame.source], trace.names[frame.callee], trace.host_samples[0].drives),
+            std::tuple(true, "torch.save(model, path)", "torch.save", true));
 }
 
 }  // namespace dispatchprobe::test

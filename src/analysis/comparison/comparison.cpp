@@ -8,6 +8,7 @@
 #include <span>
 
 #include "analysis/comparison/step_matching.hpp"
+#include "analysis/hardware.hpp"
 #include "base/error.hpp"
 #include "base/statistics.hpp"
 #include "model/described.hpp"
@@ -194,6 +195,22 @@ void compare_windows(Comparison& comparison, Side& before, Side& after) {
   comparison.findings = changes_in_findings(before, after);
 }
 
+// A tracer has been seen to double the time that a host takes to issue work, and no more.
+std::string doubt_about_tracer(const Side& before, const Side& after) {
+  const auto at_stake = [](const Side& side) -> Nanos {
+    if (side.basis() != UntracedBasis::upper_bound) return 0;
+    Nanos issuing = 0;
+    for (const LedgerEntry& entry : side.window().ledger)
+      issuing += entry.cause == Cause::host || entry.cause == Cause::launch ? entry.ns : 0;
+    const auto launches = static_cast<Nanos>(side.window().kernels);
+    return side.each(std::min(issuing / 2, launches * most_cost_per_framework_launch));
+  };
+  return fmt::format(
+      "The tracer's own cost was not measured, and is in these times: up to {} of the first and {} of the second. A "
+      "smaller change may be the tracer's alone.",
+      format_duration(at_stake(before)), format_duration(at_stake(after)));
+}
+
 }  // namespace
 
 Comparison compare(const Sides<std::string>& files, const Report& before, const Report& after) {
@@ -208,8 +225,7 @@ Comparison compare(const Sides<std::string>& files, const Report& before, const 
   if (comparison.mismatch.empty())
     comparison.speedup = share_of(std::max<Nanos>(times.before, 1), std::max<Nanos>(times.after, 1));
   if (old_side.basis() == UntracedBasis::upper_bound || new_side.basis() == UntracedBasis::upper_bound) {
-    comparison.warnings.emplace_back(
-        "The profiler's own cost is unknown and is in these times. It falls hardest on the side with more calls.");
+    comparison.warnings.push_back(doubt_about_tracer(old_side, new_side));
   }
   for (const auto& [file, report] : {std::pair(&files.before, &before), std::pair(&files.after, &after)}) {
     for (const std::string& warning : report->warnings) comparison.warnings.push_back(*file + ": " + warning);

@@ -111,6 +111,20 @@ void mark_compiling(Graph& graph) {
   }
 }
 
+void mark_paging(Graph& graph) {
+  constexpr Nanos between_faults = 200 * microsecond;  // the host's took up to 130 µs each on an H100
+  Nanos until = no_time;
+  for (const Index index : graph.migrations) {
+    const Span span = span_of(graph.trace.operations[index]).within(graph.window.span);
+    graph.paging.add({span.start - between_faults < until ? std::min(until, span.start) : span.start, span.end});
+    until = std::max(until, span.end);
+  }
+  for (Step& step : graph.steps) {
+    step.pages = step.stalled && !graph.window.steps.empty() && 2 * graph.paging.within(gap_of(step)) > step.gap;
+    step.stalled = step.stalled && !step.pages;
+  }
+}
+
 }  // namespace
 
 void time_gaps(Graph& graph) {
@@ -123,6 +137,7 @@ void time_gaps(Graph& graph) {
   book_overheads(graph);
   mark_stalls(graph);
   mark_compiling(graph);
+  mark_paging(graph);
 }
 
 }  // namespace dispatchprobe::analysis

@@ -110,6 +110,7 @@ struct Step {
   bool pageable : 1 = false;
   bool stalled : 1 = false;   // its gap is other work, too long to be the cost of issuing
   bool compiles : 1 = false;  // or it is that long, and a compiler was at work
+  bool pages : 1 = false;     // or it went on touching managed memory that had to be fetched
   bool capturable : 1 = false;
   bool chopped : 1 = false;    // it is in a short run between two of a step's many read-backs
   bool opens_run : 1 = false;  // the first of a capturable run
@@ -131,6 +132,7 @@ struct Graph {
   std::vector<Step> steps;  // by start
   std::vector<Index> awaited;
   std::vector<Index> migrations;      // operations that moved managed memory, by start; they are no tasks
+  Coverage paging;                    // from fault to fault, wherever they follow each other closely
   std::map<Index, Nanos> extra_work;  // by step: the part of its gap that makes a slow step slow
   std::vector<KernelOrigin> origins;  // by NameId, for the tasks' names
 
@@ -138,8 +140,9 @@ struct Graph {
   Nanos dispatch_gap = 0;         // the longest gap before a launch that is still the cost of issuing it
   Nanos tracer_per_node = 0;      // what tracing adds between two nodes of a CUDA graph
   Nanos tracer_per_boundary = 0;  // and between any other two operations
-  double link_bytes_per_ns = 0;   // of pinned memory
-  bool one_copy_engine = false;   // uploads and downloads take turns
+  Nanos tracer_per_migration = 0;
+  double link_bytes_per_ns = 0;  // of pinned memory
+  bool one_copy_engine = false;  // uploads and downloads take turns
 
   const Operation& operation(const Task& task) const { return trace.operations[task.operation]; }
   const Stream& stream(const Task& task) const { return trace.streams[operation(task).stream]; }

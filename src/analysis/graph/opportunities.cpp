@@ -49,7 +49,7 @@ void mark_capturable_runs(Graph& graph) {
     const bool launches =
         step.activity == Activity::issue && (step.wait == Wait::none || step.wait == Wait::full_queue);
     if (step.activity == Activity::other && span_of(step).length() >= graph.dispatch_gap) return false;
-    return (launches || passing) && !step.chopped && (run.empty() || !(step.stalled || step.compiles));
+    return (launches || passing) && !step.chopped && (run.empty() || !(step.stalled || step.compiles || step.pages));
   };
   for_each_run(graph, extends, [&](const std::vector<Index>& run) {
     const auto launches = std::ranges::count_if(run, [&](Index index) { return graph.steps[index].issues; });

@@ -55,14 +55,16 @@ bool is_overtaken_by_bulk(const Graph& graph, const Task& task) {
 Changes::Changes(const Graph& graph, Fixes fixes) : graph_(graph), fixes_(fixes) {
   if (has(Fix::one_launch)) lead_in_ = find_lead_ins(graph);
   if (has(Fix::spread)) chunk_follows_ = deal_chunks(graph);
-  if (has(Fix::prefetch_managed)) {
-    Nanos in_bulk = 0;
-    for (const Index index : graph.migrations) {
-      paging_.add(span_of(graph.trace.operations[index]));
-      in_bulk += transfer_time(graph.trace.operations[index]);
-    }
-    paging_saved_ = std::max(0.0, 1 - share_of(in_bulk, paging_.total()));
+  if (!has(Fix::prefetch_managed) || graph.migrations.empty()) return;
+  std::vector<Span> spans;
+  for (const Index index : graph.migrations) {
+    spans.push_back(span_of(graph.trace.operations[index]));
+    in_bulk_ += transfer_time(graph.trace.operations[index]);
   }
+  for (const Overhead& overhead : graph.trace.overheads) {
+    if (overhead.kind == OverheadKind::page_faults) spans.push_back(span_of(overhead).within(graph.window.span));
+  }
+  faulting_ = union_of(std::move(spans));
 }
 
 Nanos Changes::transfer_time(const Operation& operation) const {
@@ -72,9 +74,15 @@ Nanos Changes::transfer_time(const Operation& operation) const {
   return static_cast<Nanos>(std::min(static_cast<double>(recorded), static_cast<double>(operation.bytes) / speed));
 }
 
-// Handling the faults takes time too, but no record shows how much.
+// Prefetching saves only the time that faults and migrations are seen to take, less that of moving the bytes in bulk.
 Nanos Changes::paging_within(Span span) const {
-  return paging_saved_ > 0 ? scaled(paging_.within(span), paging_saved_) : 0;
+  if (graph_.migrations.empty() || span.length() == 0) return 0;
+  const Nanos paging = graph_.paging.within(span);
+  const double share = share_of(paging, graph_.paging.total());
+  const Nanos tracing = has(Fix::no_tracer) ? graph_.tracer_per_migration * std::ssize(graph_.migrations) : 0;
+  const Nanos saved = scaled(faulting_.within(span), std::max(0.0, 1 - share_of(in_bulk_, faulting_.total())));
+  return std::clamp<Nanos>(std::min(scaled(tracing, share), paging / 2) + saved, 0,
+                           std::max<Nanos>(0, span.length() - scaled(in_bulk_, share)));
 }
 
 void Changes::shorten_call(const Step& step, StepCost& cost) const {

@@ -41,8 +41,8 @@ class Changes {
   std::vector<Nanos> lead_in_;  // by step: of a run's first gap, the part that is issuing
   std::vector<std::pair<Index, Index>>
       chunk_follows_;  // a chunk's first task, and the task before it in its new stream
-  Coverage paging_;
-  double paging_saved_ = 0;  // the share of it that moving the pages in bulk would save
+  Coverage faulting_;
+  Nanos in_bulk_ = 0;  // the time that the migrations would take as large copies
 };
 
 // Whether a small copy had to sit out a far longer one.

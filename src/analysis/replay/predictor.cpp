@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/critical_path.hpp"
+#include "analysis/replay/own_pace.hpp"
 #include "analysis/replay/replay.hpp"
 
 namespace dispatchprobe::analysis {
@@ -55,6 +56,30 @@ void charge_calls(Graph& graph, Nanos per_call, double largest_share) {
   }
 }
 
+// Recording slows all of an interpreter's work, through the caches, so the same share comes off each call and short
+// gap. The share is found in a few rounds, since the critical path shifts as the host gets faster.
+void charge_host(Graph& graph, Nanos cost) {
+  constexpr double most_of_the_host = 0.6;  // more would be other work, or noise
+  const Nanos target = replay(graph, {}).value_or(0) - cost;
+  double left = 1;
+  for (int round = 0; round < 3; ++round) {
+    const Nanos excess = replay(graph, Fix::no_tracer).value_or(0) - target;
+    Nanos on_path = 0;
+    walk_critical_path(graph, [&](const PathSegment& segment) {
+      const bool issuing = segment.cause == Cause::host || segment.cause == Cause::launch;
+      if (issuing && segment.step != no_index && !graph.steps[segment.step].stalled) on_path += segment.span.length();
+    });
+    const double share = std::min(share_of(excess, on_path), 1 - (1 - most_of_the_host) / left);
+    if (share < 0.01) return;
+    left *= 1 - share;
+    for (Step& step : graph.steps) {
+      if (!step.stalled && !step.compiles) step.tracer_in_gap += scaled(step.gap - step.tracer_in_gap, share);
+      if (is_traced_call(step) && step.wait == Wait::none)
+        step.tracer_in_call += scaled(std::max<Nanos>(0, unbooked_time(step)), share);
+    }
+  }
+}
+
 bool has_unexplained_delays(const Graph& graph) {
   return std::ranges::any_of(graph.tasks,
                              [](const Task& task) { return task.held_ns > 0 && task.held_by == Cause::unexplained; }) ||
@@ -81,9 +106,16 @@ UntracedBasis charge_tracer(Graph& graph) {
   }
   if (std::ranges::any_of(graph.tasks, [&](const Task& task) { return graph.operation(task).submitted != no_time; }))
     graph.tracer_per_boundary = cost_of_latency_times;
+  if (provenance.tracer == Tracer::dispatchprobe) graph.tracer_per_migration = cost_per_migration;
+  if (const std::optional<Nanos> cost = recording_cost_per_step(graph)) {
+    charge_host(graph, *cost * std::ssize(graph.window.steps));
+    return UntracedBasis::measured;
+  }
+  // Recording costs a framework up to ten times what it costs the loop that calibrates.
+  const bool understated = !provenance.framework.empty();
   if (provenance.tracer_cost_per_call) {
     charge_calls(graph, std::max<Nanos>(0, *provenance.tracer_cost_per_call), most_of_a_call);
-    return UntracedBasis::calibrated;
+    return understated ? UntracedBasis::upper_bound : UntracedBasis::calibrated;
   }
   if (provenance.tracer == Tracer::kineto) {
     // The profiler's own cost is unknown, but a graph's nodes are traced by CUPTI as under any other tool.
@@ -91,7 +123,7 @@ UntracedBasis charge_tracer(Graph& graph) {
     return UntracedBasis::upper_bound;
   }
   charge_calls(graph, typical_cost_per_call, typical_share);
-  return UntracedBasis::typical;
+  return understated ? UntracedBasis::upper_bound : UntracedBasis::typical;
 }
 
 Predictor::Predictor(const Graph& graph) : graph_(graph), untraced_(graph.window.working_time()) {

@@ -40,8 +40,9 @@ std::optional<Loop> loop_from_sleeps(const IssueOrder& order);
 
 // start_up.cpp: when code was being loaded or compiled, or a context made.
 Coverage time_loading(const IssueOrder& order);
-// What is left of a loop without its warm-up, a last step that winds down, and steps that load code once.
-std::vector<Loop> steady_pieces(const Loop& loop, const Coverage& loading);
+// What is left of a loop without its warm-up, a last step that winds down, steps that load code once, and those that
+// ran with GPU records off.
+std::vector<Loop> steady_pieces(const Loop& loop, const Coverage& loading, std::optional<Span> unrecorded = {});
 // For work that does not repeat: when loading and first launches were over.
 Nanos end_of_start_up(const IssueOrder& order);
 

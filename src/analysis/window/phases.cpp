@@ -82,7 +82,7 @@ class Divider {
   }
 
   void add_loop(const Loop& loop) {
-    std::vector<Loop> pieces = steady_pieces(loop, loading_);
+    std::vector<Loop> pieces = steady_pieces(loop, loading_, unrecorded_stretch(all_.trace(), all_.scope().process));
     std::ranges::stable_sort(pieces, std::greater(), [](const Loop& piece) { return piece.steps.size(); });
     Part found{.weight = time_in(pieces.front())};
     found.part = part_of(all_.scope(), std::move(pieces.front()));
@@ -236,6 +236,14 @@ void tile_phases(const Trace& trace, std::vector<Phase> others, SteadyPart& wind
     if (window.chosen_by_user && !phase.described) phase.kind = PhaseKind::work;
   }
   describe_phases(trace, window);
+  const std::optional<Span> unrecorded = unrecorded_stretch(trace, window.scope.process);
+  for (Phase& phase : window.phases) {
+    phase.unrecorded = unrecorded && !phase.described &&
+                       2 * unrecorded->within({phase.start_ns, phase.end_ns}).length() > phase.end_ns - phase.start_ns;
+    if (phase.unrecorded)
+      phase = {
+          PhaseKind::work, phase.start_ns, phase.end_ns, phase.busy_ns, {}, "steps with GPU records off", false, true};
+  }
 }
 
 }  // namespace dispatchprobe::analysis

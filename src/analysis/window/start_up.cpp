@@ -130,7 +130,7 @@ Coverage time_loading(const IssueOrder& order) {
   return union_of(std::move(spans));
 }
 
-std::vector<Loop> steady_pieces(const Loop& loop, const Coverage& loading) {
+std::vector<Loop> steady_pieces(const Loop& loop, const Coverage& loading, std::optional<Span> unrecorded) {
   // A program that has time to wait for input has no backlog to work off, so only loading makes it start slowly.
   const bool warm = loop.paced() && loading.within({0, loop.steps.front().span.end}) == 0;
   const std::size_t warm_up = warm ? 0 : count_warm_up(loop.steps, loading);
@@ -143,6 +143,15 @@ std::vector<Loop> steady_pieces(const Loop& loop, const Coverage& loading) {
     if (is_far_slower(span.length(), usual) && loading.within(span) > 0) one_offs.push_back(index);
   }
   if (one_offs.size() > most_one_offs) one_offs.clear();
+  // A step's span ends with its last recorded operation, so the one that was cut short is known by the next.
+  for (std::size_t index = 0; unrecorded && index < steps.size(); ++index) {
+    const Span span{std::min(steps[index].calls.start, steps[index].span.start),
+                    index + 1 < steps.size() ? std::max(steps[index].span.end, steps[index + 1].span.start)
+                                             : steps[index].span.end};
+    if (span.meets(*unrecorded) && one_offs.size() + 1 < steps.size()) one_offs.push_back(index);
+  }
+  std::ranges::sort(one_offs);
+  one_offs.erase(std::ranges::unique(one_offs).begin(), one_offs.end());
   one_offs.push_back(steps.size());
 
   std::vector<Loop> pieces;

@@ -229,9 +229,26 @@ Injection::Ending Injection::await_ending() {
     if (must_end()) return Ending::as_set;
     if (must_begin()) begin_capture();
     if (execs_under_way_ > 0) wait_out_exec();
-    session_->collector().save([this](auto& writer, auto& translator) { report_sightings(writer, translator); });
+    Sightings seen;
+    session_->collector().save([&](auto& writer, auto& translator) {
+      report_sightings(writer, translator);
+      seen = translator.sightings();
+    });
+    time_a_stretch(seen);
     if (driver_ready_) describe_gpus();
   }
+}
+
+void Injection::time_a_stretch(const Sightings& seen) {
+  const CaptureOptions& capture = settings_.capture;
+  if (!python_ || capture.every_step || capture.trigger != Trigger::none || phase_ != Phase::capturing ||
+      !session_->can_suspend() || seen.submitting_threads.empty())
+    return;
+  const bool off = stretch_timer_.wants_records_off(platform::steady_time(), seen);
+  if (std::exchange(in_stretch_, off) == off) return;
+  session_->watch(PythonLines::wanted_for, !off);
+  if (stacks_) session_->watch(CallStacks::wanted_for, !off);
+  session_->suspend_gpu_records(off, *seen.submitting_threads.begin());
 }
 
 void Injection::describe_gpus() {

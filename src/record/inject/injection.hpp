@@ -6,6 +6,7 @@
 
 #include "record/inject/call_stacks.hpp"
 #include "record/inject/loaded_driver.hpp"
+#include "record/inject/stretch_timer.hpp"
 #include "record/injection_settings.hpp"
 #include "record/notices.hpp"
 #include "record/python/python_lines.hpp"
@@ -44,6 +45,7 @@ class Injection : public NvtxListener {
   // These run on a thread of ours.
   void supervise();
   Ending await_ending();
+  void time_a_stretch(const Sightings& seen);
   void describe_gpus();
   void drain(Nanos patience);
   void wait_out_exec();
@@ -71,6 +73,8 @@ class Injection : public NvtxListener {
   std::atomic<Nanos> capture_began_ = 0;          // platform::steady_time
   std::atomic<std::uint64_t> trigger_range_ = 0;  // its serial
 
+  StretchTimer stretch_timer_;
+  bool in_stretch_ = false;
   Sightings reported_;
   bool gpus_described_ = false;
 };

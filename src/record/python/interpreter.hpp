@@ -64,14 +64,19 @@ class Interpreter {
     return !memory.failed();
   }
 
-  // A code object's address is soon used again once it is freed, so what it points to counts as well.
+  // A freed code object's address is soon used again, and so may those of all its parts be. So the start of its line
+  // table counts as well.
   template <typename Memory>
   std::uint64_t identity(Memory& memory, const RawFrame& frame) const {
-    const auto pointer = [&](Offset field) { return memory.template read<Address>(frame.code + field); };
+    const auto word = [&](Address at) { return memory.template read<std::uint64_t>(at); };
+    const Address table = word(frame.code + layout_.code.line_table);
+    const std::uint64_t length = word(table + object_length);
+    // Objects take whole words, so these reads stay within the table's.
+    const std::uint64_t content = mixed(word(table + bytes_data), length < 8 ? 0 : word(table + bytes_data + 8) * 3);
+    const std::uint64_t parts = frame.code + 3 * word(frame.code + layout_.code.file) +
+                                5 * word(frame.code + layout_.code.name) + (length << 48);
     const auto first_line = memory.template read<std::uint32_t>(frame.code + layout_.code.first_line);
-    const std::uint64_t parts = frame.code + 3 * pointer(layout_.code.file) + 5 * pointer(layout_.code.name);
-    return mixed(mixed(parts, pointer(layout_.code.line_table) << 16),
-                 static_cast<std::uint64_t>(frame.unit) << 32 | first_line);
+    return mixed(content, parts) + mixed(table, static_cast<std::uint64_t>(frame.unit) << 32 | first_line);
   }
 
   // Nothing if the frame does not hold a sound code object.

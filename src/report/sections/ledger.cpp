@@ -14,7 +14,7 @@ namespace {
 std::string describe_untraced(const Window& window) {
   const std::string time = format_duration(window.untraced_ns);
   switch (window.untraced_basis) {
-    case UntracedBasis::measured: return "Measured with no tracer, " + time + ".";
+    case UntracedBasis::measured: return "Without the tracer's measured cost, " + time + ".";
     case UntracedBasis::calibrated: return "Without the tracer's calibrated cost, " + time + ".";
     case UntracedBasis::typical: return "Without the tracer's typical cost, " + time + ".";
     case UntracedBasis::upper_bound: break;

@@ -60,6 +60,11 @@ void add_other_phases(Document& document, const Report& report) {
     if (phase.described || (phase.kind == PhaseKind::start_up && &phase == report.phases.data()) ||
         share < worth_a_line)
       continue;
+    if (phase.unrecorded) {
+      document.add_entry("Untimed",
+                         fmt::format("{} ran with GPU records off, to show what they cost.", format_duration(length)));
+      continue;
+    }
     const std::string loop =
         phase.steps ? "a loop of " + counted(static_cast<std::uint64_t>(*phase.steps), "step") : "";
     const std::string what = joined({loop, phase.what.empty() ? "" : "mostly " + phase.what}, ", ");

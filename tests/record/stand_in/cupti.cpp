@@ -8,6 +8,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <mutex>
 #include <set>
 #include <string>
@@ -37,7 +38,7 @@ struct Settings {
   void* user = nullptr;
   std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>> callbacks;
   std::set<CUpti_ActivityKind> kinds;
-  std::set<CUpti_CallbackId> unrecorded_calls;
+  std::map<CUpti_CallbackId, bool> switched_calls;  // these override the setting of their kind
   dispatchprobe::test::CuptiBuffers buffers;
   bool latency_timestamps = false;
   CUresult result_of_calls = CUDA_SUCCESS;
@@ -65,7 +66,11 @@ struct StandIn : dispatchprobe::test::CuptiControl, Settings {
 
   void emit_bytes(const void* record) override {
     const std::lock_guard lock(mutex);
-    if (buffers.request != nullptr && records(static_cast<const CUpti_Activity*>(record)->kind))
+    const CUpti_ActivityKind kind = static_cast<const CUpti_Activity*>(record)->kind;
+    const bool is_call = kind == CUPTI_ACTIVITY_KIND_RUNTIME || kind == CUPTI_ACTIVITY_KIND_DRIVER;
+    const auto own =
+        is_call ? switched_calls.find(static_cast<const CUpti_ActivityAPI*>(record)->cbid) : switched_calls.end();
+    if (buffers.request != nullptr && (own != switched_calls.end() ? own->second : records(kind)))
       buffers.add(record, now());
   }
 
@@ -89,7 +94,8 @@ struct StandIn : dispatchprobe::test::CuptiControl, Settings {
     const std::uint64_t start = now();
     work(data.correlationId);
     const auto kind = domain == CUPTI_CB_DOMAIN_RUNTIME_API ? CUPTI_ACTIVITY_KIND_RUNTIME : CUPTI_ACTIVITY_KIND_DRIVER;
-    if (const std::lock_guard lock(mutex); !unrecorded_calls.contains(id)) {
+    {
+      const std::lock_guard lock(mutex);
       result = result_of_calls;
       emit(CUpti_ActivityAPI{kind, id, start, now(), host::this_process(), host::this_thread(), data.correlationId,
                              static_cast<std::uint32_t>(result)});
@@ -114,6 +120,7 @@ struct StandIn : dispatchprobe::test::CuptiControl, Settings {
     call_back(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &state);
     const std::lock_guard lock(mutex);
     kinds.clear();
+    switched_calls.clear();
   }
 
   void fault_on_gpu() override {
@@ -249,9 +256,11 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 }
 
 CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId id, uint8_t on) {
-  return changed([&](StandIn& cupti) {
-    if (on == 0) cupti.unrecorded_calls.insert(id);
-  });
+  return changed([&](StandIn& cupti) { cupti.switched_calls[id] = on != 0; });
+}
+
+CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId id, uint8_t on) {
+  return cuptiActivityEnableRuntimeApi(id, on);
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
