@@ -11,6 +11,7 @@
 #include "analysis/figures/tables.hpp"
 #include "analysis/findings.hpp"
 #include "analysis/picture/picture.hpp"
+#include "analysis/ranks/merge.hpp"
 #include "analysis/warnings.hpp"
 #include "analysis/window/loops.hpp"
 #include "base/error.hpp"
@@ -46,7 +47,7 @@ Window summary_of(const Graph& graph, const Predictor& predictor, const Coverage
 }
 
 void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& busy, std::span<const Delay> delays,
-              const Options& options, Report& report) {
+              const Options& options, const Standing* standing, Report& report) {
   const Trace& trace = graph.trace;
   const std::vector<KernelGroup> kernels = group_kernels(graph);
   const Coverage unexplained = unexplained_time(graph);
@@ -58,7 +59,8 @@ void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& bu
                         unexplained,
                         kernels,
                         delays,
-                        find_gpu(trace, graph.window.scope.device)};
+                        find_gpu(trace, graph.window.scope.device),
+                        standing};
   add_findings(subject, report);
   for (std::string& warning : warnings_about(subject)) report.warnings.push_back(std::move(warning));
   if (!graph.window.chosen_by_user && !graph.window.of_passes) report.start_up = describe_start_up(trace, graph.window);
@@ -66,6 +68,8 @@ void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& bu
   report.steps = step_figures(graph, delays);
   report.gaps = gap_figures(busy, unexplained);
   report.overlap = overlap_figures(graph);
+  if (const Exposure exposure = exposure_of(graph); exposure.worst != no_index)
+    report.communication = {.total_ns = exposure.total_ns, .exposed_ns = exposure.exposed_ns};
   report.top_kernels = top_kernels(trace, kernels);
   report.top_copies = top_copies(graph);
   report.top_ranges = top_ranges(graph);
@@ -101,11 +105,9 @@ void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& bu
   throw BadInput(fmt::format("There is no range '{}'. {}", name, suggestion(name, known)));
 }
 
-}  // namespace
-
-Report analyze(const Trace& trace, const Options& options) { return analyze(trace, options, std::nullopt); }
-
-Report analyze(const Trace& trace, const Options& options, const std::optional<Tried>& tried) {
+// Describes the standing's scope, or else the busiest. Adds to `participants`, unless that is null.
+Report examine(const Trace& trace, const Options& options, const std::optional<Tried>& tried, const Standing* standing,
+               std::vector<Participant>* participants) {
   Report report{.provenance = trace.provenance,
                 .machine = trace.machine,
                 .totals = totals_of(trace),
@@ -129,24 +131,67 @@ Report analyze(const Trace& trace, const Options& options, const std::optional<T
                                           format_count(scopes.size()), most_windows));
     scopes.resize(most_windows);
   }
+  if (standing != nullptr) std::ranges::stable_partition(scopes, [&](Scope scope) { return scope == standing->scope; });
   for (const Scope scope : scopes) {
     std::optional<SteadyPart> part = find_window(trace, scope, options);
     if (!part) continue;
     if (report.windows.empty() && report.mode != Mode::twin)
       report.mode = part->of_passes ? Mode::passes : Mode::program;
-    Graph graph = build_graph(trace, std::move(*part));
+    // A rank that sleeps while the others wait for it is stalling, however regular its sleep.
+    if (standing != nullptr && standing->job.fault && !standing->job.fault->paced) part->pauses.clear();
+    Graph graph = build_graph(trace, std::move(*part), options.communication);
     const UntracedBasis basis = charge_tracer(graph);
     const std::vector<Delay> delays = report.windows.empty() ? explain_slow_steps(graph) : std::vector<Delay>();
     const Predictor predictor(graph);
     const Coverage busy = busy_time(graph);
     report.windows.push_back(summary_of(graph, predictor, busy, basis));
-    if (report.windows.size() == 1) diagnose(graph, predictor, busy, delays, options, report);
+    if (report.windows.size() == 1) diagnose(graph, predictor, busy, delays, options, standing, report);
+    if (participants == nullptr) continue;
+    if (std::optional<Participant> one = participant_of(graph, predictor)) participants->push_back(std::move(*one));
   }
   if (report.windows.empty() && !scopes.empty()) refuse_options(trace, options);
   for (const Trial& trial : tried ? std::span<const Trial>(tried->inapplicable) : std::span<const Trial>()) {
     if (std::ranges::count(report.findings, trial.strategy, &Finding::strategy) > 0) report.trials.push_back(trial);
   }
   return report;
+}
+
+// Whether it has several processes or devices, which may communicate.
+bool holds_a_job(const Trace& trace, const Options& options) {
+  const auto elsewhere = [&](const Stream& stream) {
+    return !Scope{trace.streams.front().process, trace.streams.front().device}.holds(stream);
+  };
+  return std::ranges::any_of(trace.streams, elsewhere) &&
+         std::ranges::any_of(trace.names, [&](const std::string& name) {
+           return origin_of(name, options.communication) == KernelOrigin::communication;
+         });
+}
+
+}  // namespace
+
+Report analyze(const Trace& trace, const Options& options) { return analyze(trace, options, std::nullopt); }
+
+Report analyze(const Trace& trace, const Options& options, const std::optional<Tried>& tried) {
+  if (!holds_a_job(trace, options)) return describe(trace, options, tried, nullptr);
+  return merge_ranks({survey(trace, options)}, [&](std::size_t /*file*/, const Standing* standing) {
+    return describe(trace, options, tried, standing);
+  });
+}
+
+Survey survey(const Trace& trace, Options options) {
+  options.picture = false;
+  Survey found;
+  Report report = examine(trace, options, std::nullopt, nullptr, &found.participants);
+  for (Finding& finding : report.findings) finding.calls = std::vector<Index>();  // frees them: the trace will be gone
+  found.rank = {.number = trace.provenance.rank, .totals = report.totals, .findings = std::move(report.findings)};
+  found.windows = std::move(report.windows);
+  found.warnings = std::move(report.warnings);
+  return found;
+}
+
+Report describe(const Trace& trace, const Options& options, const std::optional<Tried>& tried,
+                const Standing* standing) {
+  return examine(trace, options, tried, standing, nullptr);
 }
 
 }  // namespace dispatchprobe::analysis

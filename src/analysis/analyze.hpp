@@ -6,6 +6,9 @@
 
 namespace dispatchprobe::analysis {
 
+struct Standing;
+struct Survey;
+
 // Diagnoses a recording and merges its trials. Throws BadInput where the options select no GPU work.
 Report analyze(const Trace& trace, const Options& options = {});
 
@@ -18,5 +21,10 @@ struct Tried {
 
 // The same, with a twin's trials in place of any that the recording holds.
 Report analyze(const Trace& trace, const Options& options, const std::optional<Tried>& tried);
+
+// For a job of several files: first a survey of each, and then the report on the one that merge_ranks chooses.
+Survey survey(const Trace& trace, Options options);
+Report describe(const Trace& trace, const Options& options, const std::optional<Tried>& tried,
+                const Standing* standing);
 
 }  // namespace dispatchprobe::analysis

@@ -14,7 +14,8 @@ constexpr std::size_t longest_short_name = 60;
 
 constexpr auto communication_marks =
     spelt("nccl", "rccl", "nvshmem", "all_reduce", "allreduce", "AllReduce", "all_gather", "allgather",
-          "reduce_scatter", "cross_device_reduce", "deep_ep::");
+          "reduce_scatter", "cross_device_reduce", "AllGather", "ReduceScatter", "all_to_all", "alltoall", "AllToAll",
+          "msccl", "quickreduce", "userbuffers_", "deep_ep::", "7deep_ep", "dpsk::ep::", "4dpsk2ep");
 constexpr auto math_library_marks = spelt(
     "cutlass", "cublas", "cudnn", "cufft", "cusparse", "cusolver", "nvjet_", "xmma", "Cijk_", "ck_tile", "miopen",
     "MIOpen", "rocblas", "gemv2", "gemvx", "gemvN", "gemmSN", "gemmk1", "splitKreduce", "implicit_convolve", "dgrad",
@@ -99,7 +100,10 @@ bool names_an_operation(std::string_view word) {
 
 }  // namespace
 
-KernelOrigin origin_of(std::string_view name) {
+KernelOrigin origin_of(std::string_view name, std::span<const std::string> communication) {
+  if (std::ranges::any_of(communication,
+                          [&](const std::string& part) { return name.find(part) != std::string_view::npos; }))
+    return KernelOrigin::communication;
   // Parameter types say nothing of who wrote the function.
   const std::string_view function = parse_name(name).function;
   const std::string_view qualified =

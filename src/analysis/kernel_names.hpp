@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -8,7 +9,8 @@ namespace dispatchprobe::analysis {
 // Who wrote a kernel, as far as its name tells. Only `own` kernels can be resized by the user.
 enum class KernelOrigin : unsigned char { own, framework, math_library, communication };
 
-KernelOrigin origin_of(std::string_view name);
+// `communication` has parts of names, beyond those of the known libraries.
+KernelOrigin origin_of(std::string_view name, std::span<const std::string> communication = {});
 
 bool updates_weights(std::string_view name);
 bool computes_gradients(std::string_view name);

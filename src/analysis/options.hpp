@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/units.hpp"
 
@@ -13,7 +14,8 @@ struct Options {
   std::optional<Nanos> from;  // from the recording's start
   std::optional<Nanos> to;
   bool whole = false;
-  bool picture = false;  // also make Report::picture, for the HTML report
+  bool picture = false;                    // also make Report::picture, for the HTML report
+  std::vector<std::string> communication;  // kernels with any of these in their name communicate, as NCCL's do
 };
 
 }  // namespace dispatchprobe::analysis

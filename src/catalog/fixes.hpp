@@ -28,6 +28,8 @@ enum class Fix : std::uint8_t {
   non_blocking,
   connections,
   spread,
+  no_communication,  // no fix, but what communication costs: its kernels take no time
+  overlap_communication,
 };
 
 class Fixes {

@@ -319,6 +319,17 @@ constexpr auto table = std::to_array<Strategy>({
          {.cuda = "give the process a GPU of its own, do all the work in one process, or run the processes under MPS.",
           .hip = "give the process a GPU of its own, or do all the work in one process."},
      .fixes = Fix::own_gpu},
+    {.id = overlap_communication,
+     .name = "overlap-communication",
+     .summary = "compute while collectives run",
+     .advice = {.cuda =
+                    "issue each collective in a stream of its own as soon as its input is ready, and wait for it with "
+                    "cudaStreamWaitEvent only where its result is needed.",
+                .pytorch = "pass async_op=True and call wait() only where the result is needed. With DDP, tune "
+                           "bucket_cap_mb and use no_sync() while accumulating; with FSDP, set forward_prefetch.",
+                .jax = "keep collectives in the same jitted function as the compute, and set "
+                       "XLA_FLAGS=--xla_gpu_enable_latency_hiding_scheduler=true."},
+     .fixes = Fix::overlap_communication},
     {.id = prefetch_managed,
      .name = "cudaMemPrefetchAsync",
      .summary = "move managed memory ahead of its use",

@@ -55,6 +55,7 @@ enum class StrategyId : std::uint8_t {
   fixed_shapes,
   warm_up,
   mps,
+  overlap_communication,
   prefetch_managed
 };
 

@@ -85,13 +85,23 @@ Option fail_on_option(jobs::FailOn& fail_on) {
 }
 
 void add_window_options(Command& command, analysis::Options& window) {
-  command.options.insert(command.options.end(),
-                         {range_option("Count each NVTX range or annotation of this name as one step", window),
-                          {"--from", "TIME", "Analyze from this long after the recording starts, as in 1.5s",
-                           [&window](const std::string& time) { window.from = parse_duration(time); }},
-                          {"--to", "TIME", "Analyze up to this long after the recording starts",
-                           [&window](const std::string& time) { window.to = parse_duration(time); }},
-                          flag_option("--whole", "Analyze the whole recording, start-up included", window.whole)});
+  command.options.insert(
+      command.options.end(),
+      {range_option("Count each NVTX range or annotation of this name as one step", window),
+       {"--from", "TIME", "Analyze from this long after the recording starts, as in 1.5s",
+        [&window](const std::string& time) { window.from = parse_duration(time); }},
+       {"--to", "TIME", "Analyze up to this long after the recording starts",
+        [&window](const std::string& time) { window.to = parse_duration(time); }},
+       flag_option("--whole", "Analyze the whole recording, start-up included", window.whole),
+       {"--communication", "NAME,...", "Count kernels with any of these in their name as communication, as NCCL's are",
+        [&window](const std::string& list) {
+          for (const std::string_view part : split_list(list)) {
+            if (part.empty())
+              throw BadInput(
+                  "An empty name would match every kernel. Give part of a kernel's name, as in my_exchange.");
+            window.communication.emplace_back(part);
+          }
+        }}});
   command.run = [&window, run = std::move(command.run)] {
     refuse_contradictory_window(window);
     return run();

@@ -10,6 +10,7 @@
 
 #include "base/enum_names.hpp"
 #include "model/cause.hpp"
+#include "model/communication.hpp"
 #include "model/machine.hpp"
 #include "model/steps.hpp"
 #include "model/trace.hpp"
@@ -25,8 +26,10 @@ enum class Mode {
   twin,     // a program's steps, and the trials are its twin's
 };
 
-enum class Area { launch_gaps, copy_engines, occupancy, kernels };
-constexpr auto enum_names(Area /*tag*/) { return spelt("launch-gaps", "copy-engines", "occupancy", "kernels"); }
+enum class Area { launch_gaps, copy_engines, occupancy, kernels, communication };
+constexpr auto enum_names(Area /*tag*/) {
+  return spelt("launch-gaps", "copy-engines", "occupancy", "kernels", "communication");
+}
 
 enum class Level { problem, hint };
 constexpr auto enum_names(Level /*tag*/) { return spelt("problem", "hint"); }
@@ -69,6 +72,7 @@ struct Window {
   UntracedBasis untraced_basis = UntracedBasis::upper_bound;
   std::optional<double> replay_error;  // replay with nothing changed, against the window: 0.01 is 1% too long
   std::vector<LedgerEntry> ledger;     // sums to end_ns - start_ns
+  std::optional<Nanos> waiting_ns;     // in collectives, for other ranks; absent unless those were compared
 };
 
 using EvidenceValue = std::variant<std::int64_t, double, bool, std::string>;
@@ -142,6 +146,7 @@ struct TopEntry {
   std::uint64_t count = 0;
   Nanos total_ns = 0;
   std::optional<double> occupancy;  // kernels only: theoretical, 0 to 1
+  bool communicates = false;
 };
 
 // All ranges with one path of names. Times include those of the ranges inside.
@@ -186,7 +191,7 @@ struct Timeline {
 struct Rank {
   std::string file;
   std::optional<int> number;
-  bool described = false;  // it is the busiest, which the rest of the report describes
+  bool described = false;  // the rest of the report is about it
   Totals totals;
   std::optional<Window> window;
   std::vector<Finding> findings;
@@ -219,12 +224,13 @@ struct Report {
   Mode mode = Mode::program;
   std::vector<Phase> phases;  // of the first window's process and device; they tile the recording
   std::optional<StepFigures> steps;
-  std::vector<Window> windows;  // the busiest first, which all below describes; none where there is no GPU work
+  std::vector<Window> windows;  // all below describes the first; none where there is no GPU work
   std::string start_up;         // a line on what came before the window; empty if nothing did
   std::vector<Finding> findings;
   std::optional<Nanos> all_fixes_ns;  // the window with every finding's fix, by replay
   GapFigures gaps;
   OverlapFigures overlap;
+  std::optional<Communication> communication;  // where the window has any
   std::vector<TopEntry> top_kernels;
   std::vector<TopEntry> top_copies;
   std::vector<TopEntry> top_ranges;

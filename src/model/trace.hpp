@@ -59,6 +59,7 @@ struct Operation {
   CopyDirection direction = CopyDirection::unknown;
   MemoryKind source = MemoryKind::unknown;
   MemoryKind destination = MemoryKind::unknown;
+  std::uint8_t group = 0;  // a collective's, into Trace::groups
   bool in_graph = false;
   bool migration = false;    // managed memory that the driver moved on demand
   bool whole_graph = false;  // stands for a whole launch of a graph whose nodes were not traced; its kind is kernel
@@ -246,7 +247,8 @@ struct Trace {
   Machine machine;
   std::vector<Trial> trials;
 
-  std::vector<std::string> names{""};  // printable, so safe to show
+  std::vector<std::string> names{""};   // printable, so safe to show
+  std::vector<std::string> groups{""};  // the ranks that run collectives together, as the framework lists them
   std::vector<Process> processes;
   std::vector<Thread> threads;
   std::vector<Stream> streams;

@@ -27,6 +27,7 @@ Json window_json(const Window& window) {
           {"device", window.device},
           {"chosen_by", window.chosen_by},
           {"replay_error", or_null(window.replay_error)},
+          {"waiting_ns", or_null(window.waiting_ns)},
           {"ledger", array_of(window.ledger, ledger_entry_json)}};
 }
 
@@ -37,6 +38,19 @@ Json rank_json(const Rank& rank) {
           {"totals", json_of(rank.totals)},
           {"window", rank.window ? window_json(*rank.window) : Json()},
           {"findings", objects_of(rank.findings)}};
+}
+
+Json straggler_json(const Straggler& straggler) {
+  return {{"rank", or_null(straggler.rank)},  {"process", straggler.process}, {"device", straggler.device},
+          {"name", straggler.name},           {"share", straggler.share},     {"late_ns", straggler.late_ns},
+          {"cause", name_of(straggler.cause)}};
+}
+
+Json communication_json(const Communication& communication) {
+  return {{"total_ns", communication.total_ns},
+          {"exposed_ns", communication.exposed_ns},
+          {"ranks_compared", communication.ranks_compared},
+          {"stragglers", array_of(communication.stragglers, straggler_json)}};
 }
 
 Json source_json(const Provenance& provenance) {
@@ -268,6 +282,7 @@ std::string render_json(const Report& report) {
   json["start_up"] = text_or_null(report.start_up);
   json["gaps"] = window ? gaps_json(report.gaps) : Json();
   json["overlap"] = window ? overlap_json(report.overlap) : Json();
+  json["communication"] = report.communication ? communication_json(*report.communication) : Json();
   json["top_kernels"] = array_of(report.top_kernels, top_entry_json);
   json["top_copies"] = array_of(report.top_copies, top_entry_json);
   json["top_ranges"] = array_of(report.top_ranges, top_entry_json);

@@ -19,7 +19,7 @@ export interface PageDocument {
   sections: { heading: string; folded: boolean; blocks: Block[] }[];
 }
 
-export type Block = Paragraph | Table | Finding | Ledger | Plots | Flame | Steps | Timeline;
+export type Block = Paragraph | Table | Finding | Ledger | Plots | Flame | Ranks | Steps | Timeline;
 
 export interface Paragraph {
   type: "paragraph";
@@ -100,6 +100,12 @@ export interface Flame {
   weights: { name: string; unit: Unit }[];
   /** Each is followed by those inside it. */
   nodes: { name: string; depth: number; weights: number[] }[];
+}
+
+export interface Ranks {
+  type: "ranks";
+  caption: string;
+  rows: { name: string; cells: { ns: number; late: boolean; label: string }[] }[];
 }
 
 export interface Steps {

@@ -4,6 +4,7 @@ import { drawFlame } from "#page/flame.js";
 import { drawLedger } from "#page/ledger.js";
 import { drawPlots } from "#page/plots.js";
 import { drawFinding, drawParagraph } from "#page/prose.js";
+import { drawRanks } from "#page/ranks.js";
 import { drawSteps } from "#page/steps.js";
 import { drawTable } from "#page/tables.js";
 import { TimelineView } from "#page/timeline.js";
@@ -26,6 +27,8 @@ function drawBlock(block) {
       return drawPlots(block);
     case "flame":
       return drawFlame(block);
+    case "ranks":
+      return drawRanks(block);
     case "steps":
       return drawSteps(block, (span) => timeline?.frame(span));
     case "timeline":

@@ -35,7 +35,8 @@ void attribute(const Subject& subject, Report& report) {
     blames.push_back(can_place ? blames_of(subject.graph, finding) : Blames{});
     finding.sites = sites_of(trace, blames.back());
     if (finding.between_calls || finding.code == "launch-bound") finding.context = host_context(subject, blames.back());
-    if (finding.area == Area::kernels) finding.context = gpu_context(subject);
+    if (finding.area == Area::kernels || (finding.code == "straggler" && !finding.between_calls))
+      finding.context = gpu_context(subject);
   }
   // The ranges of a `run` are its passes, and say nothing more.
   if (!trace.provenance.synthetic) attribute_to_ranges(subject, blames, report);

@@ -47,8 +47,9 @@ Nanos Graph::ready(Index task) const {
   return std::min(time, tasks[task].start);
 }
 
-Graph build_graph(const Trace& trace, SteadyPart window) {
-  Graph graph{.trace = trace, .window = std::move(window)};
+Graph build_graph(const Trace& trace, SteadyPart window, std::span<const std::string> communication) {
+  Graph graph{
+      .trace = trace, .window = std::move(window), .communication = {communication.begin(), communication.end()}};
   add_tasks_and_steps(graph);
   const TaskOrder order(graph);
   add_stated_links(graph, order);

@@ -127,7 +127,8 @@ inline Span gap_of(const Step& step) { return {step.start - step.gap, step.start
 struct Graph {
   const Trace& trace;
   SteadyPart window;
-  std::vector<Task> tasks;  // of all the process's devices, in order of issue
+  std::vector<std::string> communication;  // as in Options
+  std::vector<Task> tasks;                 // of all the process's devices, in order of issue
   std::vector<Edge> edges;
   std::vector<Step> steps;  // by start
   std::vector<Index> awaited;
@@ -183,6 +184,6 @@ struct Graph {
 std::vector<Index> find_read_backs(const Graph& graph);
 
 // The graph refers to the trace, which must outlive it.
-Graph build_graph(const Trace& trace, SteadyPart window);
+Graph build_graph(const Trace& trace, SteadyPart window, std::span<const std::string> communication = {});
 
 }  // namespace dispatchprobe::analysis

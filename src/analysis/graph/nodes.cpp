@@ -34,7 +34,8 @@ std::vector<Issued> add_tasks(Graph& graph) {
                     (operation.call != no_index && trace.calls[operation.call].kind == CallKind::graph_launch);
     task.pageable = is_pageable(operation);
     if (operation.kind == OperationKind::kernel) {
-      if (!classified[operation.name]) graph.origins[operation.name] = origin_of(trace.names[operation.name]);
+      if (!classified[operation.name])
+        graph.origins[operation.name] = origin_of(trace.names[operation.name], graph.communication);
       classified[operation.name] = true;
       if (graph.origins[operation.name] == KernelOrigin::communication) task.busy_as = Cause::communication;
     } else {

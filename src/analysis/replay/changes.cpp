@@ -129,6 +129,8 @@ StepCost Changes::cost(Index index) const {
 
 Nanos Changes::duration(const Task& task) const {
   const Nanos recorded = span_of(task).length();
+  if (task.busy_as == Cause::communication && fixes_.shares(Fix::no_communication | Fix::overlap_communication))
+    return 0;
   if (has(Fix::gather) && task.mergeable) return std::min(recorded, transfer_time(graph_.operation(task)));
   if (has(Fix::pin) && task.pageable)
     return std::min(recorded, transfer_time(graph_.operation(task)) + 2 * microsecond);

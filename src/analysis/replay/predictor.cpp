@@ -142,6 +142,11 @@ Predictor::Predictor(const Graph& graph) : graph_(graph), untraced_(graph.window
     running.add(span_of(task));
     kernel_time_ = std::max(kernel_time_, running.total());
   }
+  std::vector<Span> communication;
+  for (const Task& task : graph.tasks) {
+    if (task.busy_as == Cause::communication && graph.on_device(task)) communication.push_back(span_of(task));
+  }
+  communication_time_ = union_of(std::move(communication)).total();
   std::vector<Nanos> by_thread(graph.trace.threads.size());
   for (const Step& step : graph.steps) {
     if (step.stalled && !graph.window.paced())
@@ -160,6 +165,7 @@ Nanos Predictor::after(Fixes fixes) const {
   // Scaling to the recording must not undercut what the replay kept.
   if (!fixes.shares(Fix::spread | Fix::prefetch_managed)) time = std::max(time, std::min(untraced_, kernel_time_));
   if (fixes.has(Fix::prefetch)) time = std::max(time, std::min(untraced_, host_work_ / producers()));
+  if (fixes.has(Fix::overlap_communication)) time = std::max(time, std::min(untraced_, communication_time_));
   return entry->second = std::max<Nanos>(1, time);
 }
 

@@ -37,8 +37,9 @@ class Predictor {
   std::optional<double> error_;
   Nanos untraced_ = 0;
   Nanos replayed_untraced_ = 0;
-  Nanos kernel_time_ = 0;  // of the busiest stream
-  Nanos host_work_ = 0;    // that prefetching moves to other threads, where it still takes its time
+  Nanos kernel_time_ = 0;         // of the busiest stream
+  Nanos communication_time_ = 0;  // which overlapping hides, but does not shorten
+  Nanos host_work_ = 0;           // that prefetching moves to other threads, where it still takes its time
   mutable std::map<Fixes, Nanos> known_;
 };
 

@@ -16,8 +16,7 @@ std::string profiler_command(const Subject& subject, std::span<const TopEntry> t
       return short_name(subject.trace.names[each.name]) == entry.name;
     });
     const std::string function = function_name(subject.trace.names[group->name]);
-    if (group->origin == KernelOrigin::communication || function.empty() || pattern.find(function) != std::string::npos)
-      continue;
+    if (function.empty() || pattern.find(function) != std::string::npos) continue;
     pattern += (pattern.empty() ? "" : "|") + function;
   }
   if (pattern.empty() || subject.trace.provenance.timed_kernels) return {};
@@ -35,7 +34,10 @@ std::optional<Diagnosis> detect_kernel_bound(const Subject& subject) {
   const double share = tracer < 1 ? (subject.booked_share(Cause::kernel) + communication) / (1 - tracer) : 0;
   if (share < most_of_the_time) return std::nullopt;
 
-  const std::vector<TopEntry> top = top_kernels(subject.trace, subject.kernels, kernels_to_name);
+  std::vector<KernelGroup> computing(subject.kernels.begin(), subject.kernels.end());
+  std::erase_if(computing, [](const KernelGroup& group) { return group.origin == KernelOrigin::communication; });
+  if (computing.empty() && communication > 0) return std::nullopt;
+  const std::vector<TopEntry> top = top_kernels(subject.trace, computing, kernels_to_name);
   Diagnosis found{.headline = "The time is in the kernels, so dispatch is not the limit.",
                   .evidence = {{"kernel_share", share}},
                   .advice = profiler_command(subject, top)};
@@ -49,7 +51,7 @@ std::optional<Diagnosis> detect_kernel_bound(const Subject& subject) {
     found.summary += ". They ran in graphs that were traced whole.";
     return found;
   }
-  found.summary += top.size() == 1 ? ", all in" : ". Of their time, the most is in";
+  found.summary += top.size() == 1 && communication < least_gain ? ", all in" : ". Of their time, the most is in";
   for (const TopEntry& entry : top) {
     found.summary += fmt::format("{} '{}'", &entry == top.data() ? "" : ",", entry.name);
     if (top.size() > 1)

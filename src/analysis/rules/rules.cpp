@@ -11,7 +11,7 @@ Detector detect_slow_steps, detect_dynamic_shapes, detect_recompilation, detect_
     detect_lazy_loading, detect_driver_batching, detect_gpu_shared, detect_copy_queue_blocking, detect_copy_contention,
     detect_pageable_copy, detect_small_copies, detect_managed_migration, detect_default_stream, detect_stream_aliasing,
     detect_single_stream, detect_small_grid, detect_low_occupancy, detect_partial_wave, detect_partial_warp,
-    detect_kernel_bound;
+    detect_kernel_bound, detect_straggler, detect_exposed_communication;
 
 std::span<const Rule> rules() {
   using enum Area;
@@ -143,6 +143,17 @@ std::span<const Rule> rules() {
        "a block's size is no multiple of the warp's",
        {resize, work_queue},
        detect_partial_warp},
+      {"straggler",
+       communication,
+       "ranks wait in collectives for one that arrives late",
+       {prefetch, offload},
+       detect_straggler,
+       true},
+      {"exposed-communication",
+       communication,
+       "communication runs with no compute beside it",
+       {overlap_communication},
+       detect_exposed_communication},
       {"kernel-bound",
        kernels,
        "the time is in the kernels themselves, so dispatch is not the limit",

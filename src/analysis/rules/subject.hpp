@@ -13,6 +13,7 @@
 namespace dispatchprobe::analysis {
 
 using catalog::StrategyId;
+struct Standing;
 
 // Shares of the untraced window.
 inline constexpr double problem_gain =
@@ -34,6 +35,7 @@ struct Subject {
   std::span<const KernelGroup> kernels;
   std::span<const Delay> delays;
   const Gpu* gpu = nullptr;
+  const Standing* standing = nullptr;  // among the job's other ranks, where their recordings are at hand
   Nanos working_time = graph.window.working_time();
 
   double share(Nanos time) const { return share_of(time, working_time); }
@@ -65,6 +67,8 @@ struct Diagnosis {
   bool provable = true;  // false where the gain rests on something that a recording cannot show
   // The share of the time that the fault is known to cost, where that is more than the strategy's predicted gain.
   double cost = 0;
+  // The share of the time that the whole job gains, where a replay of this rank alone cannot tell. 0: unknown.
+  std::optional<double> job_gain;
   double weight = 0;  // orders findings whose cost is unknown: the share of the time that they are about
   // The idle time that it accounts for. A fix may gain more, by hiding another fault, and must not lead for that.
   std::optional<Nanos> idle_ns;

@@ -47,6 +47,7 @@ struct KinetoEvent {
 
   // From args.
   std::string_view label;  // a process's name
+  std::string_view group;  // a collective's ranks
   Id device;
   Id stream;
   Id correlation;

@@ -119,6 +119,8 @@ void read_arguments(ondemand::value& arguments, KinetoEvent& event) {
       event.block = dimensions_of(field.value());
     } else if (key == "name") {
       event.label = text_of(field.value());
+    } else if (key == "Process Group Ranks") {
+      event.group = text_of(field.value());
     }
   }
 }

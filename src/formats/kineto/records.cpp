@@ -1,5 +1,6 @@
 #include "formats/kineto/records.hpp"
 
+#include <algorithm>
 #include <limits>
 #include <utility>
 
@@ -48,6 +49,14 @@ void describe_copy(std::string_view name, Operation& copy) {
   }
 }
 
+// 0, for unknown, once there are too many.
+std::uint8_t group_numbered(std::string_view ranks, std::vector<std::string>& groups) {
+  const auto place = static_cast<std::size_t>(std::ranges::find(groups, ranks) - groups.begin());
+  if (!std::in_range<std::uint8_t>(place)) return 0;
+  if (place == groups.size()) groups.emplace_back(ranks);
+  return static_cast<std::uint8_t>(place);
+}
+
 void add_gpu_work(const KinetoEvent& event, Nanos end, TraceBuilder& builder) {
   OperationRecord record{.stream = stream_on_device(event, event.stream.value_or(event.tid.value_or(0))),
                          .correlation = event.correlation.value_or(0)};
@@ -58,6 +67,7 @@ void add_gpu_work(const KinetoEvent& event, Nanos end, TraceBuilder& builder) {
   operation.in_graph = event.graph.value_or(0) != 0;
   if (event.category == Category::kernel) {
     operation.name = builder.intern(event.name);
+    operation.group = group_numbered(event.group, builder.trace().groups);
     if (event.grid && event.block) {
       record.shape = KernelShape{.grid = *event.grid,
                                  .block = *event.block,

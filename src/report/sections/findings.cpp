@@ -52,11 +52,29 @@ std::string copy_figures(const Report& report, bool /*details*/) {
          ".";
 }
 
+std::string communication_figures(const Report& report, bool /*details*/) {
+  if (!report.communication) return "";
+  const Window& window = report.windows.front();
+  const Communication& communication = *report.communication;
+  return fmt::format(
+      "{} {}, {} of it with no compute beside it{}.", format_duration(per_step(communication.total_ns, window)),
+      time_unit(report), format_percent(share_of(communication.exposed_ns, communication.total_ns)),
+      communication.ranks_compared > 0 ? fmt::format("; {} ranks compared", format_count(communication.ranks_compared))
+                                       : "");
+}
+
+// Communication kernels are small on purpose. Null where there is no other.
+const TopEntry* top_computing_kernel(const Report& report) {
+  const auto top = std::ranges::find(report.top_kernels, false, &TopEntry::communicates);
+  return top == report.top_kernels.end() ? nullptr : &*top;
+}
+
 std::string occupancy_figures(const Report& report, bool /*details*/) {
   const Window& window = report.windows.front();
   if (window.kernels == 0 && window.kernel_ns > 0) return "Graphs were traced whole, so their kernels are unknown.";
-  if (report.top_kernels.empty()) return "No kernels.";
-  const auto& occupancy = report.top_kernels.front().occupancy;
+  const TopEntry* top = top_computing_kernel(report);
+  if (top == nullptr) return report.top_kernels.empty() ? "No kernels." : "The top kernels all communicate.";
+  const auto& occupancy = top->occupancy;
   const auto& concurrency = report.overlap.kernel_concurrency;
   return joined({concurrency > 1.05 ? fmt::format("Kernels overlap {}.", format_speedup(*concurrency)) : "",
                  occupancy ? fmt::format("The top kernel's theoretical occupancy is {}.", format_percent(*occupancy))
@@ -73,10 +91,10 @@ std::pair<Piece, std::string> judge_quiet(const Report& report, Area area) {
   if (area == Area::launch_gaps && share_of_cause(window, Cause::unexplained) >= large_share)
     return {{"unclear", Tone::caution}, ""};
   if (area != Area::occupancy || window.kernel_ns == 0) return {fine, ""};
-  if (report.top_kernels.empty() || !report.top_kernels.front().occupancy) return {{"unknown", Tone::faint}, ""};
-  const TopEntry& top = report.top_kernels.front();
-  if (top.occupancy >= ample_occupancy) return {fine, ""};
-  if (const double share = share_of(top.total_ns, length_of(window)); share < large_share)
+  const TopEntry* top = top_computing_kernel(report);
+  if (top == nullptr || !top->occupancy) return {{"unknown", Tone::faint}, ""};
+  if (top->occupancy >= ample_occupancy) return {fine, ""};
+  if (const double share = share_of(top->total_ns, length_of(window)); share < large_share)
     return {fine, fmt::format("It runs for only {} of the time.", format_percent(share))};
   return {{"unknown", Tone::faint}, "Tuned kernels often choose that; only Nsight Compute can say what it costs."};
 }
@@ -87,9 +105,10 @@ struct AreaHeading {
   std::string (*figures)(const Report&, bool details);  // null: the area shows only when it has a finding
 };
 
-constexpr std::array<AreaHeading, 4> area_headings{{{Area::launch_gaps, "Launch gaps", gap_figures},
+constexpr std::array<AreaHeading, 5> area_headings{{{Area::launch_gaps, "Launch gaps", gap_figures},
                                                     {Area::copy_engines, "Copy engines", copy_figures},
                                                     {Area::occupancy, "Occupancy", occupancy_figures},
+                                                    {Area::communication, "Communication", communication_figures},
                                                     {Area::kernels, "Kernels", nullptr}}};
 
 // "Evidence: count 12, median gap 6.00 µs. The example lasts 9.10 µs, 2.61 s into the recording."
