@@ -10,6 +10,7 @@ else()
   find_package(tomlplusplus REQUIRED)
   find_package(SQLite3 REQUIRED)
   find_package(ZLIB REQUIRED)
+  find_package(LibArchive 3.3.3 REQUIRED)  # the first that reads zstd
 
   # Not every distribution ships zstd's CMake package.
   find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
@@ -17,6 +18,13 @@ else()
   add_library(dispatchprobe_zstd INTERFACE)
   target_include_directories(dispatchprobe_zstd SYSTEM INTERFACE ${ZSTD_INCLUDE_DIR})
   target_link_libraries(dispatchprobe_zstd INTERFACE ${ZSTD_LIBRARY})
+
+  if(DISPATCHPROBE_PORTABLE)
+    # The shared libarchive needs libxml2 and ICU for formats that are not read, and they would treble the tarball.
+    cmake_path(REPLACE_FILENAME LibArchive_LIBRARY libarchive.a OUTPUT_VARIABLE static_archive)
+    set_target_properties(LibArchive::LibArchive PROPERTIES IMPORTED_LOCATION ${static_archive}
+                          INTERFACE_LINK_LIBRARIES "bz2;crypto;iconv;lz4;lzma;ZLIB::ZLIB;dispatchprobe_zstd")
+  endif()
 endif()
 
 if(NOT WIN32)

@@ -40,6 +40,7 @@ while read -r library; do
 done < <(ldd "$tool" | sed -n 's/.* => \(.*\) (0x.*/\1/p')
 # It is loaded at run time, so ldd does not list it, and a host with only a driver has none.
 carry "$environment/lib/libcupti.so"
+copy_licence_of "$environment/lib/libarchive.a"
 # The LGPL and the GCC exception are written as additions to this.
 cp "$(dirname "${BASH_SOURCE[0]}")/GPL-3.0.txt" "$licences"
 

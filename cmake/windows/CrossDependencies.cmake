@@ -32,6 +32,23 @@ file(GLOB zstd_sources ${fetched}/libzstd/lib/common/*.c ${fetched}/libzstd/lib/
 cross_library(cross_zstd dispatchprobe_zstd ${fetched}/libzstd/lib ${zstd_sources})
 target_compile_definitions(cross_zstd PRIVATE ZSTD_DISABLE_ASM DYNAMIC_BMI2=0 $<$<CONFIG:Debug>:ZSTD_NO_INLINE>)
 
+# With zlib and zstd alone. Its own build is used for its checks of the platform, which are told about our zstd.
+foreach(part OPENSSL LIBB2 LZ4 LZMA BZip2 LIBXML2 EXPAT PCREPOSIX PCRE2POSIX CNG TAR CPIO CAT UNZIP XATTR ACL ICONV TEST
+        INSTALL WERROR)
+  set(ENABLE_${part} OFF CACHE BOOL "")
+endforeach()
+set(ZSTD_INCLUDE_DIR ${fetched}/libzstd/lib CACHE PATH "")
+set(ZSTD_LIBRARY dispatchprobe_zstd CACHE STRING "")
+set(HAVE_LIBZSTD ON CACHE BOOL "")
+set(HAVE_LIBZSTD_COMPRESSOR OFF CACHE BOOL "")
+set(HAVE_ZSTD_compressStream OFF CACHE BOOL "")
+add_subdirectory(${fetched}/libarchive ${PROJECT_BINARY_DIR}/libarchive EXCLUDE_FROM_ALL)
+set_target_properties(archive_static PROPERTIES UNITY_BUILD OFF)
+target_compile_options(archive_static PRIVATE -w)
+target_compile_definitions(archive_static INTERFACE LIBARCHIVE_STATIC)
+target_include_directories(archive_static SYSTEM INTERFACE ${fetched}/libarchive/libarchive)
+add_library(LibArchive::LibArchive ALIAS archive_static)
+
 if(DISPATCHPROBE_TESTS)
   set(gtest ${fetched}/googletest/googletest)
   set(gmock ${fetched}/googletest/googlemock)

@@ -41,6 +41,7 @@ requirements:
     - cli11
     - elfutils
     - fmt
+    - libarchive
     - libsqlite
     - nlohmann_json
     - simdjson

@@ -13,6 +13,7 @@ dependencies:
   - cli11
   - elfutils
   - fmt
+  - libarchive
   - libsqlite
   - nlohmann_json
   - simdjson

@@ -15,6 +15,7 @@ dependencies:
   - cli11
   - elfutils
   - fmt
+  - libarchive=*=lgpl*  # the build without LZO
   - libsqlite=3.53.4=h0c1763c_0  # the build without ICU, which would treble the tarball
   - nlohmann_json
   - simdjson

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Fetches the libraries of a cross build. Debian has none of them compiled for Windows but zlib.
 
-readonly windows_sources=(fmtlib simdjson sqlite3 libzstd googletest)
+readonly windows_sources=(fmtlib simdjson sqlite3 libzstd libarchive googletest)
 readonly windows_headers=(CLI cereal nlohmann toml++)
 
 # source_apt FOLDER COMMAND ARGUMENT...
@@ -41,7 +41,7 @@ fetch_source() {
 # fetch_windows_libraries FOLDER
 fetch_windows_libraries() {
   local folder=$1 name
-  [[ ! -e $folder/complete ]] || return 0
+  [[ ! -e $folder/complete || $(<"$folder/complete") != "${windows_sources[*]}" ]] || return 0
   rm -rf "$folder"
   mkdir -p "$folder/include"
   list_sources "$folder/apt"
@@ -51,7 +51,7 @@ fetch_windows_libraries() {
   # By links, since /usr/include itself would bring the C library of Linux.
   for name in "${windows_headers[@]}"; do ln -s "/usr/include/$name" "$folder/include/"; done
   rm -rf "$folder/apt"
-  touch "$folder/complete"
+  echo "${windows_sources[*]}" >"$folder/complete"
 }
 
 # copy_windows_licences FOLDER DESTINATION

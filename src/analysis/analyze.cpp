@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analysis/attribution/attribution.hpp"
+#include "analysis/attribution/range_names.hpp"
 #include "analysis/critical_path.hpp"
 #include "analysis/figures/figures.hpp"
 #include "analysis/figures/tables.hpp"

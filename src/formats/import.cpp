@@ -4,6 +4,8 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "formats/archives.hpp"
+#include "formats/foreign.hpp"
 #include "formats/input_file.hpp"
 #include "formats/kineto/kineto.hpp"
 #include "formats/nsight/nsight.hpp"
@@ -19,6 +21,8 @@ struct Importer {
 };
 
 bool is_json(std::string_view head) {
+  // Perfetto's first byte is a line feed, and the length that follows may be a bracket.
+  if (perfetto_format(head)) return false;
   const char first = first_visible_character(head);
   return first == '{' || first == '[' || (first == 0 && head.size() == InputFile::head_bytes);
 }
@@ -30,49 +34,36 @@ constexpr auto importers = std::to_array<Importer>({
 });
 
 struct Signature {
-  std::size_t offset;
   std::string_view bytes;
   std::string_view predicate;
 };
 
 // Files that people bring by mistake, and what to do about each.
 constexpr auto mistaken_files = std::to_array<Signature>({
-    {0, "PK\x03\x04", "is a zip archive. Unpack it, and give the trace or the folder."},
-    {257, "ustar", "is a tar archive. Unpack it, and give the trace or the folder."},
-    {0, "\x1f\x8b", "is gzipped twice. Run gunzip on it first."},
-    {0, "\x28\xB5\x2F\xFD", "is compressed with zstd. Run unzstd on it first."},
-    {0, "\3757zXZ", "is compressed with xz. Run unxz on it first."},
-    {0, "BZh", "is compressed with bzip2. Run bunzip2 on it first."},
-    {0, "version https://git-lfs", "is a Git LFS pointer, not the trace itself. Fetch that with git lfs pull."},
-    {0, "\177ELF", "is a program. To record it, run `dispatchprobe trace -- PROGRAM`."},
+    {"version https://git-lfs", "is a Git LFS pointer, not the trace itself. Fetch that with git lfs pull."},
+    {"\177ELF", "is a program. To record it, run `dispatchprobe trace -- PROGRAM`."},
 });
+
+std::optional<std::string> foreign_format_by_head(const InputFile& file) {
+  if (auto format = foreign_format(Mark::first_bytes, file.head())) return format;
+  if (auto format = perfetto_format(file.head())) return format;
+  const std::filesystem::path name = file.compressed() ? file.path().stem() : file.path().filename();
+  return foreign_format(Mark::file_name_end, name.string());
+}
 
 std::string why_unread(const InputFile& file) {
   const std::string_view head = file.head();
   if (file.damaged()) return cut_before_records();
   if (head.empty()) return "is empty. The profiler may have been stopped before it wrote anything: record it again.";
+  if (head.substr(0, 64).find_first_not_of('\0') == std::string_view::npos) return cut_before_records();
+  if (is_archive(head)) return "is an archive inside an archive. Unpack the outer one first.";
   for (const Signature& signature : mistaken_files) {
-    if (head.size() > signature.offset && head.substr(signature.offset).starts_with(signature.bytes)) {
-      return std::string(signature.predicate);
-    }
+    if (head.starts_with(signature.bytes)) return std::string(signature.predicate);
   }
-  // Where the content has no signature, the name may still tell.
-  const std::string name = file.path().filename().string();
-  if (name.ends_with(".xplane.pb")) return not_read("a JAX or TensorFlow (XLA) profile");
-  if (name.ends_with(".ncu-rep")) return not_read("a report of Nsight Compute");
-  if (name.ends_with(".pftrace") || name.ends_with(".perfetto-trace")) return not_read("a Perfetto trace");
-  if (name.ends_with(".qdstrm")) {
+  if (const auto format = foreign_format_by_head(file)) return *format;
+  if (file.path().extension() == ".qdstrm")
     return "is a raw capture of Nsight Systems. Turn it into a .nsys-rep with that tool's QdstrmImporter first.";
-  }
-  if (name.ends_with(".dprobe.gz")) return "is a gzipped recording. Run gunzip on it first.";
   return not_a_trace("of an unknown format");
-}
-
-void warn_of_losses(Trace& trace) {
-  if (trace.complete) return;
-  trace.warnings.insert(trace.warnings.begin(),
-                        "The file is cut short or damaged, so this report covers only the records that are whole. "
-                        "Profilers do not write in order of time: work may be missing anywhere, and look like a gap.");
 }
 
 }  // namespace
@@ -83,16 +74,24 @@ Trace import_trace(const std::filesystem::path& path) {
     if (!importer.recognises(file.head())) continue;
     Trace trace = importer.import(file);
     trace.provenance.title = printable(path.filename().string());
-    warn_of_losses(trace);
     return trace;
   }
   throw file.refusal(why_unread(file));
 }
 
-bool looks_like_trace(const std::filesystem::path& path) {
-  InputFile file(path);
+bool looks_like_trace(InputFile& file) {
   if (is_json(file.head())) return looks_like_kineto(file);
   return std::ranges::any_of(importers, [&](const Importer& importer) { return importer.recognises(file.head()); });
+}
+
+std::optional<std::string> foreign_format_of(const std::filesystem::path& path) {
+  InputFile file(path);
+  return is_json(file.head()) ? foreign_json_format(file) : foreign_format_by_head(file);
+}
+
+std::optional<int> stated_rank(const std::filesystem::path& path) {
+  InputFile file(path);
+  return is_json(file.head()) ? rank_near_start(file) : std::nullopt;
 }
 
 }  // namespace dispatchprobe::formats

@@ -1,118 +1,122 @@
 #include "formats/input_file.hpp"
 
 #include <fmt/core.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <new>
+#include <fstream>
 #include <system_error>
-#include <vector>
+#include <utility>
 
 #include "base/text.hpp"
+#include "formats/archives.hpp"
 #include "formats/limits.hpp"
 #include "formats/refusals.hpp"
 
 namespace dispatchprobe::formats {
 namespace {
 
-constexpr std::string_view gzip_magic = "\x1f\x8b";
-constexpr int gzip_window_bits = MAX_WBITS + 16;
+class StoredBytes final : public ByteSource {
+ public:
+  StoredBytes(const InputFile& owner, std::uint64_t& bytes_read)
+      : owner_(owner), file_(owner.path(), std::ios::binary), bytes_read_(bytes_read) {
+    if (!file_) fail("opened");
+  }
+
+  std::size_t read(std::span<char> into) override {
+    file_.read(into.data(), std::ssize(into));
+    if (file_.bad()) fail("read");
+    bytes_read_ += static_cast<std::uint64_t>(file_.gcount());
+    return static_cast<std::size_t>(file_.gcount());
+  }
+
+  bool damaged() const override { return false; }
+
+ private:
+  [[noreturn]] void fail(std::string_view verb) const {
+    throw owner_.refusal(fmt::format("cannot be {}: {}.", verb, std::generic_category().message(errno)));
+  }
+
+  const InputFile& owner_;
+  std::ifstream file_;
+  std::uint64_t& bytes_read_;
+};
+
+// Gives again the bytes that were taken to see what a source holds.
+class Rewound final : public ByteSource {
+ public:
+  Rewound(std::string taken, std::unique_ptr<ByteSource> rest) : taken_(std::move(taken)), rest_(std::move(rest)) {}
+
+  std::size_t read(std::span<char> into) override {
+    const std::size_t count = taken_.copy(into.data(), into.size(), given_);
+    given_ += count;
+    return count + rest_->read(into.subspan(count));
+  }
+
+  bool damaged() const override { return rest_->damaged(); }
+
+ private:
+  std::string taken_;
+  std::size_t given_ = 0;
+  std::unique_ptr<ByteSource> rest_;
+};
 
 }  // namespace
 
-struct InputFile::Inflater {
-  Inflater() {
-    if (inflateInit2(&stream, gzip_window_bits) != Z_OK) throw std::bad_alloc();
-  }
-  ~Inflater() { inflateEnd(&stream); }
-  Inflater(const Inflater&) = delete;
-  Inflater& operator=(const Inflater&) = delete;
-
-  z_stream stream{};
-  std::vector<char> input = std::vector<char>(128 * kibibyte);
-  // zlib's own totals have 32 bits on Windows, and restart with each member.
-  std::uint64_t bytes_read = 0;
-  std::uint64_t bytes_made = 0;
-  std::uint64_t file_bytes = 0;
-  bool ended = false;
-};
-
-InputFile::InputFile(const std::filesystem::path& path) : path_(path), file_(path, std::ios::binary) {
-  if (!file_) throw refusal(fmt::format("cannot be opened: {}.", std::generic_category().message(errno)));
-  head_.resize(head_bytes);
-  head_.resize(read_stored(head_));
-  if (!head_.starts_with(gzip_magic)) return;
-
-  file_.clear();
-  file_.seekg(0);
-  inflater_ = std::make_unique<Inflater>();
+InputFile::InputFile(std::filesystem::path path) : path_(std::move(path)) {
+  source_ = std::make_unique<StoredBytes>(*this, stored_bytes_read_);
   std::error_code no_size;
-  const std::uint64_t size = std::filesystem::file_size(path, no_size);
-  inflater_->file_bytes = no_size ? 0 : size;
-  head_.resize(head_bytes);
-  head_.resize(read_inflated(head_));
+  const std::uint64_t size = std::filesystem::file_size(path_, no_size);
+  stored_bytes_ = no_size ? 0 : size;
+  for (int layers = 0;; ++layers) {
+    peek();
+    const std::string_view compression = head_.starts_with("\x1f\x8b") ? "gzip" : compression_of(head_);
+    if (compression.empty()) return;
+    if (layers == limits::compression_layers)
+      throw refusal(fmt::format("is compressed more than {} times over. Decompress it first.", layers));
+    source_ = compression == "gzip" ? gunzipped(std::move(source_)) : decompressed(std::move(source_), compression);
+    if (!source_)
+      throw refusal(fmt::format("is compressed with {0}, which this build lacks. Run `{0} -d` on it.", compression));
+    compressed_ = true;
+  }
 }
 
-InputFile::~InputFile() = default;
+void InputFile::peek() {
+  head_.resize(head_bytes);
+  head_.resize(source_->read(head_));
+  source_ = std::make_unique<Rewound>(head_, std::move(source_));
+}
 
 BadInput InputFile::refusal(std::string_view predicate) const {
   return BadInput(fmt::format("{} {}", printable(path_.string()), predicate));
 }
 
 std::size_t InputFile::read(std::span<char> into) {
-  const std::size_t from_head = head_.copy(into.data(), into.size(), head_given_);
-  head_given_ += from_head;
-  const std::span<char> rest = into.subspan(from_head);
-  return from_head + (gzipped() ? read_inflated(rest) : read_stored(rest));
-}
-
-std::size_t InputFile::read_stored(std::span<char> into) {
-  file_.read(into.data(), std::ssize(into));
-  if (file_.bad()) throw refusal(fmt::format("cannot be read: {}.", std::generic_category().message(errno)));
-  return static_cast<std::size_t>(file_.gcount());
-}
-
-bool InputFile::has_compressed_input() {
-  z_stream& stream = inflater_->stream;
-  if (stream.avail_in == 0) {
-    stream.next_in = reinterpret_cast<Bytef*>(inflater_->input.data());
-    stream.avail_in = static_cast<uInt>(read_stored(inflater_->input));
-    inflater_->bytes_read += stream.avail_in;
-  }
-  return stream.avail_in > 0;
-}
-
-std::size_t InputFile::read_inflated(std::span<char> into) {
-  z_stream& stream = inflater_->stream;
-  stream.next_out = reinterpret_cast<Bytef*>(into.data());
-  stream.avail_out = static_cast<uInt>(into.size());
-  while (stream.avail_out > 0 && !inflater_->ended) {
-    has_compressed_input();
-    const int status = inflate(&stream, Z_NO_FLUSH);
-    if (status == Z_STREAM_END) {
-      // Parallel compressors write several members. Anything else after one is padding, as it is to gzip.
-      const bool another = has_compressed_input() && static_cast<char>(*stream.next_in) == gzip_magic.front();
-      inflater_->ended = !another || inflateReset(&stream) != Z_OK;
-    } else if (status != Z_OK) {
-      inflater_->ended = true;
-      damaged_ = true;
-    }
-  }
-  const std::size_t count = into.size() - stream.avail_out;
-  inflater_->bytes_made += count;
-  check_inflated_size();
+  const std::size_t count = source_->read(into);
+  bytes_given_ += count;
+  if (compressed_) check_growth(bytes_given_);
   return count;
 }
 
+void InputFile::unpack(ByteSource& content, const std::filesystem::path& destination, std::uint64_t& bytes) const {
+  std::error_code shown_below;
+  std::filesystem::create_directories(destination.parent_path(), shown_below);
+  std::ofstream out(destination, std::ios::binary);
+  std::string piece(64 * kibibyte, '\0');
+  for (std::size_t count = 0; out && (count = content.read(piece)) > 0;) {
+    check_growth(bytes += count);
+    out.write(piece.data(), static_cast<std::streamsize>(count));
+  }
+  if (!out.flush())
+    throw refusal("cannot be unpacked in the temporary folder. Make room there, or set TMPDIR to another folder.");
+}
+
 // Judges the whole file by the ratio so far, so that a refusal takes a moment and not the time to reach the limit.
-void InputFile::check_inflated_size() const {
+void InputFile::check_growth(std::uint64_t bytes) const {
   constexpr std::uint64_t fair_sample = 128 * mebibyte;
-  if (inflater_->bytes_made < fair_sample) return;
-  const std::uint64_t used = inflater_->bytes_read - inflater_->stream.avail_in;
-  const std::uint64_t ratio = inflater_->bytes_made / used;
-  if (std::max(inflater_->bytes_made, ratio * inflater_->file_bytes) <= limits::inflated_bytes) return;
-  throw refusal(past_inflated_limit());
+  if (bytes < fair_sample) return;
+  const std::uint64_t ratio = bytes / stored_bytes_read_;
+  if (std::max(bytes, ratio * stored_bytes_) > limits::inflated_bytes) throw refusal(past_inflated_limit());
 }
 
 }  // namespace dispatchprobe::formats

@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "base/named_rows.hpp"
 #include "base/text.hpp"
-#include "jobs/load_trace.hpp"
+#include "jobs/find_traces.hpp"
 #include "jobs/output.hpp"
 #include "measure/try_twin.hpp"
 #include "platform/files.hpp"
@@ -84,7 +84,7 @@ void export_trace(const ExportRequest& request) {
     }
     pending.emplace(request.output);
   }
-  const Trace trace = load_trace(request.trace);
+  const Trace trace = load_only_trace(request.trace);
   if (!trace.complete) note_on_export("the trace is incomplete, so this covers only what is whole.");
   if (trace.skipped_records > 0) {
     note_on_export(fmt::format("{} damaged or dropped by the tracer, and left out.",

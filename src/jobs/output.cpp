@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "base/error.hpp"
+#include "platform/terminal.hpp"
 #include "report/json_report.hpp"
 #include "report/text_report.hpp"
 
@@ -41,10 +42,7 @@ void refuse_overwriting(std::string_view option, const std::filesystem::path& wr
                              written.string()));
 }
 
-void print(std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  std::fflush(stdout);  // so that it precedes any later message on standard error
-}
+void print(std::string_view text) { platform::write_to_willing_reader(stdout, text); }
 
 report::Style stdout_style(const Output& output) {
   report::Style style = report::style_for(stdout);

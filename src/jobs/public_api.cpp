@@ -3,7 +3,7 @@
 #include "analysis/analyze.hpp"
 #include "base/error.hpp"
 #include "base/version.hpp"
-#include "jobs/load_trace.hpp"
+#include "jobs/find_traces.hpp"
 #include "report/json_report.hpp"
 #include "report/text_report.hpp"
 
@@ -58,7 +58,7 @@ Report published(const dispatchprobe::Report& full) {
 Report analyze(const std::filesystem::path& path, const Options& options) {
   try {
     const analysis::Options window = checked_options(options);
-    return published(analysis::analyze(jobs::load_trace(path), window));
+    return published(analysis::analyze(jobs::load_only_trace(path), window));
   } catch (const Failure& failure) {
     throw Error(failure.what());
   } catch (const std::filesystem::filesystem_error& failure) {

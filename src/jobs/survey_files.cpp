@@ -8,7 +8,6 @@
 #include <thread>
 
 #include "analysis/analyze.hpp"
-#include "jobs/load_trace.hpp"
 #include "platform/placement.hpp"
 #include "report/progress.hpp"
 
@@ -16,24 +15,20 @@ namespace dispatchprobe::jobs {
 namespace {
 
 // Each file's own name, where that tells it from the others.
-std::vector<std::string> labels_of(const std::vector<std::filesystem::path>& files) {
+std::vector<std::string> labels_of(const std::vector<TraceFile>& files) {
   std::map<std::filesystem::path, int> uses;
-  for (const auto& file : files) ++uses[file.filename()];
+  for (const auto& file : files) ++uses[file.name.filename()];
   std::vector<std::string> labels;
   labels.reserve(files.size());
-  for (const auto& file : files) labels.push_back((uses[file.filename()] == 1 ? file.filename() : file).string());
+  for (const auto& file : files) labels.push_back((uses[file.name.filename()] == 1 ? file.name.filename() : file.name).string());
   return labels;
 }
 
 // One for each core, unless that many large traces might not fit in memory together.
-std::size_t readers_for(const std::vector<std::filesystem::path>& files) {
+std::size_t readers_for(const std::vector<TraceFile>& files) {
   constexpr std::uintmax_t most_bytes_at_once = 512U << 20U;  // on disk: a packed trace takes several times as much
   std::uintmax_t largest = 1;
-  for (const auto& file : files) {
-    std::error_code is_pipe;
-    const std::uintmax_t size = std::filesystem::file_size(file, is_pipe);
-    if (!is_pipe) largest = std::max(largest, size);
-  }
+  for (const auto& file : files) largest = std::max(largest, std::filesystem::file_size(file.path));
   const std::size_t allowed = platform::allowed_cores().size();
   const std::size_t cores = allowed > 0 ? allowed : std::thread::hardware_concurrency();
   return std::max<std::size_t>(1, std::min<std::size_t>({cores, files.size(), most_bytes_at_once / largest}));
@@ -41,10 +36,9 @@ std::size_t readers_for(const std::vector<std::filesystem::path>& files) {
 
 }  // namespace
 
-SurveyedFiles survey_files(const std::vector<std::filesystem::path>& files, const analysis::Options& options) {
+std::vector<analysis::Survey> survey_files(const std::vector<TraceFile>& files, const analysis::Options& options) {
   const std::vector<std::string> labels = labels_of(files);
-  SurveyedFiles surveyed{std::vector<analysis::Survey>(files.size()),
-                         std::vector<std::unique_ptr<Trace>>(files.size())};
+  std::vector<analysis::Survey> surveys(files.size());
   std::vector<std::exception_ptr> errors(files.size());
   std::atomic<std::size_t> next = 0;
   std::mutex drawing;
@@ -56,11 +50,9 @@ SurveyedFiles survey_files(const std::vector<std::filesystem::path>& files, cons
           const std::scoped_lock lock(drawing);
           progress.show(static_cast<double>(index) / static_cast<double>(files.size()), "reading " + labels[index]);
         }
-        Trace trace = load_trace(files[index]);
-        surveyed.surveys[index] = naming_file(files[index], [&] { return analysis::survey(trace, options); });
-        surveyed.surveys[index].rank.file = labels[index];
-        if (!std::filesystem::is_regular_file(files[index]))
-          surveyed.piped[index] = std::make_unique<Trace>(std::move(trace));
+        const Trace trace = load_trace(files[index]);
+        surveys[index] = naming_file(files[index], [&] { return analysis::survey(trace, options); });
+        surveys[index].rank.file = labels[index];
       } catch (...) {
         errors[index] = std::current_exception();
         next = files.size();  // all earlier files are being read already, so the first error is always the same
@@ -75,7 +67,7 @@ SurveyedFiles survey_files(const std::vector<std::filesystem::path>& files, cons
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);
   }
-  return surveyed;
+  return surveys;
 }
 
 }  // namespace dispatchprobe::jobs

@@ -79,6 +79,11 @@ std::vector<Trial> TrialRunner::measure(Plan plan) {
   }
   baseline_ = {.plan = std::move(plan)};
   if (!recording_.empty()) start_traced_worker(false);
+  // Rewriting usually hides behind the driver's start. Where it takes seconds, a missing driver must be told first.
+  constexpr std::size_t steps_rewritten_in_a_moment = 10'000;
+  std::size_t steps = 0;
+  for (const Steps& thread : baseline_.plan.threads) steps += thread.size();
+  if (steps > steps_rewritten_in_a_moment) pool_->await();
   std::vector<Candidate> candidates = choose_candidates(baseline_.plan, settings_.strategies);
   for (const Candidate& candidate : candidates) {
     if (!candidate.trial.skipped) pool_->start_for(candidate.plan.environment);

@@ -223,8 +223,8 @@ struct Reading {
   Metric metric = Metric::process_cpu;
 };
 
-enum class Tracer : std::uint8_t { dispatchprobe, nsight_systems, kineto };
-constexpr auto enum_names(Tracer /*tag*/) { return spelt("dispatchprobe", "nsight-systems", "kineto"); }
+enum class Tracer : std::uint8_t { dispatchprobe, nsight_systems, kineto, xla };
+constexpr auto enum_names(Tracer /*tag*/) { return spelt("dispatchprobe", "nsight-systems", "kineto", "xla"); }
 
 // What is known of a recording beside its records.
 struct Provenance {

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <cstdio>
+#include <string_view>
 
 namespace dispatchprobe::platform {
 
 // Once, first thing in main. From then on, what is written to the standard streams is UTF-8 and arrives unchanged.
 void prepare_standard_streams();
+
+// Writes and flushes. A reader that has left, as `head` does, is no failure: the command may have files still to write.
+void write_to_willing_reader(std::FILE* stream, std::string_view text);
 
 bool is_terminal(std::FILE* stream);
 

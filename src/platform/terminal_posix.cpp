@@ -1,5 +1,9 @@
+#include <stdio_ext.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
 
 #include "base/text.hpp"
 #include "platform/system.hpp"
@@ -8,6 +12,17 @@
 namespace dispatchprobe::platform {
 
 void prepare_standard_streams() {}
+
+// The signal is ignored only meanwhile, since programs that are started later would inherit that.
+void write_to_willing_reader(std::FILE* stream, std::string_view text) {
+  const auto usual = std::signal(SIGPIPE, SIG_IGN);
+  const bool written = std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
+  if (!written && errno == EPIPE) {
+    __fpurge(stream);
+    std::clearerr(stream);
+  }
+  std::signal(SIGPIPE, usual);
+}
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
 

@@ -35,14 +35,6 @@ bool read_exactly(std::istream& file, std::size_t size, std::string& bytes) {
   return bytes.size() == size;
 }
 
-std::uint64_t size_of_whole_chunks(const std::filesystem::path& path) {
-  std::ifstream file = open_for_reading(path);
-  ChunkReader chunks(file, path.string());
-  while (chunks.next_frame()) {
-  }
-  return chunks.whole_bytes();
-}
-
 }  // namespace
 
 std::ifstream open_for_reading(const std::filesystem::path& path) {
@@ -78,6 +70,7 @@ std::optional<std::string_view> ChunkReader::next_frame() {
     return std::nullopt;
   }
   whole_bytes_ += length_size + length;
+  ++whole_chunks_;
   return frame_;
 }
 
@@ -108,7 +101,13 @@ ChunkWriter::ChunkWriter(const std::filesystem::path& path) : file_(path), conte
 
   std::error_code unsized;
   const std::uint64_t size = std::filesystem::file_size(path, unsized);
-  const std::uint64_t kept = unsized || size < header_size ? 0 : size_of_whole_chunks(path);
+  std::uint64_t kept = 0;
+  if (!unsized && size >= header_size) {
+    std::ifstream file = open_for_reading(path);
+    ChunkReader earlier(file, path.string());
+    while (earlier.next_frame()) ++chunks_;
+    kept = earlier.whole_bytes();
+  }
   if (!unsized && kept < size) std::filesystem::resize_file(path, kept);
   if (kept == 0)
     file_.append(std::string(signature) + little_endian(major_version, 2) + little_endian(minor_version, 2));
@@ -124,6 +123,7 @@ void ChunkWriter::write(std::string_view content) {
 
 void ChunkWriter::write_frame(std::string_view frame) {
   file_.append(little_endian(frame.size(), length_size).append(frame));
+  ++chunks_;
 }
 
 }  // namespace dispatchprobe::store

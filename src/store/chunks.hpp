@@ -32,6 +32,7 @@ class ChunkReader {
   std::optional<std::string_view> next();
 
   std::uint64_t whole_bytes() const { return whole_bytes_; }  // up to the end of the last chunk read
+  std::uint64_t whole_chunks() const { return whole_chunks_; }
   std::uint64_t damaged_chunks() const { return damaged_chunks_; }
   bool ended_inside_chunk() const { return ended_inside_chunk_; }
 
@@ -44,6 +45,7 @@ class ChunkReader {
   std::string frame_;
   std::string content_;
   std::uint64_t whole_bytes_ = 0;
+  std::uint64_t whole_chunks_ = 0;
   std::uint64_t inflated_bytes_ = 0;
   std::uint64_t damaged_chunks_ = 0;
   bool ended_inside_chunk_ = false;
@@ -57,10 +59,13 @@ class ChunkWriter {
   void write(std::string_view content);
   void write_frame(std::string_view frame);
 
+  std::uint64_t chunks() const { return chunks_; }  // in the file, whoever wrote them
+
  private:
   platform::AppendFile file_;
   std::unique_ptr<ZSTD_CCtx_s, std::size_t (*)(ZSTD_CCtx_s*)> context_;
   std::string frame_;
+  std::uint64_t chunks_ = 0;
 };
 
 }  // namespace dispatchprobe::store

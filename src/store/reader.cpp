@@ -46,7 +46,13 @@ Trace read_stream(std::istream& file, std::string_view name, std::optional<std::
   std::uint64_t damaged = 0;
   std::uint64_t events = 0;
   const std::uint64_t most_events = memory.value_or(std::numeric_limits<std::uint64_t>::max()) / memory_for_an_event;
+  std::uint64_t chunks_found = 0;  // before the one that ends the file
+  std::uint64_t chunks_written = 0;
   const auto take = [&](RecordType type, Decoder& record) {
+    if (type == RecordType::file_end && record.has_later_fields()) {
+      record(chunks_written);
+      chunks_found = chunks.whole_chunks() - 1;
+    }
     if (is_event(type)) ++events;
     if (events <= most_events || !(is_event(type) || type == RecordType::pending)) assembler.take(type, record);
   };
@@ -60,6 +66,11 @@ Trace read_stream(std::istream& file, std::string_view name, std::optional<std::
     damage = fmt::format("The file is damaged: {} could not be read.", counted(damaged, "chunk"));
   } else if (chunks.ended_inside_chunk() || !assembler.saw_file_end()) {
     damage = "The file is cut short.";
+  } else if (chunks_found < chunks_written) {
+    damage = fmt::format("The file is damaged: {} missing.",
+                         counted(chunks_written - chunks_found, "chunk is", "chunks are"));
+  } else if (chunks_found > chunks_written) {
+    damage = fmt::format("The file is damaged: it has {} too many.", counted(chunks_found - chunks_written, "chunk"));
   }
   Trace trace = std::move(assembler).finish(damage);
   if (events > most_events) {

@@ -44,6 +44,8 @@ class Writer::State {
     return id;
   }
 
+  std::uint64_t chunks_written() const { return chunks_.chunks(); }
+
   void flush() {
     if (chunk_.empty()) return;
     chunks_.write(chunk_);
@@ -114,7 +116,7 @@ void Writer::resume_part() {
 
 void Writer::end_file() {
   state_->put(RecordType::part_end);
-  state_->put(RecordType::file_end);
+  state_->put(RecordType::file_end, state_->chunks_written());
   flush();
 }
 

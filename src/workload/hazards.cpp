@@ -1,7 +1,7 @@
 #include "workload/hazards.hpp"
 
 #include <algorithm>
-#include <set>
+#include <utility>
 
 #include "base/overloaded.hpp"
 
@@ -46,51 +46,81 @@ std::vector<Access> accesses_of(const Plan& plan, const Step& step) {
   return accesses;
 }
 
-Hazards::Segments::iterator Hazards::split(Segments& segments, std::uint64_t offset) {
-  const auto after = segments.upper_bound(offset);
-  if (after == segments.begin()) return segments.emplace_hint(after, offset, Segment{});
-  const auto holder = std::prev(after);
-  return holder->first == offset ? holder : segments.emplace_hint(after, offset, holder->second);
+namespace {
+
+// The first stretch that ends after `offset`.
+template <typename Stretches>
+auto first_reaching(Stretches& stretches, std::uint64_t offset) {
+  const auto after = stretches.upper_bound(offset);
+  return after != stretches.begin() && std::prev(after)->second.end > offset ? std::prev(after) : after;
 }
 
+// Takes the slice's bytes out of the stretches, and calls take(first, end, owner) for each piece, in order.
+template <typename Stretches, typename Take>
+void cut_out(Stretches& stretches, const Slice& slice, Take take) {
+  auto at = first_reaching(stretches, slice.offset);
+  while (at != stretches.end() && at->first < slice.end()) {
+    const auto [first, stretch] = *at;
+    take(std::max(first, slice.offset), std::min(stretch.end, slice.end()), stretch.owner);
+    if (first < slice.offset) {
+      (at++)->second.end = slice.offset;
+    } else {
+      at = stretches.erase(at);
+    }
+    if (stretch.end > slice.end()) stretches.emplace_hint(at, slice.end(), stretch);
+  }
+}
+
+}  // namespace
+
 void Hazards::read(std::size_t id, const Slice& slice, std::size_t lane, const Report& report) {
-  auto& [segments, open_readings] = buffers_[slice.buffer];
-  const auto [open, is_new] = open_readings.try_emplace({lane, slice.offset, slice.bytes}, readings_.size());
-  Reading& reading = is_new ? readings_.emplace_back() : readings_[open->second];
-  if (!is_new && reading.has_writer) report(reading.readers.back());
-  reading.readers.push_back(id);
-  if (!is_new) return;
-  const auto first = split(segments, slice.offset);
-  for (auto at = first, last = split(segments, slice.end()); at != last; ++at) {
-    at->second.readings.push_back(open->second);
-    if (!at->second.writer) continue;
-    reading.has_writer = true;
-    report(*at->second.writer);
+  BufferState& buffer = buffers_[slice.buffer];
+  const auto report_writers = [&](std::uint64_t first, std::uint64_t end) {
+    if (first == end) return;
+    for (auto at = first_reaching(buffer.written, first); at != buffer.written.end() && at->first < end; ++at)
+      report(at->second.owner);
+  };
+  Reading reading{id};
+  Stretches& read_before = buffer.read[lane];
+  std::uint64_t reached = slice.offset;
+  cut_out(read_before, slice, [&](std::uint64_t first, std::uint64_t end, std::size_t earlier) {
+    report_writers(std::exchange(reached, end), first);
+    const auto written = first_reaching(buffer.written, first);
+    if (written != buffer.written.end() && written->first < end) report(readings_[earlier].reader);
+    reading.covered.push_back(earlier);
+  });
+  report_writers(reached, slice.end());
+  read_before[slice.offset] = {slice.end(), readings_.size()};
+  readings_.push_back(std::move(reading));
+}
+
+void Hazards::report_readers(std::size_t reading, const Report& report) {
+  for (std::vector<std::size_t> pending{reading}; !pending.empty();) {
+    Reading& next = readings_[pending.back()];
+    pending.pop_back();
+    report(next.reader);
+    for (const std::size_t covered : std::exchange(next.covered, {})) pending.push_back(covered);
   }
 }
 
 void Hazards::write(std::size_t id, const Slice& slice, const Report& report) {
-  auto& [segments, open_readings] = buffers_[slice.buffer];
-  open_readings.clear();
-  const auto first = split(segments, slice.offset);
-  const auto last = split(segments, slice.end());
-  std::set<std::size_t> readings;
-  for (auto at = first; at != last; ++at) {
-    if (at->second.writer) report(*at->second.writer);
-    readings.insert(at->second.readings.begin(), at->second.readings.end());
-  }
-  for (const std::size_t reading : readings) std::ranges::for_each(readings_[reading].readers, report);
-  first->second = {.writer = id};
-  segments.erase(std::next(first), last);
+  BufferState& buffer = buffers_[slice.buffer];
+  cut_out(buffer.written, slice, [&](std::uint64_t, std::uint64_t, std::size_t writer) { report(writer); });
+  buffer.written[slice.offset] = {slice.end(), id};
+  for (auto& [lane, stretches] : buffer.read)
+    cut_out(stretches, slice, [&](std::uint64_t, std::uint64_t, std::size_t read) { report_readers(read, report); });
 }
 
 void Hazards::add(std::size_t id, std::span<const Access> accesses, const OnConflict& on_conflict, std::size_t lane) {
-  for (const Access& access : accesses) {
-    if (access.slice.bytes == 0) continue;
-    const Report report = [&](std::size_t earlier) {
-      if (earlier != id) on_conflict(earlier, access.slice);
-    };
-    access.writes ? write(id, access.slice, report) : read(id, access.slice, lane, report);
+  // Writes first, or the step's own reads would come between them and the earlier readers.
+  for (const bool writes : {true, false}) {
+    for (const Access& access : accesses) {
+      if (access.slice.bytes == 0 || access.writes != writes) continue;
+      const auto report = [&](std::size_t earlier) {
+        if (earlier != id) on_conflict(earlier, access.slice);
+      };
+      writes ? write(id, access.slice, std::cref(report)) : read(id, access.slice, lane, std::cref(report));
+    }
   }
 }
 
@@ -102,12 +132,6 @@ bool Hazards::add(const Plan& plan, const Step& step) {
     add(id, accesses_of(plan, part), [&](std::size_t, const Slice&) { conflicts = true; });
   });
   return conflicts;
-}
-
-bool conflict(const Plan& plan, const Step& first, const Step& second) {
-  Hazards hazards;
-  hazards.add(plan, first);
-  return hazards.add(plan, second);
 }
 
 }  // namespace dispatchprobe::workload

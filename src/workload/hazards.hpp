@@ -4,7 +4,6 @@
 #include <functional>
 #include <map>
 #include <span>
-#include <tuple>
 #include <vector>
 
 #include "model/plan.hpp"
@@ -24,41 +23,37 @@ class Hazards {
  public:
   using OnConflict = std::function<void(std::size_t earlier, const Slice& where)>;
 
-  // Reports the last writer of what the step touches, and the readers since then of what it writes. A read that
-  // repeats one of the same `lane` reports that reader in place of its writers, of which there may be thousands.
+  // Reports the last writers of what the step touches, and the readers since then of what it writes. There may be
+  // thousands, so each is reported about once: after that, the latest reader of the same `lane` stands for them.
   void add(std::size_t id, std::span<const Access> accesses, const OnConflict& on_conflict, std::size_t lane = 0);
 
   // Adds a step with all that is inside it, and says whether it conflicts with any added before.
   bool add(const Plan& plan, const Step& step);
 
  private:
-  struct Segment {
-    std::optional<std::size_t> writer;
-    std::vector<std::size_t> readings;  // into readings_
+  struct Stretch {
+    std::uint64_t end = 0;
+    std::size_t owner = 0;  // a writer's id, or a place in readings_
   };
-  using Segments = std::map<std::uint64_t, Segment>;  // each runs from its key to the next
+  using Stretches = std::map<std::uint64_t, Stretch>;  // by their first byte; they never overlap
 
-  // Reads of one slice, with no write to its buffer between them.
   struct Reading {
-    std::vector<std::size_t> readers;
-    bool has_writer = false;
+    std::size_t reader = 0;
+    std::vector<std::size_t> covered;  // the readings that it took bytes from, until a write reports them
   };
   struct BufferState {
-    Segments segments;
-    std::map<std::tuple<std::size_t, std::uint64_t, std::uint64_t>, std::size_t> open_readings;  // by lane and slice
+    Stretches written;
+    std::map<std::size_t, Stretches> read;  // by lane: its last reading of each byte since that was written
   };
   using Report = std::function<void(std::size_t earlier)>;
 
-  static Segments::iterator split(Segments& segments, std::uint64_t offset);
   void read(std::size_t id, const Slice& slice, std::size_t lane, const Report& report);
   void write(std::size_t id, const Slice& slice, const Report& report);
+  void report_readers(std::size_t reading, const Report& report);
 
   std::map<Index, BufferState> buffers_;
   std::vector<Reading> readings_;
   std::size_t steps_added_ = 0;
 };
-
-// Whether swapping two steps could change a result.
-bool conflict(const Plan& plan, const Step& first, const Step& second);
 
 }  // namespace dispatchprobe::workload

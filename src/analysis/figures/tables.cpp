@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "analysis/window/loops.hpp"
+#include "analysis/attribution/range_names.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {
@@ -115,6 +115,7 @@ std::vector<TopEntry> top_ranges(const Graph& graph) {
   const Trace& trace = graph.trace;
   Rows rows;
   std::vector<TopEntry*> by_name(trace.names.size(), nullptr);
+  const std::vector<std::string> labels = annotation_labels(trace);
   std::vector<Nanos> in_operator_until(trace.threads.size(), no_time);
   for (const Range& range : trace.ranges) {
     if (range.kind == RangeKind::profiler_step || trace.threads[range.thread].process != graph.window.scope.process)
@@ -129,7 +130,7 @@ std::vector<TopEntry> top_ranges(const Graph& graph) {
     const std::string& name = trace.names[range.name];
     if (name == trace.provenance.iteration_range) continue;
     TopEntry*& row = by_name[range.name];
-    if (row == nullptr) row = &rows[range.kind == RangeKind::annotation ? without_numbers(name) : name];
+    if (row == nullptr) row = &rows[range.kind == RangeKind::annotation ? labels[range.name] : name];
     count_in(*row, inside);
   }
   return largest_rows(rows, table_rows);

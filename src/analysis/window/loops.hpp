@@ -23,8 +23,7 @@ Nanos median_latency(std::span<const Iteration> steps);
 // Whether it has an optimizer's or a backward pass's kernels. Training never waits for input: its loader is too slow.
 bool trains(const IssueOrder& order);
 
-// ranges.cpp. "Step 10 to 20" and "Step 20 to 30" are both "Step # to #".
-std::string without_numbers(std::string_view name);
+// ranges.cpp
 // The ranges of this name; failing that, those whose names differ from it only in their numbers.
 std::optional<Loop> loop_of_range(const IssueOrder& order, std::string_view name);
 // A profiler's steps; or else, of the ranges that hold most of the work, one named like a step, or the outermost.

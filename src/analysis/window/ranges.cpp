@@ -4,6 +4,7 @@
 #include <cctype>
 #include <map>
 
+#include "analysis/attribution/range_names.hpp"
 #include "analysis/window/loops.hpp"
 #include "base/text.hpp"
 
@@ -130,19 +131,6 @@ std::optional<Loop> loop_of(const IssueOrder& order, const RangeSeries& series, 
 
 }  // namespace
 
-std::string without_numbers(std::string_view name) {
-  std::string pattern;
-  for (const char letter : name) {
-    const bool digit = letter >= '0' && letter <= '9';
-    if (!digit) {
-      pattern += letter;
-    } else if (!pattern.ends_with('#')) {
-      pattern += '#';
-    }
-  }
-  return pattern;
-}
-
 std::optional<Loop> loop_of_range(const IssueOrder& order, std::string_view name) {
   const auto& names = order.trace().names;
   RangeSeries series = series_where(order, [&](const Range& range) { return names[range.name] == name; });
@@ -161,12 +149,13 @@ std::optional<Loop> loop_from_ranges(const IssueOrder& order) {
       series_where(order, [](const Range& range) { return range.kind == RangeKind::profiler_step; });
   if (steps.count > 0) return loop_of(order, steps, {});
 
+  const std::vector<std::string> labels = annotation_labels(trace);
   std::map<std::string, RangeSeries> by_pattern;
   std::vector<RangeSeries*> by_name(trace.names.size(), nullptr);
   for (const Range& range : trace.ranges) {
     if (range.kind != RangeKind::annotation || !order.follows(range.thread)) continue;
     RangeSeries*& series = by_name[range.name];
-    if (series == nullptr) series = &by_pattern[without_numbers(trace.names[range.name])];
+    if (series == nullptr) series = &by_pattern[labels[range.name]];
     series->add(order, range);
   }
   std::erase_if(by_pattern, [&](const auto& entry) {

@@ -10,6 +10,11 @@
 // TraceBuilder's own: a trace that is still on the tracer's clock and ids, and the steps that finish it.
 namespace dispatchprobe {
 
+// GPU times are interpolated onto the host's clock, so work can seem to start before its call by about the first.
+// Past the second, unless all its work agrees, a record is damaged.
+inline constexpr Nanos clock_tolerance = 50 * microsecond;
+inline constexpr Nanos most_clock_skew = second;
+
 struct PendingCall {
   Call call;
   std::uint64_t correlation = 0;
@@ -45,6 +50,17 @@ void find_finished(Trace& trace);
 
 // Drops and counts the operations that start long before their call, and forgets impossible latency timestamps.
 void check_against_calls(Trace& trace);
+
+// These three mend other tracers' files, each with a warning. The last two need the operations sorted.
+
+// Moves a GPU's times onto the host's clock, where the calls show that the two differ.
+void align_clocks(Trace& trace);
+
+// Shortens the operations whose end cannot be.
+void shorten_overlong_work(Trace& trace);
+
+// Makes the trace incomplete where launches have no work, and appends a stand-in for each lost launch of a graph.
+void account_for_lost_work(Trace& trace);
 
 // Gives a finished trace the sleeps of its threads that call CUDA, cut to its span and to one at a time.
 void place_sleeps(std::vector<SleepRecord> records, Trace& trace);

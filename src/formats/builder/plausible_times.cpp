@@ -10,9 +10,6 @@ namespace {
 // A recording is an unbroken run of these periods, each with the start of some record in it.
 constexpr Nanos clock_period = 6 * 3600 * second;
 
-// GPU times are interpolated onto the host's clock, so work can seem to start before its call, but not by this much.
-constexpr Nanos most_clock_skew = second;
-
 std::int64_t period_of(Nanos time) { return time / clock_period; }
 
 template <typename Visit>

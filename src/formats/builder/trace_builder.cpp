@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "formats/builder/call_names.hpp"
 #include "formats/builder/pending_trace.hpp"
+#include "formats/builder/range_names.hpp"
 
 namespace dispatchprobe {
 namespace {
@@ -100,6 +101,7 @@ struct TraceBuilder::State : PendingTrace {
 
   std::unordered_map<std::string, NameId, NameHash, std::equal_to<>> names{{"", no_name}};
   std::unordered_map<NameId, CallName> call_names;
+  std::unordered_map<NameId, NameId> range_names;  // as spelt, and plain
   std::unordered_map<KernelShape, Index, ShapeHash> shapes;
   std::map<std::int64_t, Index> processes;
   std::map<ThreadKey, Index> threads;
@@ -233,7 +235,9 @@ void TraceBuilder::add(const CallDetailRecord& record) {
 
 void TraceBuilder::add(const RangeRecord& record) {
   if (!state_->admit(record.start, record.end)) return;
-  state_->trace.ranges.push_back({record.start, record.end, state_->thread(record.thread), record.name, record.kind});
+  const auto [plain, is_new] = state_->range_names.try_emplace(record.name);
+  if (is_new) plain->second = intern(plain_range_name(state_->trace.names.at(record.name)));
+  state_->trace.ranges.push_back({record.start, record.end, state_->thread(record.thread), plain->second, record.kind});
 }
 
 void TraceBuilder::add(const OverheadRecord& record) {
@@ -253,8 +257,16 @@ Trace TraceBuilder::finish() && {
   join_calls(*state);
   state->drop_work_after_captures();
   find_finished(state->trace);
+  // Our own tracer says what it lost, and has one clock.
+  const bool is_imported = state->trace.provenance.tracer != Tracer::dispatchprobe;
+  if (is_imported) align_clocks(state->trace);
   check_against_calls(state->trace);
   sort_by_start(state->trace);
+  if (is_imported) {
+    shorten_overlong_work(state->trace);
+    account_for_lost_work(state->trace);
+    sort_records(state->trace.operations, &Operation::start);
+  }
   count_from_first_record(state->trace);
   place_sleeps(std::move(state->sleeps), state->trace);
   return std::move(state->trace);

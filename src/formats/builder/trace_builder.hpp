@@ -10,7 +10,8 @@
 namespace dispatchprobe {
 
 // Makes a Trace of any tracer's records: drops and counts impossible times, folds nested calls, joins operations to
-// calls and waits to records, sorts, and moves the earliest record to time 0.
+// calls and waits to records, sorts, and moves the earliest record to time 0. Where the provenance names another tracer
+// than ours, it also mends clocks and durations, and looks for lost work.
 class TraceBuilder {
  public:
   TraceBuilder();

@@ -39,7 +39,10 @@ struct KinetoEvent {
 
   char phase = 0;
   Category category = Category::none;
+  std::string_view category_name;
   std::string_view name;
+  std::int64_t process = 0;    // 0, unless ranks were merged into the file
+  std::string_view pid_label;  // what precedes the number in a pid such as "[TP01] 101", or all of one with none
   Id pid;
   Id tid;
   std::optional<Nanos> start;

@@ -13,6 +13,18 @@
 namespace dispatchprobe::formats {
 namespace {
 
+// A disk or a network that loses a block gives zeros. One zero alone may be a stray byte in a name.
+bool has_hole(std::string_view text) { return text.find(std::string_view("\0\0\0\0", 4)) != std::string_view::npos; }
+
+// Each event has one phase, so with two, the end of the first is lost.
+bool has_two_phases(std::string_view text) {
+  int phases = 0;
+  for (std::size_t at = 0; (at = text.find("ph\"", at + 1)) != std::string_view::npos;) {
+    if (text[at - 1] == '"' && text.substr(at + 3).starts_with(':') && ++phases == 2) return true;
+  }
+  return false;
+}
+
 // Hands out JSON values from a window that moves over the file.
 class JsonWindow {
  public:
@@ -41,24 +53,36 @@ class JsonWindow {
     return true;
   }
 
-  // Valid until the next call. Empty if the file ends first.
-  std::optional<Value> take_value() {
+  // Valid until the next call. Empty if the file ends first, or the value is damaged.
+  std::optional<Value> take_value(bool is_event = false) {
     peek();
     do {
       const std::string_view rest = std::string_view(text_).substr(at_);
       const Extent extent = measure_value(rest);
       using enum Extent::Status;
+      const std::string_view seen = extent.status == whole ? rest.substr(0, extent.length) : rest;
+      if (has_hole(seen) || (is_event && has_two_phases(seen))) return std::nullopt;
       if (extent.status == too_deep) refuse("nesting", fmt::format("{} levels", limits::nesting));
       if (extent.status == string_too_long) refuse("a string", format_size(limits::string_bytes));
-      if ((extent.status == whole ? extent.length : rest.size()) > limits::event_bytes) {
-        refuse("an event or a property", format_size(limits::event_bytes));
-      }
+      if (seen.size() > limits::event_bytes) refuse("an event or a property", format_size(limits::event_bytes));
       if (extent.status == whole) {
         at_ += extent.length;
-        return Value{rest.substr(0, extent.length), extent.irregular};
+        return Value{seen, extent.irregular};
       }
     } while (extend());
     return std::nullopt;
+  }
+
+  // Passes over damage, to the next object that follows another in an array. False if there is none.
+  bool skip_to_an_event() {
+    std::string_view wanted = "},{";
+    for (; at_ < text_.size() || extend(); ++at_) {
+      const char next = text_[at_];
+      if (next == ' ' || next == '\n' || next == '\r' || next == '\t') continue;
+      wanted = next == wanted.front() ? wanted.substr(1) : next == '}' ? ",{" : "},{";
+      if (wanted.empty()) return true;
+    }
+    return false;
   }
 
   bool at_end() { return peek() == 0 && at_ == text_.size(); }
@@ -89,7 +113,7 @@ class JsonWindow {
 // Reads through the closing bracket, or as far as there are whole events.
 bool split_event_array(JsonWindow& window, TracePieces& pieces) {
   while (window.peek() == '{') {
-    const auto event = window.take_value();
+    const auto event = window.take_value(true);
     if (!event) return false;
     pieces.event(event->json, event->irregular);
   }
@@ -103,6 +127,7 @@ SplitOutcome split_trace_object(JsonWindow& window, TracePieces& pieces) {
     if (!quoted) return outcome;
     const std::string key(quoted->json.substr(1, quoted->json.size() - 2));
     if (!window.take(':')) return outcome;
+    pieces.key(key);
     if (key == "traceEvents" && window.take('[')) {
       outcome.has_events = true;
       if (!split_event_array(window, pieces)) return outcome;
@@ -131,6 +156,9 @@ SplitOutcome split_events(InputFile& file, TracePieces& pieces) {
   }
   // Reading to the end also has gzip's checksum checked.
   outcome.complete = outcome.complete && window.at_end() && !file.damaged();
+  while (!outcome.complete && window.skip_to_an_event()) {
+    if (split_event_array(window, pieces)) split_trace_object(window, pieces);
+  }
   return outcome;
 }
 

@@ -14,6 +14,9 @@ class TracePieces {
   // `irregular` is Extent::irregular.
   virtual void event(std::string_view json, bool irregular) = 0;
 
+  // Each top-level key, before its value is read.
+  virtual void key(std::string_view key) = 0;
+
   // A top-level key other than traceEvents.
   virtual void property(std::string_view key, std::string_view json) = 0;
 };
@@ -24,7 +27,7 @@ struct SplitOutcome {
 };
 
 // Streams a Chrome trace, either an object with traceEvents or the bare array, holding about one event at a time.
-// Stops where the file is cut or stops being JSON. Throws BadInput past the limits.
+// Goes on after damage, at the next whole event. Throws BadInput past the limits.
 SplitOutcome split_events(InputFile& file, TracePieces& pieces);
 
 }  // namespace dispatchprobe::formats

@@ -1,11 +1,15 @@
 #include "formats/kineto/kineto.hpp"
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <utility>
 
 #include "base/text.hpp"
+#include "formats/foreign.hpp"
 #include "formats/kineto/event_splitter.hpp"
+#include "formats/kineto/loose_json.hpp"
+#include "formats/kineto/merged_ranks.hpp"
 #include "formats/kineto/numbers.hpp"
 #include "formats/kineto/parser.hpp"
 #include "formats/kineto/python_calls.hpp"
@@ -21,23 +25,35 @@ constexpr std::string_view mark_of_our_export = R"({"exporter":"dispatchprobe )"
 
 class KinetoImport final : public TracePieces {
  public:
-  explicit KinetoImport(InputFile& file) : file_(file), parser_([this](const KinetoEvent* event) { receive(event); }) {}
+  // With `settled`, the file has been surveyed already, and holds those ranks.
+  KinetoImport(InputFile& file, MergedRanks& ranks, bool settled)
+      : file_(file), ranks_(ranks), settled_(settled), parser_([this](const KinetoEvent* event) { receive(event); }) {}
 
-  Trace run() && {
-    const SplitOutcome outcome = split_events(file_, *this);
+  void read() {
+    outcome_ = split_events(file_, *this);
     parser_.flush();
-    refuse_if_not_kineto(outcome);
+    refuse_if_not_kineto(outcome_);
+  }
 
+  Trace finish() && {
+    builder_.trace().provenance.tracer = Tracer::kineto;
+    builder_.trace().complete = outcome_.complete;
     Trace trace = std::move(builder_).finish();
-    trace.provenance.tracer = Tracer::kineto;
     trace.provenance.framework = "pytorch";
-    trace.complete = outcome.complete;
-    for (Process& process : trace.processes) {
-      process = {static_cast<std::int64_t>(host_process_), process_names_[host_process_]};
+    if (settled_) {
+      ranks_.describe(trace);
+    } else {
+      for (Process& process : trace.processes)
+        process = {static_cast<std::int64_t>(host_process_), process_names_[host_process_]};
     }
     std::move(python_calls_).give_stacks_to(trace);
     add_warnings(trace);
+    if (!outcome_.complete) trace.warnings.insert(trace.warnings.begin(), cut_or_damaged());
     return trace;
+  }
+
+  void key(std::string_view key) override {
+    if (const auto format = foreign_format(Mark::top_level_key, key)) throw file_.refusal(*format);
   }
 
   void event(std::string_view json, bool irregular) override { parser_.add(json, irregular); }
@@ -73,6 +89,8 @@ class KinetoImport final : public TracePieces {
     }
     unreadable_in_a_row_ = 0;
     categories_seen_ |= bit_of(event->category);
+    if (event->category == Category::foreign) note_foreign(Mark::category, event->category_name);
+    if (!event->pid_label.empty()) note_foreign(Mark::process, event->pid_label);
     if (event->phase == 'M') {
       read_metadata(*event);
     } else if (event->phase == 'X' && event->category == Category::none) {
@@ -80,15 +98,30 @@ class KinetoImport final : public TracePieces {
     } else if (event->phase == 'X' && event->category == Category::python_function) {
       python_calls_.add(*event);
     } else if (event->phase == 'X' && has_records(event->category)) {
-      add_records(*event, builder_);
+      add(*event);
       if (event->category != Category::call) return;
       host_process_ = event->pid.value_or(0);
       if (event->name.starts_with("hip")) builder_.trace().machine.vendor = Vendor::amd;
     }
   }
 
+  void add(const KinetoEvent& event) {
+    if (!settled_) {
+      ranks_.survey(event);
+      return add_records(event, builder_);
+    }
+    KinetoEvent placed = event;
+    ranks_.place(placed);
+    add_records(placed, builder_);
+  }
+
+  void note_foreign(Mark where, std::string_view text) {
+    if (!foreign_ && !saw(Category::call)) foreign_ = foreign_format(where, text);
+  }
+
   void read_metadata(const KinetoEvent& event) {
     if (event.name != "process_name") return;
+    note_foreign(Mark::process, event.label);
     has_xla_processes_ = has_xla_processes_ || event.label.find("/device:") != std::string_view::npos ||
                          event.label.starts_with("/host:");
     if (event.pid) process_names_[*event.pid] = printable(event.label);
@@ -97,6 +130,7 @@ class KinetoImport final : public TracePieces {
   void refuse_if_not_kineto(const SplitOutcome& outcome) {
     if (is_our_report_)
       throw file_.refusal("is a report of dispatchprobe, not a trace. Give the file it was made from.");
+    if (foreign_ && !saw(Category::call)) throw file_.refusal(*foreign_);
     const bool has_kineto_events = (categories_seen_ & ~bit_of(Category::none) & ~bit_of(Category::foreign)) != 0;
     if (has_kineto_events) return;
     if (has_xla_processes_) throw file_.refusal(not_read("a JAX or TensorFlow (XLA) profile"));
@@ -128,6 +162,10 @@ class KinetoImport final : public TracePieces {
   }
 
   InputFile& file_;
+  MergedRanks& ranks_;
+  bool settled_;
+  SplitOutcome outcome_;
+  std::optional<std::string> foreign_;  // what the file is, unless it turns out to hold CUDA calls
   TraceBuilder builder_;
   PythonCalls python_calls_;
   EventParser parser_;
@@ -141,13 +179,51 @@ class KinetoImport final : public TracePieces {
   bool is_our_report_ = false;
 };
 
-}  // namespace
-
-Trace import_kineto(InputFile& file) { return KinetoImport(file).run(); }
-
-bool looks_like_kineto(InputFile& file) {
+std::string start_of(InputFile& file) {
   std::string start;
   TextReader(file).append_to(start, 64 * kibibyte);
+  return start;
+}
+
+// The whole value of the first key of this name; empty if there is none.
+std::string_view value_after(std::string_view json, std::string_view key) {
+  const std::size_t at = json.find(double_quoted(key));
+  if (at == std::string_view::npos) return {};
+  json.remove_prefix(std::min(json.find_first_not_of(": \t\r\n", at + key.size() + 2), json.size()));
+  return json.substr(0, measure_value(json).length);
+}
+
+}  // namespace
+
+Trace import_kineto(InputFile& file) {
+  MergedRanks ranks;
+  {
+    KinetoImport as_one_process(file, ranks, false);
+    as_one_process.read();
+    if (!ranks.settle()) return std::move(as_one_process).finish();
+  }
+  InputFile again(file.path());
+  KinetoImport as_ranks(again, ranks, true);
+  as_ranks.read();
+  return std::move(as_ranks).finish();
+}
+
+std::optional<std::string> foreign_json_format(InputFile& file) {
+  const std::string start = start_of(file);
+  const auto inside_quotes = [](std::string_view text) {
+    return text.substr(std::min(text.find('"'), text.size() - 1) + 1);
+  };
+  if (auto format = foreign_format(Mark::top_level_key, inside_quotes(start))) return format;
+  if (auto format = foreign_format(Mark::category, inside_quotes(value_after(start, "cat")))) return format;
+  return foreign_format(Mark::process, inside_quotes(value_after(start, "pid")));
+}
+
+std::optional<int> rank_near_start(InputFile& file) {
+  return parse_rank(value_after(start_of(file), "distributedInfo"));
+}
+
+bool looks_like_kineto(InputFile& file) {
+  const std::string start = start_of(file);
   const auto has = [&](std::string_view text) { return start.find(text) != std::string::npos; };
   if (has(mark_of_our_export)) return false;
   const bool has_kineto_events = has("\"cpu_op\"") || has("\"External id\"") || has("\"cuda_runtime\"");

@@ -125,6 +125,14 @@ void read_arguments(ondemand::value& arguments, KinetoEvent& event) {
   }
 }
 
+void read_pid(ondemand::value& value, KinetoEvent& event) {
+  event.pid = id_number(value.raw_json_token());
+  const std::string_view text = plain_text_of(value);
+  event.pid_label = text.substr(0, text.find_last_not_of("0123456789") + 1);
+  if (!event.pid && !text.empty())
+    event.pid = number_in<std::uint64_t>(text.substr(event.pid_label.size())).value_or(0);
+}
+
 KinetoEvent read_event(ondemand::object object) {
   constexpr int microsecond_decimals = 3;  // whatever displayTimeUnit says
   KinetoEvent event;
@@ -135,12 +143,13 @@ KinetoEvent read_event(ondemand::object object) {
       const std::string_view phase = plain_text_of(value);
       event.phase = phase.empty() ? '\0' : phase.front();
     } else if (key == "cat") {
-      event.category = category_named(plain_text_of(value));
+      event.category_name = plain_text_of(value);
+      event.category = category_named(event.category_name);
       if (!has_records(event.category)) break;
     } else if (key == "name") {
       event.name = text_of(value);
     } else if (key == "pid") {
-      event.pid = id_number(value.raw_json_token());
+      read_pid(value, event);
     } else if (key == "tid") {
       event.tid = thread_number(value.raw_json_token());
     } else if (key == "ts") {

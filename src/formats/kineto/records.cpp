@@ -20,7 +20,7 @@ std::optional<std::uint32_t> narrow(KinetoEvent::Id id) {
 }
 
 StreamKey stream_on_device(const KinetoEvent& event, std::uint64_t stream) {
-  return {kineto_process, static_cast<int>(narrow(event.device ? event.device : event.pid).value_or(0)), stream};
+  return {event.process, static_cast<int>(narrow(event.device ? event.device : event.pid).value_or(0)), stream};
 }
 
 MemoryKind memory_named(std::string_view name) {
@@ -83,14 +83,14 @@ void add_gpu_work(const KinetoEvent& event, Nanos end, TraceBuilder& builder) {
 }
 
 void add_sync_details(const KinetoEvent& event, TraceBuilder& builder) {
-  CallDetailRecord wait{.process = kineto_process,
+  CallDetailRecord wait{.process = event.process,
                         .correlation = event.correlation.value_or(0),
                         .record_correlation = present(event.awaited_record)};
   if (present(event.stream)) wait.stream = stream_on_device(event, *event.stream);
   builder.add(wait);
   // Only a wait tells in which stream the event was recorded.
   if (wait.record_correlation && present(event.awaited_stream)) {
-    builder.add(CallDetailRecord{.process = kineto_process,
+    builder.add(CallDetailRecord{.process = event.process,
                                  .correlation = *wait.record_correlation,
                                  .stream = stream_on_device(event, *event.awaited_stream)});
   }
@@ -115,7 +115,7 @@ void add_records(const KinetoEvent& event, TraceBuilder& builder) {
     ++builder.trace().skipped_records;
     return;
   }
-  const ThreadKey thread{kineto_process, static_cast<std::int64_t>(event.tid.value_or(0))};
+  const ThreadKey thread{event.process, static_cast<std::int64_t>(event.tid.value_or(0))};
   switch (event.category) {
     case Category::kernel:
     case Category::copy:

@@ -91,7 +91,7 @@ Database::Database(InputFile& file) {
 std::filesystem::path Database::whole_pages_of(InputFile& file) {
   const std::optional<PageLayout> layout = page_layout(file.head());
   if (!layout) throw file.refusal(cut_before_records());
-  if (!file.gzipped()) {
+  if (!file.compressed()) {
     bytes_ = std::filesystem::file_size(file.path());
     damaged_ = bytes_ < layout->file_bytes.value_or(0);
     if (bytes_ % layout->page_bytes == 0) return file.path();

@@ -29,6 +29,7 @@ class Database {
  public:
   explicit Database(InputFile& file);  // throws BadInput
 
+  const auto& tables() const { return tables_; }
   bool has_table(std::string_view name) const { return tables_.contains(name); }
 
   // Whether the file is cut short, or a scan so far met a fault.

@@ -7,6 +7,7 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "formats/builder/framework.hpp"
+#include "formats/foreign.hpp"
 #include "formats/nsight/export_reader.hpp"
 #include "formats/refusals.hpp"
 #include "platform/child_process.hpp"
@@ -15,8 +16,9 @@ namespace dispatchprobe::formats {
 namespace {
 
 void refuse_other_databases(const Database& database, const InputFile& file) {
-  // It has tables of the same names, with memory kinds numbered differently.
-  if (database.has_table("StringTable")) throw file.refusal(not_read("a recording of nvprof"));
+  for (const std::string& table : database.tables()) {
+    if (const auto format = foreign_format(Mark::table, table)) throw file.refusal(*format);
+  }
   if (database.has_table("StringIds")) return;
   throw file.refusal(database.damaged() ? cut_before_records() : not_a_trace("an SQLite database of another program"));
 }
@@ -54,27 +56,35 @@ Trace import_nsight_export(InputFile& file) {
   read_gpu_activity(reader);
   read_host_activity(reader);
 
+  builder.trace().provenance.tracer = Tracer::nsight_systems;
+  builder.trace().complete = !database.damaged();
   Trace trace = std::move(builder).finish();
-  trace.provenance.tracer = Tracer::nsight_systems;
   recognise_framework(trace);
-  trace.complete = !database.damaged();
-  if (!trace.complete && trace.operations.empty() && trace.calls.empty()) throw file.refusal(cut_before_records());
+  if (!database.damaged()) return trace;
+  if (trace.operations.empty() && trace.calls.empty()) throw file.refusal(cut_before_records());
+  trace.warnings.insert(trace.warnings.begin(), cut_or_damaged());
   return trace;
 }
 
 Trace import_nsight_report(InputFile& file) {
-  if (file.gzipped()) throw file.refusal("is a gzipped report of Nsight Systems. Run gunzip on it first.");
   const auto nsys = platform::find_on_path("nsys");
+  if (!nsys && file.compressed()) throw file.refusal("is a compressed report of Nsight Systems. Decompress it first.");
   if (!nsys) throw export_by_hand(file, "nsys is not on PATH");
 
   const platform::TemporaryFolder scratch;
+  std::filesystem::path report = std::filesystem::absolute(file.path());
+  if (file.compressed()) {
+    report = scratch.path() / "report.nsys-rep";
+    std::uint64_t bytes = 0;
+    file.unpack(file, report, bytes);
+  }
   const std::filesystem::path output = scratch.path() / "export.sqlite";
   const std::filesystem::path errors = scratch.path() / "errors.txt";
-  platform::ChildProcess exporter({.program = *nsys,
-                                   .arguments = {"export", "--type", "sqlite", "--output", output.string(),
-                                                 std::filesystem::absolute(file.path()).string()},
-                                   .output_file = scratch.path() / "output.txt",
-                                   .error_file = errors});
+  platform::ChildProcess exporter(
+      {.program = *nsys,
+       .arguments = {"export", "--type", "sqlite", "--output", output.string(), report.string()},
+       .output_file = scratch.path() / "output.txt",
+       .error_file = errors});
   if (exporter.wait() != 0 || !std::filesystem::exists(output)) {
     throw export_by_hand(file, fmt::format("the nsys on PATH could not export it ({})", last_line_of(errors)));
   }

@@ -23,11 +23,35 @@ bool check_less_often(Conditional& loop) {
   return true;
 }
 
+// Says whether a step may go ahead of the host work that was postponed.
+class Overtaking {
+ public:
+  void postpone(const Plan& plan, const Step& step) {
+    hazards_.add(postponed, accesses_of(plan, step), [](std::size_t, const Slice&) {}, postponed);
+  }
+
+  bool admits(const Plan& plan, const Step& step) {
+    bool conflicts = false;
+    const auto note = [&](std::size_t earlier, const Slice&) { conflicts |= earlier == postponed; };
+    const std::span<const Step> whole(&step, 1);
+    walk(whole, [&](const Step& part) { hazards_.add(overtaking, accesses_of(plan, part), note, overtaking); });
+    return !conflicts;
+  }
+
+ private:
+  // Each is both an id and a lane.
+  static constexpr std::size_t postponed = 0;
+  static constexpr std::size_t overtaking = 1;
+
+  Hazards hazards_;
+};
+
 // Each wait, with the host work that follows it, moves to behind the next stretch of GPU work.
 std::optional<Steps> wait_one_behind(Plan& plan, const Steps& steps) {
   const std::set<Index> streams = streams_used(plan, steps);
   Steps lagging;
   Steps postponed;
+  Overtaking overtaking;
   bool just_waited = false;
   bool overtaken = false;
   for (const Step& step : steps) {
@@ -37,12 +61,13 @@ std::optional<Steps> wait_one_behind(Plan& plan, const Steps& steps) {
       lagging.push_back({step.stream != no_index ? step.stream : *streams.begin(), RecordEvent{event}});
       lagging.insert(lagging.end(), postponed.begin(), postponed.end());
       postponed = {{no_index, Sync{event}}};
+      overtaking = {};
       just_waited = true;
     } else if (just_waited && step.stream == no_index && step.as<HostWork>() != nullptr) {
       postponed.push_back(step);
+      overtaking.postpone(plan, step);
     } else {
-      const auto depends = [&](const Step& earlier) { return conflict(plan, earlier, step); };
-      if (step.as<Stopwatch>() != nullptr || std::ranges::any_of(postponed, depends)) return std::nullopt;
+      if (step.as<Stopwatch>() != nullptr || !overtaking.admits(plan, step)) return std::nullopt;
       overtaken |= !postponed.empty();
       just_waited = false;
       lagging.push_back(step);

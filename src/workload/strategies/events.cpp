@@ -15,9 +15,10 @@ bool later_work_needs_callback(const Plan& plan, const Steps& steps) {
   for (std::size_t index = 0; index < steps.size(); ++index) {
     const std::span<const Step> whole(&steps[index], 1);
     walk(whole, [&](const Step& part) {
-      hazards.add(index, accesses_of(plan, part), [&](std::size_t earlier, const Slice&) {
+      const auto note = [&](std::size_t earlier, const Slice&) {
         needed |= is_callback(steps[earlier]) && !is_callback(steps[index]);
-      });
+      };
+      hazards.add(index, accesses_of(plan, part), note, is_callback(steps[index]) ? 1 : 0);
     });
   }
   return needed;
