@@ -20,7 +20,8 @@ std::vector<std::string> labels_of(const std::vector<TraceFile>& files) {
   for (const auto& file : files) ++uses[file.name.filename()];
   std::vector<std::string> labels;
   labels.reserve(files.size());
-  for (const auto& file : files) labels.push_back((uses[file.name.filename()] == 1 ? file.name.filename() : file.name).string());
+  for (const auto& file : files)
+    labels.push_back((uses[file.name.filename()] == 1 ? file.name.filename() : file.name).string());
   return labels;
 }
 

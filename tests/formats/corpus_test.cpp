@@ -38,7 +38,8 @@ TEST(Corpus, EveryFileMatchesTheTotalsOfASeparateProgram) {
     EXPECT_EQ(busy_time(trace), busy);
     EXPECT_EQ(trace.skipped_records, 0U);
     EXPECT_TRUE(trace.complete);
-    EXPECT_TRUE(looks_like_trace(*corpus / file));
+    InputFile input(*corpus / file);
+    EXPECT_TRUE(looks_like_trace(input));
   }
   EXPECT_GT(files, 0);
 }

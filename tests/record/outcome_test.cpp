@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "jobs/load_trace.hpp"
+#include "jobs/find_traces.hpp"
 #include "record/tracing.hpp"
 #include "tracing/monitor.hpp"
 #include "tracing/recordings.hpp"
@@ -111,7 +111,8 @@ TEST_F(Parts, ThatLackAProcessAreIncomplete) {
 TEST_F(Parts, ThatAreLeftBehindReadAsOneFileAProcess) {
   const tracing::TracedProcess& process = add_process(0, true);
   store::Writer(process.side_file(tracing::readings_extension)).end_part();
-  EXPECT_EQ(jobs::list_traces(std::vector{folder.path()}), std::vector{process.part});
+  EXPECT_THAT(jobs::find_traces(std::vector{folder.path()}).files,
+              testing::ElementsAre(testing::Field(&jobs::TraceFile::path, process.part)));
 }
 
 using EarlyEnd = Tracing;

@@ -1,4 +1,4 @@
-#include "jobs/load_trace.hpp"
+#include "jobs/find_traces.hpp"
 
 #include <gmock/gmock.h>
 
@@ -10,7 +10,13 @@
 namespace dispatchprobe::jobs {
 namespace {
 
-TEST(ListTraces, AFolderStandsForItsTracesOnceEachInNaturalOrder) {
+std::vector<std::filesystem::path> list_traces(const std::vector<std::filesystem::path>& arguments) {
+  std::vector<std::filesystem::path> names;
+  for (const TraceFile& file : find_traces(arguments).files) names.push_back(file.name);
+  return names;
+}
+
+TEST(FindTraces, AFolderStandsForItsTracesOnceEachInNaturalOrder) {
   const platform::TemporaryFolder folder;
   const std::string trace = test::read_file(test::fixture("formats/kineto.json"));
   for (const char* name : {"rank10.json", "rank2.json", "rank2.json.gz", ".rank3.json"}) {
@@ -27,7 +33,7 @@ TEST(ListTraces, AFolderStandsForItsTracesOnceEachInNaturalOrder) {
       testing::ElementsAre(folder.path() / "rank2.json", folder.path() / "rank10.json", folder.path() / "run.sqlite"));
   EXPECT_THROW(list_traces(std::vector{folder.path() / "checkpoints"}), BadInput);
   EXPECT_THROW(list_traces(std::vector{folder.path() / "absent"}), BadInput);
-  EXPECT_THROW(load_trace(folder.path()), BadInput);
+  EXPECT_THROW(load_only_trace(folder.path()), BadInput);
 }
 
 TEST(LoadTrace, ReadsFromAPipe) {
