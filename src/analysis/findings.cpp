@@ -31,7 +31,7 @@ void set_figures(Finding& finding, Nanos untraced, Nanos after, Basis basis) {
 
 void name_strategy(const Subject& subject, const catalog::Strategy& strategy, Finding& finding) {
   finding.strategy = strategy.name;
-  finding.advice = advice_for(strategy, subject.trace.provenance.framework, subject.trace.machine.vendor);
+  finding.advice = advice_for(strategy, subject.program.dialect);
 }
 
 // A paced program has time to spare, so a fault must cost a good part of a step, and enough to be felt.

@@ -21,9 +21,11 @@ constexpr auto math_library_marks = spelt(
     "MIOpen", "rocblas", "gemv2", "gemvx", "gemvN", "gemmSN", "gemmk1", "splitKreduce", "implicit_convolve", "dgrad",
     "wgrad", "winograd", "fft2d_", "flash::", "flash_fwd", "flash_bwd", "flashinfer", "fmha", "tensorrt_llm", "bmm_");
 constexpr auto math_library_prefixes = spelt("maxwell_", "pascal_", "volta_", "turing_", "ampere_", "hopper_");
-constexpr auto framework_marks =
-    spelt("at::", "at_cuda_detail", "2at6native", "c10::", "cub::", "thrust::", "cupy_", "triton_poi_", "triton_red_",
-          "triton_per_", "triton_tem_", "Eigen::", "tensorflow::", "xla::", "fbgemm", "vllm::", "_fusion");
+constexpr auto framework_marks = spelt("at::", "at_cuda_detail", "2at6native", "c10::", "cub::", "thrust::", "cupy_",
+                                       "Eigen::", "tensorflow::", "xla::", "fbgemm", "vllm::", "_fusion");
+constexpr auto inductor_marks = spelt("triton_poi_", "triton_red_", "triton_per_", "triton_tem_");
+constexpr auto attention_marks = spelt("flash", "fmha", "sdpa", "ttention", "softmax_warp", "SoftMax");
+constexpr auto fused_optimizer_marks = spelt("FusedAdam", "FusedSgd", "FusedAdagrad", "FusedOptimizer");
 constexpr auto optimizer_marks = spelt("multi_tensor_apply", "Adam", "_adam", "adam_", "adamw", "SGD", "_sgd", "sgd_");
 constexpr auto gradient_marks = spelt("_backward", "wgrad", "flash_bwd");
 constexpr auto selection_marks =
@@ -78,7 +80,7 @@ ParsedName parse_name(std::string_view name) {
       parsed.template_words.push_back(rest.substr(0, letters));
     } else if (rest.starts_with(unnamed)) {
       at += unnamed.size() - 1;
-    } else if (rest[0] == '(' && depth == 0) {
+    } else if ((rest[0] == '(' || rest.starts_with("[abi:")) && depth == 0) {
       break;
     } else if (rest[0] == '<') {
       ++depth;
@@ -112,10 +114,15 @@ KernelOrigin origin_of(std::string_view name, std::span<const std::string> commu
   const bool for_an_architecture =
       std::ranges::any_of(math_library_prefixes, [&](std::string_view prefix) { return function.starts_with(prefix); });
   if (for_an_architecture || has_mark(qualified, math_library_marks)) return KernelOrigin::math_library;
-  return has_mark(qualified, framework_marks) ? KernelOrigin::framework : KernelOrigin::own;
+  const bool of_a_framework = has_mark(qualified, framework_marks) || is_made_by_inductor(qualified);
+  return of_a_framework ? KernelOrigin::framework : KernelOrigin::own;
 }
 
 bool updates_weights(std::string_view name) { return has_mark(name, optimizer_marks); }
+bool is_fused_optimizer(std::string_view name) { return has_mark(name, fused_optimizer_marks); }
+bool is_made_by_inductor(std::string_view name) { return has_mark(name, inductor_marks); }
+bool attends(std::string_view name) { return has_mark(name, attention_marks); }
+bool concatenates(std::string_view name) { return has_mark(name, spelt("CatArrayBatchedCopy")); }
 bool computes_gradients(std::string_view name) { return has_mark(name, gradient_marks); }
 bool selects_items(std::string_view name) { return has_mark(name, selection_marks); }
 

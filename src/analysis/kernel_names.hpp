@@ -13,6 +13,10 @@ enum class KernelOrigin : unsigned char { own, framework, math_library, communic
 KernelOrigin origin_of(std::string_view name, std::span<const std::string> communication = {});
 
 bool updates_weights(std::string_view name);
+bool is_fused_optimizer(std::string_view name);
+bool is_made_by_inductor(std::string_view name);
+bool attends(std::string_view name);
+bool concatenates(std::string_view name);
 bool computes_gradients(std::string_view name);
 // Whether its output's size depends on its data, as with a mask, nonzero or unique.
 bool selects_items(std::string_view name);

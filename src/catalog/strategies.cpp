@@ -53,7 +53,10 @@ constexpr auto table = std::to_array<Strategy>({
      .name = "non-blocking",
      .summary = "use streams that the default stream does not order",
      .advice = {.cuda = "create the streams with cudaStreamNonBlocking, and give every call a stream of its own rather "
-                        "than the default one."},
+                        "than the default one.",
+                .cupy = "create the streams with non_blocking=True, and issue all the work inside one of them.",
+                .numba =
+                    "pass a cuda.stream() to every launch and copy, or set NUMBA_CUDA_PER_THREAD_DEFAULT_STREAM=1."},
      .fixes = Fix::non_blocking,
      .rewrite = rewrite_non_blocking,
      .twin = {rewrite_non_blocking, Family::default_stream,
@@ -63,7 +66,13 @@ constexpr auto table = std::to_array<Strategy>({
      .summary = "put independent work into separate streams",
      .advice = {.cuda = "if the pieces are independent, deal them out over several streams, each with its own buffers.",
                 .pytorch = "if the pieces are independent, copy on a second torch.cuda.Stream with non_blocking=True, "
-                           "and join with wait_stream."},
+                           "and join with wait_stream.",
+                .jax =
+                    "batch the independent pieces with jax.vmap, or jit them together, so that XLA can overlap them.",
+                .cupy = "if the pieces are independent, run them in several cupy.cuda.Stream(non_blocking=True), each "
+                        "with its own arrays.",
+                .numba = "if the pieces are independent, give each a cuda.stream(), in its copies and in kernel[grid, "
+                         "block, stream]."},
      .fixes = Fix::spread,
      .rewrite = rewrite_spread,
      .twin = {deal_out_chunks, Family::order,
@@ -78,7 +87,9 @@ constexpr auto table = std::to_array<Strategy>({
                 .pytorch = "use pin_memory=True (on the DataLoader or the tensor), and copy with non_blocking=True.",
                 .jax = "keep the data on the GPU, or call jax.device_put for the next input before you run this step.",
                 .cupy =
-                    "allocate the host arrays with cupyx.empty_pinned, and copy with set() and get(out=) on a stream."},
+                    "allocate the host arrays with cupyx.empty_pinned, and copy with set() and get(out=) on a stream.",
+                .numba =
+                    "allocate the host arrays with cuda.pinned_array, and pass stream= to to_device and copy_to_host."},
      .fixes = Fix::pin,
      .rewrite = rewrite_pin,
      .twin = {rewrite_pin, Family::memory,
@@ -99,7 +110,9 @@ constexpr auto table = std::to_array<Strategy>({
                 .pytorch = "keep the pieces in one tensor and copy it once. On the GPU, torch.stack and "
                            "torch._foreach_copy_ move many with one kernel.",
                 .jax = "keep the pieces in one array, and move it once.",
-                .cupy = "keep the pieces in one array, and move it once."},
+                .cupy = "keep the pieces in one array, and move it once.",
+                .numba = "keep the pieces in one array, and move it once with cuda.to_device. A NumPy array that is "
+                         "passed to a kernel is copied both ways at every launch."},
      .fixes = Fix::gather,
      .rewrite = rewrite_gather,
      .twin = {with_one_wait<rewrite_gather>, Family::small_copies, pieces_ready}},
@@ -134,7 +147,13 @@ constexpr auto table = std::to_array<Strategy>({
           .pytorch =
               "capture the step with torch.cuda.graph, or compile it with torch.compile(mode=\"reduce-overhead\").",
           .jax = "wrap the whole step in jax.jit, and put its loops in jax.lax.scan or jax.lax.fori_loop.",
-          .cupy = "capture the step once with Stream.begin_capture and end_capture, and replay it with Graph.launch."},
+          .cupy = "capture the step once with Stream.begin_capture and end_capture, and replay it with Graph.launch.",
+          .numba = "Numba has no graphs of its own: launch on a cupy.cuda.Stream, through cuda.external_stream, and "
+                   "capture that.",
+          .compiled = "the model is compiled already: add mode=\"reduce-overhead\", which replays it as a graph. "
+                      "fullgraph=True shows what breaks it up.",
+          .triton =
+              "capture the launches with torch.cuda.graph, after a warm-up that has compiled and tuned the kernels."},
      .fixes = as_graph,
      .rewrite = rewrite_graph,
      .twin = {captured_stretches, Family::launches, fixed_work, {.repetition = true}}},
@@ -195,7 +214,11 @@ constexpr auto table = std::to_array<Strategy>({
      .advice = {.cuda = "merge consecutive short kernels into one.",
                 .pytorch = "let torch.compile merge the short kernels.",
                 .jax = "wrap the whole step in jax.jit, which merges the short kernels.",
-                .cupy = "merge the short operations with cupy.fuse or one ElementwiseKernel."},
+                .cupy = "merge the short operations with cupy.fuse or one ElementwiseKernel.",
+                .numba = "merge the short kernels into one, whose parts are @cuda.jit(device=True) functions, or move "
+                         "the loop into the kernel.",
+                .compiled = "compile more of the step as one function. fullgraph=True shows what breaks it up.",
+                .triton = "merge the short kernels into one @triton.jit function."},
      .rewrite = rewrite_fuse},
     {.id = persistent,
      .name = "persistent",
@@ -226,7 +249,9 @@ constexpr auto table = std::to_array<Strategy>({
                 .jax = "keep values on the GPU (no float(), np.asarray or print in the loop), and read them after it "
                        "or every few steps.",
                 .cupy = "keep values on the GPU (no float(), .get() or print in the loop), and read them after it or "
-                        "every few steps."},
+                        "every few steps.",
+                .numba = "keep values in device arrays (no copy_to_host or indexing in the loop), and read them after "
+                         "it or every few steps."},
      .fixes = Fix::defer_sync,
      .rewrite = rewrite_defer_sync,
      .twin = {drop_host_waits, Family::waits,
@@ -235,12 +260,14 @@ constexpr auto table = std::to_array<Strategy>({
     {.id = pool,
      .name = "pool",
      .summary = "allocate from a stream-ordered pool",
-     .advice =
-         {.cuda = "allocate once and reuse the memory, or take it from the stream's pool with cudaMallocAsync and "
-                  "cudaFreeAsync.",
-          .pytorch = "let the caching allocator keep its memory: no torch.cuda.empty_cache() in the loop, and "
-                     "expandable_segments:True in PYTORCH_CUDA_ALLOC_CONF if sizes vary.",
-          .cupy = "keep CuPy's memory pool on, with no free_all_blocks() in the loop, and reuse arrays through out=."},
+     .advice = {.cuda =
+                    "allocate once and reuse the memory, or take it from the stream's pool with cudaMallocAsync and "
+                    "cudaFreeAsync.",
+                .pytorch = "let the caching allocator keep its memory: no torch.cuda.empty_cache() in the loop, and "
+                           "expandable_segments:True in PYTORCH_CUDA_ALLOC_CONF if sizes vary.",
+                .cupy =
+                    "keep CuPy's memory pool on, with no free_all_blocks() in the loop, and reuse arrays through out=.",
+                .numba = "make the arrays once with cuda.device_array, and refill them with copy_to_device."},
      .fixes = Fix::pool,
      .rewrite = rewrite_pool,
      .twin = {rewrite_pool, Family::pool, "the memory is used only in streams that are ordered with its allocation"}},
@@ -275,7 +302,8 @@ constexpr auto table = std::to_array<Strategy>({
     {.id = resize,
      .name = "resize",
      .summary = "change the grid, block, shared memory or work a thread",
-     .advice = {.cuda = "change the launch's grid or block size."},
+     .advice = {.cuda = "change the launch's grid or block size.",
+                .triton = "change the block sizes and num_warps, or let triton.autotune choose them."},
      .rewrite = rewrite_resize},
     {.id = priority,
      .name = "priority",
@@ -284,7 +312,8 @@ constexpr auto table = std::to_array<Strategy>({
          {.cuda = "create the urgent stream with cudaStreamCreateWithPriority, and keep the blocks of the long kernel "
                   "short: urgent work gets in only as blocks end.",
           .pytorch =
-              "run the urgent work in torch.cuda.Stream(priority=-1), and cut the long work into smaller kernels."},
+              "run the urgent work in torch.cuda.Stream(priority=-1), and cut the long work into smaller kernels.",
+          .cupy = "run the urgent work in cupy.cuda.Stream(priority=-1), and cut the long work into smaller kernels."},
      .rewrite = rewrite_priority},
     {.id = offload,
      .name = "offload",
@@ -295,13 +324,19 @@ constexpr auto table = std::to_array<Strategy>({
     {.id = fixed_shapes,
      .name = "fixed-shapes",
      .summary = "keep sizes the same from step to step",
-     .advice = {.cuda = "keep sizes fixed: pad to a few sizes, and keep counts on the GPU for the kernels to read.",
-                .pytorch = "keep shapes fixed: pad to a few sizes, and use torch.where or one sort in place of masks, "
-                           "nonzero and unique.",
-                .jax = "keep shapes and static arguments fixed: pad inputs to a few sizes, and create each jitted "
-                       "function once.",
-                .cupy = "keep shapes fixed: use cupy.where in place of masks, and pass changing values as arguments, "
-                        "not in the source."}},
+     .advice =
+         {.cuda = "keep sizes fixed: pad to a few sizes, and keep counts on the GPU for the kernels to read.",
+          .pytorch = "keep shapes fixed: pad to a few sizes, and use torch.where or one sort in place of masks, "
+                     "nonzero and unique.",
+          .jax = "keep shapes and static arguments fixed: pad inputs to a few sizes, and create each jitted "
+                 "function once.",
+          .cupy = "keep shapes fixed: use cupy.where in place of masks, and pass changing values as arguments, "
+                  "not in the source.",
+          .numba = "keep the arguments' types the same, and define each kernel once, outside the loop.",
+          .compiled = "pad to a few sizes, or mark those that change with torch._dynamo.mark_dynamic. "
+                      "TORCH_LOGS=recompiles says what changed.",
+          .triton =
+              "pass sizes that change as plain arguments, not as tl.constexpr, and keep them out of autotune's key."}},
     {.id = warm_up,
      .name = "warm-up",
      .summary = "load all code before the timed work",
@@ -310,7 +345,8 @@ constexpr auto table = std::to_array<Strategy>({
           .hip = "launch each kernel once before the timed work.",
           .pytorch = "run a step of every shape before the timed work, and give the profiler's schedule a warmup step.",
           .jax = "call each jitted function once with every shape before the timed work.",
-          .cupy = "call each kernel once before the timed work."},
+          .cupy = "call each kernel once before the timed work.",
+          .numba = "call each kernel once before the timed work, and pass cache=True to cuda.jit."},
      .fixes = Fix::warm_up},
     {.id = mps,
      .name = "mps",
@@ -333,7 +369,9 @@ constexpr auto table = std::to_array<Strategy>({
     {.id = prefetch_managed,
      .name = "cudaMemPrefetchAsync",
      .summary = "move managed memory ahead of its use",
-     .advice = {.cuda = "move each range to where it is needed before the kernel or the host touches it."},
+     .advice =
+         {.cuda = "move each range to where it is needed before the kernel or the host touches it.",
+          .cupy = "move each array with cupy.cuda.runtime.memPrefetchAsync before the kernel or the host touches it."},
      .fixes = Fix::prefetch_managed},
 });
 static_assert(std::ranges::is_sorted(table, {}, &Strategy::id) &&
@@ -371,12 +409,18 @@ std::span<const Strategy> twin_strategies() {
   return rows;
 }
 
-std::string advice_for(const Strategy& strategy, std::string_view framework, Vendor vendor) {
+std::string advice_for(const Strategy& strategy, const Dialect& dialect) {
   const Advice& advice = strategy.advice;
-  for (const auto& [name, words] : {std::pair("pytorch", advice.pytorch), {"jax", advice.jax}, {"cupy", advice.cupy}}) {
-    if (framework == name && !words.empty()) return std::string(words);
+  const std::string_view framework = dialect.framework;
+  for (const auto& [applies, words] : {std::pair(dialect.triton, advice.triton),
+                                       {dialect.compiled, advice.compiled},
+                                       {framework == "pytorch", advice.pytorch},
+                                       {framework == "jax", advice.jax},
+                                       {framework == "cupy", advice.cupy},
+                                       {framework == "numba", advice.numba}}) {
+    if (applies && !words.empty()) return std::string(words);
   }
-  if (vendor == Vendor::nvidia) return std::string(advice.cuda);
+  if (dialect.vendor == Vendor::nvidia) return std::string(advice.cuda);
   std::string text(advice.hip.empty() ? advice.cuda : advice.hip);
   for (std::size_t at = text.find("cuda"); at != std::string::npos; at = text.find("cuda", at))
     text.replace(at, 4, "hip");

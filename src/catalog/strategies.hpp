@@ -66,6 +66,17 @@ struct Advice {
   std::string_view pytorch = {};
   std::string_view jax = {};
   std::string_view cupy = {};
+  std::string_view numba = {};
+  std::string_view compiled = {};  // these two go before PyTorch's
+  std::string_view triton = {};
+};
+
+// The words that a program's author thinks in.
+struct Dialect {
+  std::string_view framework;  // as in Provenance
+  Vendor vendor = Vendor::nvidia;
+  bool compiled = false;  // by torch.compile
+  bool triton = false;    // most kernels are the user's own, in Triton
 };
 
 using Rewriter = workload::Rewrites (*)(const Plan&);
@@ -109,8 +120,7 @@ const Strategy& run_strategy_named(std::string_view name);
 // By family. Within one, the earlier ask less of the program.
 std::span<const Strategy> twin_strategies();
 
-// What to do, in the words of the program's framework and its GPU's vendor.
-std::string advice_for(const Strategy& strategy, std::string_view framework, Vendor vendor);
+std::string advice_for(const Strategy& strategy, const Dialect& dialect);
 
 }  // namespace catalog
 }  // namespace dispatchprobe

@@ -2,8 +2,8 @@
 
 #include "analysis/analyze.hpp"
 #include "analysis/ranks/merge.hpp"
-#include "jobs/find_traces.hpp"
-#include "jobs/survey_files.hpp"
+#include "jobs/inputs/find_traces.hpp"
+#include "jobs/inputs/survey_files.hpp"
 #include "measure/try_twin.hpp"
 
 namespace dispatchprobe::jobs {

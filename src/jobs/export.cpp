@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "base/named_rows.hpp"
 #include "base/text.hpp"
-#include "jobs/find_traces.hpp"
+#include "jobs/inputs/find_traces.hpp"
 #include "jobs/output.hpp"
 #include "measure/try_twin.hpp"
 #include "platform/files.hpp"

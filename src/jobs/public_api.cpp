@@ -3,7 +3,7 @@
 #include "analysis/analyze.hpp"
 #include "base/error.hpp"
 #include "base/version.hpp"
-#include "jobs/find_traces.hpp"
+#include "jobs/inputs/find_traces.hpp"
 #include "report/json_report.hpp"
 #include "report/text_report.hpp"
 

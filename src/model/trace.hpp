@@ -230,7 +230,7 @@ constexpr auto enum_names(Tracer /*tag*/) { return spelt("dispatchprobe", "nsigh
 struct Provenance {
   Tracer tracer = Tracer::dispatchprobe;
   std::string title;            // "h2d-k-d2h · 6 streams", a command line or a file's name
-  std::string framework;        // what issued the work: "pytorch", "jax" or "cupy"; else empty
+  std::string framework;        // what issued the work: "pytorch", "jax", "cupy" or "numba"; else empty
   std::string iteration_range;  // the range that marks each iteration, where the recorder knows it
   std::optional<int> rank;
   std::optional<Nanos> tracer_cost_per_call;  // where it was calibrated on the recording machine

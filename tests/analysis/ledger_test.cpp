@@ -227,8 +227,9 @@ TEST(CriticalPath, TilesTheWindowBackwards) {
 
 TEST(Rules, EveryStrategyHasAdviceAndNoneIsCudaOnlyForRocm) {
   for (const catalog::Strategy& strategy : catalog::all_strategies()) {
-    EXPECT_THAT(advice_for(strategy, "", Vendor::nvidia), Not(IsEmpty())) << strategy.name;
-    EXPECT_THAT(advice_for(strategy, "", Vendor::amd), Not(testing::ContainsRegex("cuda|CUDA"))) << strategy.name;
+    EXPECT_THAT(advice_for(strategy, {}), Not(IsEmpty())) << strategy.name;
+    EXPECT_THAT(advice_for(strategy, {.vendor = Vendor::amd}), Not(testing::ContainsRegex("cuda|CUDA")))
+        << strategy.name;
   }
 }
 

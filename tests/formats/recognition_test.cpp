@@ -24,7 +24,7 @@ TEST(Recognition, NamesWhatItDoesNotRead) {
     EXPECT_THAT(refusal_of(json), HasSubstr("not a trace")) << json;
   }
   EXPECT_THAT(refusal_of(""), HasSubstr("is empty"));
-  EXPECT_THAT(refusal_of("PK\x03\x04 more"), HasSubstr("zip"));
+  EXPECT_THAT(refusal_of("PK\x03\x04 more"), HasSubstr("archive"));
   EXPECT_THAT(refusal_of("start,end\n1,2\n", "trace.json"), HasSubstr("trace.json is of an unknown format"));
 }
 

@@ -70,8 +70,7 @@ TEST(Layout, FoldersIncludeOnlyWhatTheyMay) {
 }
 
 TEST(Layout, JobsHoldsOneFileForEachCommandAndFewOthers) {
-  const std::set<std::string> others{"CMakeLists", "demos",      "public_api", "check_files",
-                                     "gates",      "load_trace", "output"};
+  const std::set<std::string> others{"CMakeLists", "demos", "public_api", "check_files", "gates", "inputs", "output"};
   for (const auto& entry : std::filesystem::directory_iterator(test::source_root() / "src/jobs")) {
     const std::string name = entry.path().stem().string();
     EXPECT_TRUE(others.contains(name) || std::filesystem::exists(test::source_root() / "src/cli" / (name + ".cpp")))

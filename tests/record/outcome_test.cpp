@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "jobs/find_traces.hpp"
+#include "jobs/inputs/find_traces.hpp"
 #include "record/tracing.hpp"
 #include "tracing/monitor.hpp"
 #include "tracing/recordings.hpp"

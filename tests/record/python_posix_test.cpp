@@ -170,7 +170,8 @@ for _ in range(10):
     return run_product(words).output;
   };
   EXPECT_THAT(printed({"analyze", "--details"}), testing::HasSubstr("\n    " + source + "\n"));
-  EXPECT_THAT(printed({"analyze", "--details", "--format", "markdown"}), testing::ContainsRegex("```\n *return sum"));
+  EXPECT_THAT(printed({"analyze", "--details", "--format", "markdown"}),
+              testing::ContainsRegex("```text\n *return sum"));
   EXPECT_THAT(printed({"export", "--to", "folded", "--weight", "samples", "-o", "/dev/stdout"}),
               testing::HasSubstr("<module> (train.py:5);load (train.py:3)"));
   const std::filesystem::path page = folder.path() / "page.html";

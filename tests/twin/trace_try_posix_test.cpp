@@ -37,7 +37,7 @@ TEST_F(TracingToTry, ATwinThatCannotRunCostsNeitherTheReportNorTheStatus) {
   const Outcome outcome = run_steps("init stalls=6 exit=7", {"--try"});
   EXPECT_EQ(outcome.status, 7) << outcome;
   EXPECT_THAT(outcome.errors, HasSubstr("host-stall"));
-  EXPECT_THAT(outcome.errors, HasSubstr("Not used"));
+  EXPECT_THAT(outcome.errors, HasSubstr("No gain was measured"));
 }
 
 }  // namespace

@@ -74,7 +74,7 @@ TEST(Twin, IsOfATypicalIterationThoughTheHostRanFarAhead) {
   const twin::Twin twin = twin_of(program);
   EXPECT_THAT(outline_of(twin.plan), ElementsAre(small_kernel, small_kernel, small_kernel));
   EXPECT_TRUE(twin.loops);
-  EXPECT_THAT(twin.notes, Contains(HasSubstr("1 iteration of the window does other work")));
+  EXPECT_THAT(twin.notes, Contains(HasSubstr("1 step does other work")));
 }
 
 TEST(Twin, TakesSeveralIterationsWhereOneIsTooShortOrLeavesStreamsOut) {

@@ -81,8 +81,9 @@ Nanos Changes::paging_within(Span span) const {
   const double share = share_of(paging, graph_.paging.total());
   const Nanos tracing = has(Fix::no_tracer) ? graph_.tracer_per_migration * std::ssize(graph_.migrations) : 0;
   const Nanos saved = scaled(faulting_.within(span), std::max(0.0, 1 - share_of(in_bulk_, faulting_.total())));
+  const Nanos seen = std::max(paging, faulting_.within(span));
   return std::clamp<Nanos>(std::min(scaled(tracing, share), paging / 2) + saved, 0,
-                           std::max<Nanos>(0, span.length() - scaled(in_bulk_, share)));
+                           std::max<Nanos>(0, seen - scaled(in_bulk_, share)));
 }
 
 void Changes::shorten_call(const Step& step, StepCost& cost) const {

@@ -25,22 +25,40 @@ bool iterations_differ(const Graph& graph) {
 }  // namespace
 
 std::vector<std::string> obstacles_to_graphs(const Subject& subject) {
+  constexpr double many_launches = 0.2;
+  const ProgramKind& program = subject.program;
+  const bool is_jax = program.dialect.framework == "jax";
   std::vector<std::string> obstacles;
   if (iterations_differ(subject.graph)) {
-    obstacles.push_back(fmt::format(
-        "Kernels or their shapes change between steps, and a graph fixes both: {}",
-        subject.is_pytorch() ? "pad to fixed sizes; for decoding, use a static cache (cache_implementation=\"static\")."
-                             : "pad to fixed sizes, or keep a graph for each."));
+    obstacles.push_back(fmt::format("Kernels or their shapes change between steps, and {}: {}",
+                                    is_jax ? "each new shape is compiled anew" : "a graph fixes both",
+                                    program.decodes
+                                        ? "for decoding, use a static cache (cache_implementation=\"static\")."
+                                    : is_jax ? "pad to a few sizes."
+                                             : "pad to fixed sizes, or keep a graph for each."));
   }
   Tally read_backs;
   for (const Index index : find_read_backs(subject.graph))
     read_backs.add(index, 0, subject.graph.iteration_of(subject.graph.steps[index]));
   if (2 * read_backs.iterations > subject.graph.window.iterations()) {
+    obstacles.push_back(fmt::format("A value is read back {}, which cannot be {}: {}",
+                                    how_often(subject.graph, read_backs), is_jax ? "jitted" : "captured",
+                                    program.decodes
+                                        ? "for decoding, use a static cache and compile the forward pass alone."
+                                    : subject.is_pytorch() ? "keep .item() and .cpu() outside the captured part."
+                                    : is_jax ? "return it from the function, or branch on it with jax.lax.cond."
+                                             : "end the graph before the wait."));
+  }
+  if (program.optimizer_share >= many_launches) {
     obstacles.push_back(
-        fmt::format("A value is read back {}, which cannot be captured: {}", how_often(subject.graph, read_backs),
-                    subject.is_pytorch() ? "keep .item() and .cpu() outside the captured part; for decoding, use a "
-                                           "static cache and compile the forward pass alone."
-                                         : "end the graph before the wait."));
+        fmt::format("The optimizer makes {} of the launches: give it fused=True, and for a graph "
+                    "capturable=True if it has that option.",
+                    format_percent(program.optimizer_share)));
+  }
+  if (subject.is_pytorch() && subject.graph.window.trains) {
+    obstacles.emplace_back(
+        "If gradients accumulate over several passes, \"reduce-overhead\" fails until they are allocated beforehand "
+        "and each pass begins with torch.compiler.cudagraph_mark_step_begin().");
   }
   return obstacles;
 }

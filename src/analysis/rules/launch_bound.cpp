@@ -51,6 +51,8 @@ std::optional<Diagnosis> detect_launch_bound(const Subject& subject) {
   if (graph_launches * 2 > launches) {
     found.strategy = StrategyId::fuse;
     found.advice = "the launches are graphs already, but small ones: put more work into each.";
+  } else if (subject.program.dialect.framework == "numba") {
+    found.strategy = StrategyId::fuse;  // it cannot capture a graph
   } else if (graph.window.iterations() == 0 && !graph.window.chosen_by_user) {
     found.strategy = StrategyId::fuse;
     found.obstacles.emplace_back("This work does not repeat, so building a graph would not pay.");

@@ -11,7 +11,7 @@ bool is_low(const Residency& residency) {
 }
 
 // The smallest change to the limiter that lets markedly more warps in.
-std::string next_step(const KernelShape& shape, const Residency& now, const Gpu& gpu) {
+std::string next_step(const KernelShape& shape, const Residency& now, const Gpu& gpu, std::string_view register_cap) {
   constexpr double worth_the_change = 1.3;  // a smaller step in occupancy seldom shows in the time
   constexpr std::uint32_t shared_step = kibibyte;
   KernelShape tried = shape;
@@ -24,8 +24,7 @@ std::string next_step(const KernelShape& shape, const Residency& now, const Gpu&
     while (*tried.registers > 1) {
       --*tried.registers;
       if (const auto occupancy = gain())
-        return fmt::format("{} registers a thread (__launch_bounds__ or -maxrregcount) would give {}.",
-                           *tried.registers, *occupancy);
+        return fmt::format("{} registers a thread ({}) would give {}.", *tried.registers, register_cap, *occupancy);
     }
   } else if (now.limiter == Limiter::shared_memory) {
     tried.dynamic_shared_bytes = (shape.static_shared_bytes + shape.dynamic_shared_bytes) / shared_step * shared_step;
@@ -66,7 +65,15 @@ std::optional<Diagnosis> detect_low_occupancy(const Subject& subject) {
       subject, *fault, "Few warps fit on each SM, which may leave it waiting on memory.",
       fmt::format("reaches at most {} occupancy: with {}, an SM holds {}", format_percent(residency.occupancy), use,
                   counted(static_cast<std::uint64_t>(residency.blocks), "block")));
-  found.advice = next_step(shape, residency, *subject.gpu) + " More occupancy is not always faster, so time it.";
+  const bool in_triton =
+      launches_triton(subject.trace, subject.graph.operation(subject.graph.tasks[fault->worst->first_task]).call);
+  const std::string_view register_cap = in_triton ? "maxnreg"
+                                        : subject.program.dialect.framework == "numba"
+                                            ? "max_registers in cuda.jit"
+                                            : "__launch_bounds__ or -maxrregcount";
+  found.advice = next_step(shape, residency, *subject.gpu, register_cap);
+  if (in_triton) found.advice += " In Triton, these follow from the block sizes, num_warps and num_stages.";
+  found.advice += " More occupancy is not always faster, so time it.";
   found.evidence.emplace_back("limiter", std::string(name_of(residency.limiter)));
   return found;
 }

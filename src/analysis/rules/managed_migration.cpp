@@ -23,8 +23,7 @@ std::optional<Diagnosis> detect_managed_migration(const Subject& subject) {
   const std::uint64_t steps = std::max<std::uint64_t>(1, graph.window.iterations());
   found.summary = fmt::format(
       "{} driver moved {} of managed memory to the GPU and {} to the host, on demand. The {} took {} in all, and "
-      "whatever "
-      "touched a missing page stood still until it came.",
+      "whatever touched a missing page stood still until it came.",
       steps > 1 ? fmt::format("In each {}, the", noun_of(graph)) : "The", format_size(up / steps),
       format_size(down / steps), counted(moves.count, "piece"), format_duration(moves.total_ns));
   found.evidence.insert(

@@ -8,6 +8,7 @@
 #include "analysis/graph/graph.hpp"
 #include "analysis/kernel_groups.hpp"
 #include "analysis/replay/predictor.hpp"
+#include "analysis/rules/program_kind.hpp"
 #include "catalog/strategies.hpp"
 
 namespace dispatchprobe::analysis {
@@ -37,6 +38,7 @@ struct Subject {
   const Gpu* gpu = nullptr;
   const Standing* standing = nullptr;  // among the job's other ranks, where their recordings are at hand
   Nanos working_time = graph.window.working_time();
+  ProgramKind program = recognise_program(graph);
 
   double share(Nanos time) const { return share_of(time, working_time); }
   Nanos booked(Cause cause) const;

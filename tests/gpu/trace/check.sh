@@ -275,6 +275,21 @@ check_straggler() {
   holds straggler "[(late['rank'], late['cause']) for late in communication['stragglers']] == [(1, 'host-stall')]"
 }
 
+check_snippets() {
+  needs torch && needs jax && needs cupy
+  GLOO_SOCKET_IFNAME=lo python3 "$here/snippets.py" "$probe"
+}
+
+check_jax_profiler() {
+  needs jax
+  rm -rf jax-profile
+  python3 "$here/frameworks.py" jax-profiled &
+  trace jax-traced --capture-profiler -- python3 "$here/frameworks.py" jax-marked
+  wait
+  "$probe" analyze jax-profile --format json >jax-profile.json
+  whole jax-profile "$(python3 -c "import json; print(json.load(open('jax-traced.json'))['totals']['kernels'])")"
+}
+
 arrays() {
   needs "$1"
   [[ $(trace "$1" -- python3 "$here/frameworks.py" "$1") == 101 ]]

@@ -1,5 +1,6 @@
 """Small programs of PyTorch, JAX and CuPy, for check.sh. The first argument names one."""
 
+import ctypes
 import gc
 import importlib
 import multiprocessing
@@ -64,6 +65,33 @@ def array_steps(module: str) -> None:
     print(int(values[0]))
 
 
+def jax_steps(own_profiler: bool) -> None:
+    """The same steps, with an upload, eager and jitted work and a read-back, for either profiler."""
+    jax: Any = importlib.import_module("jax")
+    numpy: Any = importlib.import_module("numpy")
+    weights = jax.numpy.ones((256, 256))
+    layers = jax.jit(lambda x: jax.lax.fori_loop(0, 6, lambda _, y: jax.numpy.tanh(y @ weights), x, unroll=True))
+
+    def run(steps: int) -> None:
+        for number in range(steps):
+            with jax.profiler.StepTraceAnnotation("train", step_num=number):
+                values = layers(jax.device_put(numpy.ones((64, 256), "float32")))
+                with jax.profiler.TraceAnnotation("tidy"):
+                    for _ in range(5):
+                        values = values * 0.5 + 1
+                float(values.sum())
+
+    run(3)
+    if own_profiler:
+        with jax.profiler.trace("jax-profile"):
+            run(STEPS)
+        return
+    driver = ctypes.CDLL("libcuda.so.1")
+    driver.cuProfilerStart()
+    run(STEPS)
+    driver.cuProfilerStop()
+
+
 def five_hundred_kernels(_task: int = 0) -> None:
     cupy: Any = importlib.import_module("cupy")
     kernel = cupy.RawKernel('extern "C" __global__ void brief() {}', "brief")
@@ -93,6 +121,8 @@ def main(name: str) -> None:
         gpt2_steps(name.removeprefix("gpt2-"))
     elif name == "torch-profiler":
         torch_with_own_profiler()
+    elif name in ("jax-profiled", "jax-marked"):
+        jax_steps(name == "jax-profiled")
     elif name == "training":
         training_steps()
     elif name == "workers":

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "jobs/load_trace.hpp"
+#include "jobs/inputs/load_trace.hpp"
 #include "platform/files.hpp"
 
 // These throw BadInput.

@@ -1,4 +1,4 @@
-#include "jobs/find_traces.hpp"
+#include "jobs/inputs/find_traces.hpp"
 
 #include <fmt/core.h>
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "jobs/find_traces.hpp"
+#include "jobs/inputs/find_traces.hpp"
 #include "store/reader.hpp"
 
 namespace dispatchprobe::jobs {

@@ -1,4 +1,4 @@
-#include "jobs/survey_files.hpp"
+#include "jobs/inputs/survey_files.hpp"
 
 #include <algorithm>
 #include <atomic>

@@ -1,4 +1,4 @@
-#include "jobs/load_trace.hpp"
+#include "jobs/inputs/load_trace.hpp"
 
 #include <string>
 

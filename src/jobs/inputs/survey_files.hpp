@@ -5,7 +5,7 @@
 #include "analysis/options.hpp"
 #include "analysis/ranks/merge.hpp"
 #include "base/error.hpp"
-#include "jobs/load_trace.hpp"
+#include "jobs/inputs/load_trace.hpp"
 
 namespace dispatchprobe::jobs {
 

@@ -1,0 +1,61 @@
+#include "analysis/rules/program_kind.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/kernel_names.hpp"
+
+namespace dispatchprobe::analysis {
+namespace {
+
+std::string_view callee_of(const Trace& trace, Index call) {
+  if (call == no_index || trace.calls[call].stack == no_index) return {};
+  const Frame* frame = site_frame(trace.stacks[trace.calls[call].stack]);
+  return frame == nullptr ? std::string_view() : trace.names[frame->callee];
+}
+
+}  // namespace
+
+bool launches_triton(const Trace& trace, Index call) { return callee_of(trace, call).starts_with("triton."); }
+
+ProgramKind recognise_program(const Graph& graph) {
+  constexpr double most_launches = 0.5;
+  constexpr double compiled_launches = 0.2;  // the rest of a compiled model are libraries' matrix products
+  const Trace& trace = graph.trace;
+  ProgramKind kind{.dialect = {.framework = trace.provenance.framework, .vendor = trace.machine.vendor}};
+  if (kind.dialect.framework != "pytorch") return kind;
+
+  struct Launches {
+    Nanos all = 0;
+    Nanos in_optimizer = 0;
+  };
+  std::map<NameId, Launches> by_name;
+  Nanos all = 0;
+  Nanos of_triton = 0;
+  for (const Task& task : graph.tasks) {
+    const Operation& kernel = graph.operation(task);
+    if (kernel.kind != OperationKind::kernel) continue;
+    Launches& launches = by_name[kernel.name];
+    ++all;
+    ++launches.all;
+    const std::string_view callee = callee_of(trace, kernel.call);
+    launches.in_optimizer += callee.starts_with("torch.") && callee.ends_with(".step") ? 1 : 0;
+    of_triton += launches_triton(trace, kernel.call) ? 1 : 0;
+  }
+  const auto has = [&](bool (*is_such)(std::string_view)) {
+    return std::ranges::any_of(by_name, [&](const auto& entry) { return is_such(trace.names[entry.first]); });
+  };
+  Nanos generated = 0;
+  Nanos of_optimizer = 0;
+  for (const auto& [name, launches] : by_name) {
+    generated += is_made_by_inductor(trace.names[name]) ? launches.all : 0;
+    of_optimizer += updates_weights(trace.names[name]) ? launches.all : launches.in_optimizer;
+  }
+  kind.dialect.compiled = share_of(generated, all) >= compiled_launches;
+  kind.dialect.triton = share_of(of_triton, all) > most_launches;
+  kind.decodes = !graph.window.trains && has(attends) && has(concatenates);
+  if (!has(is_fused_optimizer)) kind.optimizer_share = share_of(of_optimizer, all);
+  return kind;
+}
+
+}  // namespace dispatchprobe::analysis

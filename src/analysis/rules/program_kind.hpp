@@ -1,0 +1,20 @@
+#pragma once
+
+#include "analysis/graph/graph.hpp"
+#include "catalog/strategies.hpp"
+
+namespace dispatchprobe::analysis {
+
+// What kind of program issued the window's work, as far as advice must differ by it.
+struct ProgramKind {
+  catalog::Dialect dialect;
+  bool decodes = false;        // it generates tokens from a cache that grows
+  double optimizer_share = 0;  // of the launches, where an optimizer that is not fused makes them
+};
+
+ProgramKind recognise_program(const Graph& graph);
+
+// Whether the call came from a Python line that launches one of the user's own Triton kernels.
+bool launches_triton(const Trace& trace, Index call);
+
+}  // namespace dispatchprobe::analysis
