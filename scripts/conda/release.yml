@@ -16,6 +16,7 @@ dependencies:
   - elfutils
   - fmt
   - libarchive=*=lgpl*  # the build without LZO
+  - liblzma-devel
   - libsqlite=3.53.4=h0c1763c_0  # the build without ICU, which would treble the tarball
   - nlohmann_json
   - simdjson

@@ -35,16 +35,26 @@ struct FleetOutlier {
   double value = 0;
 };
 
-enum class Trouble { unreadable, missing, stale, failed, skipped, warned };  // the last two fail only under --strict
+// The last three fail only under --strict.
+enum class Trouble { failed, unreadable, missing, stale, lost_gpu, skipped, warned };
 constexpr auto enum_names(Trouble /*tag*/) {
-  return spelt("unreadable", "missing", "stale", "failed", "skipped", "warned");
+  return spelt("failed", "unreadable", "missing", "stale", "lost-gpu", "skipped", "warned");
 }
+constexpr bool always_fails(Trouble kind) { return kind < Trouble::lost_gpu; }
+
+// What one probe found on a node, in the words of that node's own check.
+struct FleetCause {
+  std::string probe;  // with its GPUs
+  std::string summary;
+  std::string remedy;
+};
 
 struct FleetTrouble {
   Trouble kind = Trouble::failed;
   std::string node;  // empty for an unreadable file
   std::string file;  // empty for a missing node
   std::string reason;
+  std::vector<FleetCause> causes = {};
 };
 
 struct Fleet {
@@ -54,6 +64,8 @@ struct Fleet {
   std::vector<FleetGroup> groups;      // the largest first
   std::vector<FleetOutlier> outliers;  // the worst first
   std::vector<FleetTrouble> troubles;
+  std::vector<FleetTrouble> replaced;  // failures that a newer result has cleared
+  std::size_t failing_nodes = 0;       // missing ones included
 };
 
 enum class ProbeChange { same, better, worse, unknown };

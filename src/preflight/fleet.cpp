@@ -13,6 +13,7 @@
 #include "base/utc.hpp"
 #include "preflight/expectations.hpp"
 #include "preflight/latest.hpp"
+#include "preflight/lost_gpus.hpp"
 #include "preflight/standing.hpp"
 #include "preflight/wording.hpp"
 
@@ -89,6 +90,28 @@ std::string reason_for_status(const CheckResult& result) {
   return parts.empty() ? "No probe is at fault: see the file's notes." : fmt::format("{}.", fmt::join(parts, "; "));
 }
 
+// One for each probe, the failed ones first. Where several GPUs share it, the first speaks for them.
+std::vector<FleetCause> causes_in(const CheckResult& result) {
+  std::vector<FleetCause> causes;
+  if (const std::size_t end = result.error.find('\n'); end != std::string::npos)
+    causes.push_back({"check", result.error.substr(0, end), std::string(trimmed(result.error.substr(end)))});
+  for (const CheckStatus status : {CheckStatus::fail, CheckStatus::warn}) {
+    std::set<std::string_view> seen;
+    for (const ProbeResult& first : result.probes) {
+      if (first.status != status || !seen.insert(first.name).second) continue;
+      std::vector<int> gpus;
+      for (const ProbeResult& probe : result.probes) {
+        if (probe.status == status && probe.name == first.name && probe.gpu) gpus.push_back(*probe.gpu);
+      }
+      const bool by_gpu = !gpus.empty() && result.survey.machine.gpus.size() > 1;
+      const std::string value = first.measured.value ? format_value(*first.measured.value, first.unit) + "." : "";
+      causes.push_back({first.name + (by_gpu ? " (" + describe_gpus(gpus) + ")" : ""),
+                        joined({value, first.summary}, " "), first.remedy});
+    }
+  }
+  return causes;
+}
+
 // Schedulers and hosts disagree on whether a name has its domain, so gpu7 and gpu7.example.org match.
 void add_missing(Fleet& fleet, const std::vector<FiledResult>& results, const std::vector<std::string>& expected) {
   const auto without_domain = [](const std::string& name) { return name.substr(0, name.find('.')); };
@@ -103,17 +126,29 @@ void add_missing(Fleet& fleet, const std::vector<FiledResult>& results, const st
   }
 }
 
-CheckStatus fleet_status(const Fleet& fleet, bool strict) {
-  if (!fleet.outliers.empty() || fleet.nodes == 0) return CheckStatus::fail;
-  if (fleet.troubles.empty()) return CheckStatus::pass;
-  return strict || fleet.troubles.front().kind <= Trouble::failed ? CheckStatus::fail : CheckStatus::warn;
+void judge_fleet(Fleet& fleet, bool strict) {
+  std::set<std::string_view> failing;
+  for (const FleetOutlier& outlier : fleet.outliers) failing.insert(outlier.node);
+  for (const FleetTrouble& trouble : fleet.troubles) {
+    if (strict || always_fails(trouble.kind)) failing.insert(trouble.node);
+  }
+  fleet.status = !failing.empty() || fleet.nodes == 0 ? CheckStatus::fail
+                 : fleet.troubles.empty()             ? CheckStatus::pass
+                                                      : CheckStatus::warn;
+  failing.erase("");  // an unreadable file's
+  fleet.failing_nodes = failing.size();
 }
 
 }  // namespace
 
 Fleet review_fleet(std::vector<FiledResult> results, std::vector<FleetTrouble> unreadable, const FleetRules& rules) {
   Fleet fleet{.results = results.size(), .troubles = std::move(unreadable)};
-  keep_latest(results);
+  std::ranges::move(find_lost_gpus(results), std::back_inserter(fleet.troubles));
+  for (const auto& [file, result] : keep_latest(results)) {
+    fleet.replaced.push_back({Trouble::failed, result.node, file,
+                              fmt::format("It failed on {}: {}", format_utc(result.time), reason_for_status(result)),
+                              causes_in(result)});
+  }
   add_missing(fleet, results, rules.expected_nodes);
 
   std::map<std::string, Peers> groups;
@@ -132,7 +167,7 @@ Fleet review_fleet(std::vector<FiledResult> results, std::vector<FleetTrouble> u
     const Trouble kind = result.status == CheckStatus::fail   ? Trouble::failed
                          : result.status == CheckStatus::warn ? Trouble::warned
                                                               : Trouble::skipped;
-    fleet.troubles.push_back({kind, result.node, filed.file, reason_for_status(result)});
+    fleet.troubles.push_back({kind, result.node, filed.file, reason_for_status(result), causes_in(result)});
   }
   fleet.nodes = nodes.size();
 
@@ -146,7 +181,7 @@ Fleet review_fleet(std::vector<FiledResult> results, std::vector<FleetTrouble> u
     return times_worse(outlier.value, outlier.norm.median, find_probe(outlier.norm.probe)->better);
   });
   std::ranges::stable_sort(fleet.troubles, {}, &FleetTrouble::kind);
-  fleet.status = fleet_status(fleet, rules.strict);
+  judge_fleet(fleet, rules.strict);
   return fleet;
 }
 

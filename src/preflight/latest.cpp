@@ -37,12 +37,13 @@ void keep_only(CheckResult& result, const std::vector<int>& gpus) {
 
 }  // namespace
 
-void keep_latest(std::vector<FiledResult>& results) {
+std::vector<FiledResult> keep_latest(std::vector<FiledResult>& results) {
   std::ranges::sort(results, [](const FiledResult& one, const FiledResult& other) {
     return std::tie(one.result.node, other.result.time, other.result.status, one.file) <
            std::tie(other.result.node, one.result.time, one.result.status, other.file);
   });
   std::vector<FiledResult> latest;
+  std::map<std::string, FiledResult> replaced;
   std::map<std::string, bool> settled;  // for each GPU in the node's later results, whether they did more than skip it
   for (FiledResult& filed : results) {
     CheckResult& result = filed.result;
@@ -57,11 +58,19 @@ void keep_latest(std::vector<FiledResult>& results) {
       if (unseen || (failed && !entry->second)) standing.push_back(gpu);
       entry->second = entry->second || failed || !went_unchecked(result, gpu);
     }
+    if (!newest && result.status == CheckStatus::fail) replaced.try_emplace(result.node, filed);
     if (!newest && standing.empty()) continue;
     if (standing != gpus) keep_only(result, standing);
     latest.push_back(std::move(filed));
   }
   results = std::move(latest);
+  for (const FiledResult& filed : results) {
+    if (filed.result.status == CheckStatus::fail) replaced.erase(filed.result.node);
+  }
+  std::vector<FiledResult> cleared;
+  cleared.reserve(replaced.size());
+  for (auto& entry : replaced) cleared.push_back(std::move(entry.second));
+  return cleared;
 }
 
 }  // namespace dispatchprobe::preflight

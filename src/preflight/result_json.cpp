@@ -70,7 +70,8 @@ ProbeResult probe_from(const JsonValue& probe) {
           .status = status_field(probe),
           .unit = choice_field<ProbeUnit>(probe, "unit").value_or(ProbeUnit::count),
           .measured = {optional_field<double>(probe, "value"), optional_field<double>(probe, "noise").value_or(0)},
-          .summary = text_field(probe, "summary")};
+          .summary = text_field(probe, "summary"),
+          .remedy = text_field(probe, "remedy")};
 }
 
 GpuSetup setup_from(const JsonValue& setup) {

@@ -74,7 +74,6 @@ std::string describe_gpus(std::vector<int> gpus) {
 }
 
 std::string probes_that(const CheckResult& result, CheckStatus status) {
-  constexpr std::size_t most_named = 4;
   std::vector<std::string> names;
   std::map<std::string, std::vector<int>> gpus_of;
   for (const ProbeResult& probe : result.probes) {
@@ -88,10 +87,6 @@ std::string probes_that(const CheckResult& result, CheckStatus status) {
   }
   if (names.empty()) return {};
   if (names.size() == 1) return fmt::format("{} {}s", names.front(), name_of(status));
-  if (const std::size_t count = names.size(); count > most_named + 1) {
-    names.resize(most_named);
-    names.push_back(fmt::format("{} more", count - most_named));
-  }
   return fmt::format("{} and {} {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back(), name_of(status));
 }
 

@@ -44,7 +44,7 @@ TEST(CheckCommand, WritesAFailingResultWhateverGoesWrongAndKeepsTheOldBaseline) 
   const Outcome fleet =
       run_product({"fleet", (folder.path() / "hang").string(), baseline.string(), (folder.path() / "absent").string()});
   EXPECT_EQ(fleet.status, 1);
-  EXPECT_THAT(fleet.output, testing::HasSubstr("2 unreadable, 1 failed"));
+  EXPECT_THAT(fleet.output, testing::HasSubstr("1 failed, 2 unreadable"));
 }
 
 TEST(CheckCommand, ATextFileSaysWhyNothingWasChecked) {

@@ -4,6 +4,7 @@
 
 #include "preflight/pairing.hpp"
 #include "preflight/scripted_machine.hpp"
+#include "report/check/fleet_report.hpp"
 
 namespace dispatchprobe::test {
 namespace {
@@ -55,7 +56,7 @@ TEST(FleetReview, CountsWhatIsMissingStaleOrFailed) {
   const Fleet fleet = preflight::review_fleet(
       results, {}, {.expected_nodes = {"a", "b.example.org", "a.elsewhere.org"}, .max_age = 60 * second, .now = 1030});
   EXPECT_THAT(troubles_of(fleet),
-              testing::ElementsAre("a.elsewhere.org missing", "future stale", "old stale", "bad failed"));
+              testing::ElementsAre("bad failed", "a.elsewhere.org missing", "future stale", "old stale"));
   EXPECT_EQ(fleet.status, CheckStatus::fail);
   EXPECT_EQ(preflight::review_fleet({}, {}, {}).status, CheckStatus::fail);
 }
@@ -74,6 +75,47 @@ TEST(FleetReview, ALaterResultReplacesAnEarlierOneOfTheSameGpuOnly) {
   EXPECT_EQ(preflight::review_fleet(results, {}, {}).status, CheckStatus::pass);
   results[1].result.survey.setups[0].uuid = "GPU-2";
   EXPECT_EQ(preflight::review_fleet(results, {}, {}).status, CheckStatus::fail);
+}
+
+TEST(FleetReview, NamesEveryFailedNodeWithItsCauseAndRemedy) {
+  std::vector<preflight::FiledResult> results;
+  for (int node = 0; node < 40; ++node) {
+    CheckResult& result = results.emplace_back(node_with("n" + std::to_string(100 + node), 3000)).result;
+    if (node >= 13) continue;
+    result.status = CheckStatus::fail;
+    result.probes.push_back({"link", 0, CheckStatus::fail, {}, {}, {}, "The link is x4.", "Reseat the card."});
+  }
+  const std::string text = report::render_text(preflight::review_fleet(results, {}, {}), {});
+  EXPECT_THAT(text, testing::StartsWith("FAIL for 13 of 40 nodes:"));
+  for (const char* part : {"n100", "n112", "The link is x4.", "Reseat the card."})
+    EXPECT_THAT(text, testing::HasSubstr(part));
+}
+
+TEST(FleetReview, SaysWhenANewerResultReplacedAFailure) {
+  std::vector results{node_with("a", 3000), node_with("a", 3000)};
+  results[0].result.status = CheckStatus::fail;
+  results[1].result.time += 1;
+  EXPECT_THAT(report::fleet_headline(preflight::review_fleet(results, {}, {})),
+              testing::HasSubstr("1 failure replaced"));
+  results[1].result.status = CheckStatus::fail;
+  EXPECT_THAT(preflight::review_fleet(results, {}, {}).replaced, testing::IsEmpty());
+}
+
+TEST(FleetReview, NoticesALostGpuButNotAJobThatWasGivenFewer) {
+  const auto troubles = [](const std::vector<std::pair<std::string, std::size_t>>& nodes) {
+    std::vector<preflight::FiledResult> results;
+    for (const auto& [name, gpus] : nodes) {
+      CheckResult& result = results.emplace_back(node_with(name, 3000)).result;
+      result.time += std::ssize(results);
+      result.survey.machine.gpus.resize(gpus, result.survey.machine.gpus[0]);
+      result.survey.setups.resize(gpus, result.survey.setups[0]);
+    }
+    return troubles_of(preflight::review_fleet(results, {}, {}));
+  };
+  EXPECT_THAT(troubles({{"a", 8}, {"a", 7}}), testing::ElementsAre("a lost-gpu"));
+  EXPECT_THAT(troubles({{"a", 2}, {"b", 2}, {"c", 1}}), testing::ElementsAre("c lost-gpu"));
+  EXPECT_THAT(troubles({{"a", 8}, {"a", 2}, {"b", 8}, {"c", 8}}), testing::IsEmpty());
+  EXPECT_THAT(troubles({{"a", 1}, {"b", 2}, {"c", 4}, {"d", 4}}), testing::IsEmpty());
 }
 
 TEST(Pairing, MarksChangesBeyondTolerance) {

@@ -93,7 +93,7 @@ TEST(H100Results, ALaterCheckOfOneGpuClearsThatGpuAlone) {
   EXPECT_THAT(text_of_fleet({h100_node("a", {"blocking", "healthy"}, 1), mended}), testing::StartsWith("PASS"));
   EXPECT_THAT(text_of_fleet({h100_node("a", {"blocking", "blocking"}, 1), mended}),
               HasSubstr("async-launch (GPU 1) and concurrent-streams (GPU 1) fail;"));
-  EXPECT_THAT(text_of_fleet({h100_node("a", {"busy", "busy"}, 1), mended}), ContainsRegex("failed +a .*--strict"));
+  EXPECT_THAT(text_of_fleet({h100_node("a", {"busy", "busy"}, 1), mended}), ContainsRegex("failed +a: .*--strict"));
 }
 
 TEST(H100Results, OneBadNodeOrManyMissingOnesHideNoOther) {
@@ -107,7 +107,8 @@ TEST(H100Results, OneBadNodeOrManyMissingOnesHideNoOther) {
   EXPECT_THAT(text_of_fleet(results, rules),
               AllOf(HasSubstr("33 outliers on 2 nodes"), ContainsRegex("slow +clocks"),
                     ContainsRegex("bad +copy-with-compute .GPUs 0-7. .*Also concurrent-streams, pipeline, launch-cost"),
-                    ContainsRegex("missing +20 more"), ContainsRegex("failed +bad +async-launch .GPUs 0-7. and")));
+                    ContainsRegex("missing +20 more"), ContainsRegex("failed +bad: async-launch .GPUs 0-7. and"),
+                    HasSubstr("nset CUDA_LAUNCH_BLOCKING")));
 }
 
 TEST(H100Results, ADiffNamesTheVariablesAndWithManyGpusOnlyWhatMoved) {

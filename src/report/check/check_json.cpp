@@ -54,11 +54,16 @@ Json fleet_outlier_json(const FleetOutlier& outlier) {
           {"group", outlier.group}};
 }
 
+Json fleet_cause_json(const FleetCause& cause) {
+  return {{"probe", cause.probe}, {"summary", cause.summary}, {"remedy", text_or_null(cause.remedy)}};
+}
+
 Json fleet_trouble_json(const FleetTrouble& trouble) {
   return {{"kind", name_of(trouble.kind)},
           {"node", text_or_null(trouble.node)},
           {"file", text_or_null(trouble.file)},
-          {"reason", trouble.reason}};
+          {"reason", trouble.reason},
+          {"causes", array_of(trouble.causes, fleet_cause_json)}};
 }
 
 Json probe_pair_json(const ProbePair& pair) {
@@ -124,8 +129,10 @@ std::string render_json(const Fleet& fleet) {
   document["summary"] = fleet_headline(fleet);
   document["results"] = fleet.results;
   document["nodes"] = fleet.nodes;
+  document["failing_nodes"] = fleet.failing_nodes;
   document["outliers"] = array_of(fleet.outliers, fleet_outlier_json);
   document["troubles"] = array_of(fleet.troubles, fleet_trouble_json);
+  document["replaced"] = array_of(fleet.replaced, fleet_trouble_json);
   document["groups"] = array_of(fleet.groups, fleet_group_json);
   return json_text(document);
 }

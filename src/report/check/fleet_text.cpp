@@ -76,20 +76,56 @@ void add_outliers(Document& document, const Fleet& fleet) {
   if (shown < rows.size()) document.add(Role::note, {more_rows(rows.size() - shown), Tone::faint});
 }
 
-// Each kind is cut short by itself, so that a rack of missing nodes does not hide the one that failed.
+// Nodes that fail in the same probes share an entry, so that a whole rack takes a few lines and none is left out.
+void add_failed_nodes(Document& document, const Fleet& fleet) {
+  std::vector<std::vector<const FleetTrouble*>> entries;
+  std::map<std::string_view, std::size_t> entry_of_reason;
+  for (const FleetTrouble& trouble : fleet.troubles) {
+    if (trouble.kind != Trouble::failed) continue;
+    const auto [known, first] = entry_of_reason.try_emplace(trouble.reason, entries.size());
+    (first || document.style.details ? entries.emplace_back() : entries[known->second]).push_back(&trouble);
+  }
+  for (const auto& alike : entries) {
+    const FleetTrouble& first = *alike.front();
+    std::vector<std::string> nodes;
+    nodes.reserve(alike.size());
+    for (const FleetTrouble* trouble : alike) nodes.push_back(trouble->node);
+    nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
+    document.open(&alike == &entries.front() ? "Failed nodes" : "");
+    document.add({Role::entry,
+                  joined({joined(nodes, ", ") + ":", first.reason, mention_of_file(fleet, first.file)}, " "),
+                  {"failed", Tone::bad}});
+    for (const FleetCause& cause : first.causes) {
+      if (!cause.summary.ends_with(first.reason)) {
+        document.add(Role::item,
+                     fmt::format("{}{}: {}", cause.probe, nodes.size() > 1 ? " on " + first.node : "", cause.summary));
+      }
+      if (!cause.remedy.empty()) document.add(Role::advice, cause.remedy);
+    }
+  }
+}
+
+// Each kind is cut short by itself, so that a rack of missing nodes does not hide another.
 void add_troubles(Document& document, const Fleet& fleet) {
   Table table{{{}, {}, {"", Align::prose}}};
+  const auto add_rows = [&](const Piece& kind, std::span<const FleetTrouble> troubles) {
+    const std::size_t shown = std::min(troubles.size(), most_fleet_rows(document, 10));
+    for (const FleetTrouble& trouble : troubles.first(shown)) {
+      const std::string file = trouble.kind == Trouble::unreadable ? "" : mention_of_file(fleet, trouble.file);
+      const bool why = trouble.kind == Trouble::warned && !trouble.causes.empty();
+      table.rows.push_back(
+          {kind, trouble.node, joined({trouble.reason, why ? trouble.causes.front().summary : "", file}, " ")});
+    }
+    if (shown < troubles.size()) table.rows.push_back({kind, "", {more_rows(troubles.size() - shown), Tone::faint}});
+  };
   for (auto first = fleet.troubles.begin(); first != fleet.troubles.end();) {
     const auto end = std::ranges::upper_bound(first, fleet.troubles.end(), first->kind, {}, &FleetTrouble::kind);
-    const Piece kind{name_of(first->kind), first->kind <= Trouble::failed ? Tone::bad : Tone::caution};
-    for (std::size_t shown = 0; first != end && shown < most_fleet_rows(document, 10); ++first, ++shown) {
-      const std::string file = first->kind == Trouble::unreadable ? "" : mention_of_file(fleet, first->file);
-      table.rows.push_back({kind, first->node, joined({first->reason, file}, " ")});
-    }
-    if (first != end) table.rows.push_back({kind, "", {more_rows(static_cast<std::size_t>(end - first)), Tone::faint}});
+    if (first->kind != Trouble::failed)
+      add_rows({name_of(first->kind), always_fails(first->kind) ? Tone::bad : Tone::caution}, {first, end});
     first = end;
   }
-  document.open("Troubles");
+  add_rows({"replaced", Tone::faint}, fleet.replaced);
+  document.open("Other troubles");
   document.add_table(std::move(table));
 }
 
@@ -121,11 +157,24 @@ std::string fleet_tally(const Fleet& fleet) {
     const auto count = std::ranges::count(fleet.troubles, enum_named<Trouble>(kind), &FleetTrouble::kind);
     if (count > 0) parts.push_back(fmt::format("{} {}", format_count(static_cast<std::uint64_t>(count)), kind));
   }
+  if (!fleet.replaced.empty())
+    parts.push_back(counted(fleet.replaced.size(), "failure") + " replaced by a newer result");
   return joined(parts, ", ") + ".";
 }
 
 std::string fleet_status(const Fleet& fleet) {
-  return fmt::format("{} for {}{}:", status_in_capitals(fleet.status), counted(fleet.nodes, "node"),
+  const std::size_t all =
+      fleet.nodes + static_cast<std::size_t>(std::ranges::count(fleet.troubles, Trouble::missing, &FleetTrouble::kind));
+  std::set<std::string_view> warned;
+  for (const FleetTrouble& trouble : fleet.troubles) warned.insert(trouble.node);
+  const std::size_t concerned = fleet.status == CheckStatus::fail   ? fleet.failing_nodes
+                                : fleet.status == CheckStatus::warn ? warned.size()
+                                                                    : all;
+  const std::string nodes = counted(all, "node");
+  return fmt::format("{}{}{}:", status_in_capitals(fleet.status),
+                     concerned == all ? " for " + nodes
+                     : concerned == 0 ? ", though none of " + nodes + " failed"
+                                      : fmt::format(" for {} of {}", format_count(concerned), nodes),
                      fleet.results == fleet.nodes ? "" : ", from " + counted(fleet.results, "result"));
 }
 
@@ -135,6 +184,7 @@ std::string fleet_headline(const Fleet& fleet) { return fleet_status(fleet) + " 
 
 std::string render_text(const Fleet& fleet, const Style& style) {
   Document document{style, "", {fleet_status(fleet), status_piece(fleet.status).tone}, fleet_tally(fleet)};
+  add_failed_nodes(document, fleet);
   add_outliers(document, fleet);
   add_troubles(document, fleet);
   for (std::size_t place = 0; place < fleet.groups.size(); ++place)
