@@ -104,7 +104,8 @@ std::vector<FleetCause> causes_in(const CheckResult& result) {
         if (probe.status == status && probe.name == first.name && probe.gpu) gpus.push_back(*probe.gpu);
       }
       const bool by_gpu = !gpus.empty() && result.survey.machine.gpus.size() > 1;
-      const std::string value = first.measured.value ? format_value(*first.measured.value, first.unit) + "." : "";
+      const bool tells = first.measured.value && first.unit != ProbeUnit::count;  // a count is in the summary
+      const std::string value = tells ? format_value(*first.measured.value, first.unit) + "." : "";
       causes.push_back({first.name + (by_gpu ? " (" + describe_gpus(gpus) + ")" : ""),
                         joined({value, first.summary}, " "), first.remedy});
     }

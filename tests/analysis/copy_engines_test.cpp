@@ -176,6 +176,32 @@ TEST(ManagedMigration, FaultsStretchTheKernel) {
   expect_cured("managed-migration", managed(true), managed(false));
 }
 
+TEST(ManagedMigration, PagesThatGoBackAndForthAreNoHostStall) {
+  const Report report = Program()
+                            .passes(6,
+                                    [](Program& program) {
+                                      const auto migrate = [&](Nanos from, CopyDirection direction) {
+                                        repeat(100, [&](Index index) {
+                                          const Nanos start = from + index * 41_us;
+                                          program.trace().operations.push_back({.start = start,
+                                                                                .end = start + 30_us,
+                                                                                .bytes = 64 * kibibyte,
+                                                                                .stream = 9,
+                                                                                .kind = OperationKind::copy,
+                                                                                .direction = direction,
+                                                                                .migration = true});
+                                        });
+                                      };
+                                      migrate(program.now(), CopyDirection::to_host);
+                                      program.host(4200_us);
+                                      migrate(program.kernel(1, 4200_us).start, CopyDirection::to_device);
+                                    })
+                            .report();
+  ASSERT_THAT(problems(report), ElementsAre("managed-migration"));
+  EXPECT_THAT(report.findings[0].headline, HasSubstr("back and forth"));
+  EXPECT_THAT(report.findings[0].summary, HasSubstr("6.25 MiB of managed memory to the GPU and 6.25 MiB to the host"));
+}
+
 TEST(DefaultStream, AMemsetOrdersBlockingStreams) {
   const auto with_memset = [](Program& program, Index stream) {
     copy_down(program, stream);

@@ -114,6 +114,34 @@ list(steps())
   EXPECT_THAT(trace.warnings, testing::IsEmpty());
 }
 
+// A busy machine may keep the loop from ever looking steady, so it runs until it has had ample time.
+TEST_P(PythonProgram, ALongLoopHasAStretchWithNoGpuRecordsAndKeepsItsCount) {
+  if (GetParam() != interpreters().back()) GTEST_SKIP() << "one interpreter is enough";
+  const std::string loop = R"(import time, torch
+count, end = 0, time.monotonic() + 2
+while time.monotonic() < end:
+    torch.relu()
+    sum(range(2000))
+    count += 1
+torch.cuda.stand_in_synchronize()
+print(count)
+)";
+  const auto stretches = [](const Trace& trace) {
+    return std::ranges::count(trace.overheads, OverheadKind::unrecorded, &Overhead::kind);
+  };
+  const Trace trace = trace_script(loop);
+  EXPECT_EQ(stretches(trace), 1);
+  EXPECT_THAT(trace.warnings, testing::IsEmpty());
+  const auto report = nlohmann::json::parse(run_product({"analyze", recording.string(), "--format", "json"}).output);
+  EXPECT_EQ(report["totals"]["kernels"], std::stoll(outcome.output));
+  EXPECT_EQ(report["totals"]["complete"], true);
+  EXPECT_LT(std::ssize(trace.operations), std::stoll(outcome.output));
+
+  const Trace whole = trace_script(loop, {"--every-step"});
+  EXPECT_EQ(stretches(whole), 0);
+  EXPECT_EQ(std::ssize(whole.operations), std::stoll(outcome.output));
+}
+
 TEST_P(PythonProgram, BackwardThreadTakesTheLineThatCalledBackward) {
   const Trace trace = trace_script(R"(import ctypes, threading, torch
 torch.backward()

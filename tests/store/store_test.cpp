@@ -89,6 +89,14 @@ TEST_F(Recording, OfFactsAloneIsComplete) {
   EXPECT_EQ(trace.trials.size(), 1);
 }
 
+TEST_F(Recording, ThatLacksAChunkIsIncomplete) {
+  const auto sizes = write_three_chunks();
+  const Trace trace = read_recording_bytes(test::read_file(path).erase(sizes[0], sizes[1] - sizes[0]), "it");
+  EXPECT_EQ(trace.calls.size(), 20);
+  EXPECT_FALSE(trace.complete);
+  EXPECT_EQ(trace.warnings.size(), 1);
+}
+
 TEST_F(Recording, CutAnywhereKeepsItsWholeChunks) {
   const auto sizes = write_three_chunks();
   const std::string bytes = test::read_file(path);

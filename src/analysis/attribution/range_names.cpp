@@ -40,7 +40,11 @@ std::vector<std::string> annotation_labels(const Trace& trace) {
 
 RangeNames::RangeNames(const Trace& trace) : alias(trace.names.size()) {
   std::vector<std::uint32_t> uses(trace.names.size());
-  for (const Range& range : trace.ranges) ++uses[range.name];
+  std::vector<Index> first_user(trace.names.size());  // every rank has its own "step 7"
+  for (const Range& range : trace.ranges) {
+    if (uses[range.name] == 0) first_user[range.name] = range.thread;
+    if (first_user[range.name] == range.thread) ++uses[range.name];
+  }
   std::map<std::string, NameId> first_of_pattern;
   for (NameId name = 0; name < alias.size(); ++name) {
     alias[name] = name;
