@@ -41,8 +41,9 @@ void start_injection() {
 }  // namespace
 
 #ifdef FMT_HEADER_ONLY
-// The components that are linked in call this, so it must not only be inlined.
+// The components that are linked in call these, so they must not only be inlined.
 [[gnu::used]] std::string (*const private_vformat)(fmt::string_view, fmt::format_args) = fmt::vformat;
+[[gnu::used]] bool (*const private_is_printable)(std::uint32_t) = fmt::detail::is_printable;
 #endif
 
 // The driver calls this while it initializes. The program runs on, whatever happens here.
