@@ -125,7 +125,7 @@ class Run:
     """One process. It tells how far it has come in its output, which goes to files."""
 
     case: Case
-    kind: str  # untraced, fixed or traced
+    kind: str  # such as untraced, fixed or traced
     command: list[str | Path]
     out: Path
     process: subprocess.Popen[bytes] = field(init=False)

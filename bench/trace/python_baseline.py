@@ -26,22 +26,22 @@ def plan_turn(tool: Path, out: Path, turn: int) -> list[Run]:
     for framework in FRAMEWORKS:
         program: list[str | Path] = [sys.executable, HERE / "python_loops.py", framework]
 
-        def add(how: str, kind: str, command: list[str | Path], name: str = framework) -> None:
+        def add(how: str, command: list[str | Path], name: str = framework) -> None:
             case = Case(Path(f"{name}-{how}-{turn}"), [], False, "", "", [], [], True, "mean")
-            runs.append(Run(case, kind, command, out))
+            runs.append(Run(case, how, command, out))
 
-        add("plain", "untraced", program)
-        add("ours", "traced", [tool, "trace", "-o", out / f"{framework}-ours-{turn}.dprobe", "--", *program])
+        add("plain", program)
+        add("ours", [tool, "trace", "-o", out / f"{framework}-ours-{turn}.dprobe", "--", *program])
         if turn == 0:  # a graph's time hardly differs between processes
-            add("fixed", "fixed", [*program, "--fixed"])
+            add("fixed", [*program, "--fixed"])
         if nsys and framework == "torch" and turn % 2 == 0:
-            add("nsys", "traced", [nsys, "profile", "--force-overwrite", "true", "-o", out / f"nsys-{turn}", *program])
+            add("nsys", [nsys, "profile", "--force-overwrite", "true", "-o", out / f"nsys-{turn}", *program])
     return runs
 
 
 def figures_of(run: Run, tool: Path) -> dict[str, float]:
     """Nanoseconds a step, and the speed-up."""
-    how = run.case.name.split("-")[1]
+    how = run.kind
     timings = run.timings() or sys.exit(f"{run.case.name} failed: {run.result()['error']}")
     if how != "ours":
         return {how: statistics.median(timings["step_ns"])}

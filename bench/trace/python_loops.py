@@ -11,9 +11,9 @@ STEPS = 600
 
 
 def torch_step(torch, fixed):
-    weights = torch.randn(LAYERS, 128, 128, device="cuda") / 12
+    weights = torch.randn(LAYERS, 128, 128, device="cuda").half() / 12
     layers = list(weights)
-    batch = torch.randn(16, 128, device="cuda")
+    batch = torch.randn(16, 128, device="cuda").half()
 
     def forward():
         values = batch
@@ -35,7 +35,7 @@ def jax_step(jax, fixed):
     def forward(values):
         for layer in layers:
             values = jax.numpy.tanh(values @ layer)
-        return values
+        return values / jax.numpy.abs(values).max()
 
     run = jax.jit(forward) if fixed else forward
 

@@ -95,10 +95,11 @@ std::vector<CUpti_ActivityKind> Session::captured_kinds() const {
 }
 
 // Switching a whole kind on hooks every function for good, even those that are then left out. PyTorch makes ten trivial
-// calls a launch, so where it is known to work, only the others are switched on.
+// calls a launch, so where it is known to work, only the others are switched on. Once cuInit has returned, CUPTI
+// accepts that and records nothing.
 void Session::record_calls(bool on) {
-  const bool one_by_one =
-      cupti_.version >= cupti_13_0 && cupti_.enable_runtime_call != nullptr && cupti_.enable_driver_call != nullptr;
+  const bool one_by_one = options_.captures_from_init && cupti_.version >= cupti_13_0 &&
+                          cupti_.enable_runtime_call != nullptr && cupti_.enable_driver_call != nullptr;
   for (const auto kind : {CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER}) {
     if (!one_by_one && on) cupti_.check(cupti_.enable(kind));
     if (!one_by_one && !on) cupti_.disable(kind);
@@ -150,6 +151,7 @@ void Session::suspend_gpu_records(bool suspended, std::int64_t thread) {
   for (const auto kind : captured_kinds()) {
     if (kind != CUPTI_ACTIVITY_KIND_MEMORY2) (suspended ? cupti_.disable : cupti_.enable)(kind);
   }
+  watch([this](const ApiFunction& function) { return needs_arguments(function); }, !suspended);
   if (!suspended) end_suspension();
 }
 

@@ -19,7 +19,8 @@ struct SessionOptions {
   bool latency_timestamps = false;  // kernels' queued and submitted times, where this CUPTI gives them safely
   bool whole_graphs = false;
   bool allocations = false;
-  bool paced_buffers = false;  // sized so that a crash loses little; else large, and so asked for seldom
+  bool paced_buffers = false;       // sized so that a crash loses little; else large, and so asked for seldom
+  bool captures_from_init = false;  // begin_capture is called inside cuInit
 
   // Called on entry to and exit from each function that Session::watch chose, on the calling thread.
   std::function<void(const ApiFunction&, const CUpti_CallbackData&)> on_call;

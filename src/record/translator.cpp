@@ -235,7 +235,7 @@ void Translator::add_call(const CUpti_ActivityAPI& call, CUpti_CallbackDomain do
   }
   const CallKind kind = known.kind;
   sightings_.loads += kind == CallKind::load_module ? 1 : 0;
-  sightings_.uses_graphs = sightings_.uses_graphs || kind == CallKind::graph_launch || kind == CallKind::graph_capture;
+  sightings_.graph_calls += kind == CallKind::graph_launch || kind == CallKind::graph_capture ? 1 : 0;
   if (is_gpu_fault(call.returnValue) && sightings_.gpu_fault.empty()) {
     const char* name = "a call";
     cupti_.callback_name(domain, call.cbid, &name);

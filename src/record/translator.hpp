@@ -24,8 +24,8 @@ struct Sightings {
   std::uint64_t launches = 0;
   std::uint64_t driver_launches = 0;  // those of them that did not go through the runtime
   std::uint64_t loads = 0;            // of modules
+  std::uint64_t graph_calls = 0;      // captures and launches
   Nanos kernel_time = 0;
-  bool uses_graphs = false;
   Nanos last_ignored_call = 0;  // its end
   std::string gpu_fault;        // the first call to meet one, and its error
 };

@@ -116,4 +116,9 @@ std::string python_line_during(const Trace& trace, Index thread, Span gap) {
   return sites.empty() ? "" : site_in_words(sites[0].function, sites[0].file, sites[0].line);
 }
 
+std::string python_callee_during(const Trace& trace, Index thread, Span gap) {
+  const std::vector<Site> sites = rank_sites(trace, weigh_stacks(trace, {{gap, thread}}), true);
+  return sites.empty() ? "" : sites[0].callee;
+}
+
 }  // namespace dispatchprobe::analysis

@@ -24,7 +24,7 @@ constexpr std::string_view word_for(MemoryKind kind) {
 constexpr std::string_view word_for(RangeKind kind) { return word_among(kind, "annotation", "operator", "step"); }
 
 constexpr std::string_view word_for(OverheadKind kind) {
-  return word_among(kind, "tracer", "loading", "command-buffer-full");
+  return word_among(kind, "tracer", "loading", "command-buffer-full", "page-faults", "unrecorded");
 }
 
 constexpr std::string_view kind_word(const Operation& operation) {

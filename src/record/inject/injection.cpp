@@ -87,6 +87,7 @@ void Injection::open_session() {
                      .whole_graphs = capture.graphs == GraphDetail::whole,
                      .allocations = true,
                      .paced_buffers = true,
+                     .captures_from_init = capture.trigger == Trigger::none && delay_has_passed(),
                      .on_call = [this](const auto& function, const auto& call) { on_call(function, call); },
                      .on_write_failure = on_write_failure});
   notify(NoticeKind::recording, session_->cupti().version, session_->cupti().file.string());

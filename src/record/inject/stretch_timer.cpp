@@ -9,14 +9,18 @@ bool StretchTimer::wants_records_off(Nanos now, const Sightings& seen) {
   constexpr Nanos stretch = 250 * millisecond;
   constexpr Nanos slowest_launch = 300 * microsecond;  // on average; beyond it, recording costs under a tenth
   constexpr double busiest_gpu = 0.85;
-  if (off_since_ != 0) return now - off_since_ < stretch;
+  // A graph's launch does not say how many kernels it holds, so the totals would not stay exact.
+  const bool used_graphs = std::exchange(last_graph_calls_, seen.graph_calls) != seen.graph_calls;
+  if (off_since_ != 0) {
+    is_over_ = is_over_ || used_graphs || now - off_since_ >= stretch;
+    return !is_over_;
+  }
 
   const Nanos elapsed = now - std::exchange(last_time_, now);
   const auto launches = static_cast<Nanos>(seen.launches - std::exchange(last_launches_, seen.launches));
   const Nanos kernel_time = seen.kernel_time - std::exchange(last_kernel_time_, seen.kernel_time);
   const bool loaded = std::exchange(last_loads_, seen.loads) != seen.loads;
-  // A graph's launch does not say how many kernels it holds, so the totals would not stay exact.
-  if (loaded || seen.uses_graphs || launches * slowest_launch < elapsed || share_of(kernel_time, elapsed) > busiest_gpu)
+  if (loaded || used_graphs || launches * slowest_launch < elapsed || share_of(kernel_time, elapsed) > busiest_gpu)
     steady_since_ = now;
   if (now - steady_since_ >= steady_first) off_since_ = now;
   return off_since_ != 0;

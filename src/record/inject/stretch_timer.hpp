@@ -17,9 +17,11 @@ class StretchTimer {
   Nanos last_time_ = 0;
   std::uint64_t last_launches_ = 0;
   std::uint64_t last_loads_ = 0;
+  std::uint64_t last_graph_calls_ = 0;
   Nanos last_kernel_time_ = 0;
   Nanos steady_since_ = 0;
   Nanos off_since_ = 0;  // 0 until the stretch begins
+  bool is_over_ = false;
 };
 
 }  // namespace dispatchprobe::record
