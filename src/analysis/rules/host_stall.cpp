@@ -59,6 +59,8 @@ std::optional<Diagnosis> detect_host_stall(const Subject& subject) {
                   format_duration(gap.length()), place_of(graph, worst, gap, found.evidence));
   // A single pause may be a checkpoint, or the change from one phase to the next.
   found.provable = stalls.count > 1 || graph.window.iterations() == 1;
+  found.advice = advice_for_unmovable_work(graph, worst);
+  if (!found.advice.empty()) return found;
   if (graph.window.paced()) {
     found.advice = fmt::format(
         "take that work out of the {}: make it faster, move it to the GPU, or do it on another thread beforehand or "

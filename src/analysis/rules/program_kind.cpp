@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/attribution/sites.hpp"
 #include "analysis/kernel_names.hpp"
 
 namespace dispatchprobe::analysis {
@@ -15,6 +16,13 @@ std::string_view callee_of(const Trace& trace, Index call) {
 }
 
 }  // namespace
+
+std::string advice_for_unmovable_work(const Graph& graph, const Step& step) {
+  // The collector holds the interpreter's lock throughout.
+  if (python_callee_during(graph.trace, step.thread, gap_of(step)) != "gc.collect") return {};
+  return "take gc.collect() out of the loop, or call gc.freeze() before the loop, so that it has little to look "
+         "through.";
+}
 
 bool launches_triton(const Trace& trace, Index call) { return callee_of(trace, call).starts_with("triton."); }
 

@@ -95,6 +95,8 @@ void choose_strategy(const Subject& subject, const Delay& delay, Diagnosis& foun
     case Cause::shared: found.strategy = StrategyId::mps; break;
     default: break;
   }
+  if (delay.cause == Cause::host && delay.step != no_index)
+    found.advice = advice_for_unmovable_work(graph, graph.steps[delay.step]);
   if (delay.cause != Cause::kernel || !delay.unusual || !graph.window.paced()) return;
   found.strategy = StrategyId::offload;
   found.advice = "run that kernel in a low-priority stream that no step waits for, or spread it over many steps.";
