@@ -30,7 +30,7 @@ LEAST_GAIN = 1.3
 GAIN_TOLERANCE = 0.15
 PERCENTILE_TOLERANCE = 0.10
 START_LIMIT_S = 120
-MARKS = ("cause", "advice", "line", "gain", "percentiles")
+MARKS = ("cause", "problem", "advice", "line", "gain", "percentiles")
 
 Json = dict[str, Any]
 
@@ -329,12 +329,14 @@ def judge(case: Case, tool: Path, folder: Path, timeout_s: float) -> Score:
         report: Json = json.loads(output)
     except ValueError:
         report, error = {}, error or "its output is not JSON"
-    finding: Json = next((each for each in report.get("findings", []) if each["level"] == "problem"), {})
+    findings = [each for each in report.get("findings", []) if each["level"] == "problem" or not case.healthy]
+    finding: Json = findings[0] if findings else {}
     score = Score(said=f"{finding['code']} -> {finding['strategy'] or 'no strategy'}" if finding else "no problem")
     if error:
         score.said, score.notes = "ANALYZE FAILED", [error.splitlines()[0]]
     score.marks["cause"] = not error and (not finding if case.healthy else finding.get("code") in case.causes)
     if not case.healthy:
+        score.marks["problem"] = score.marks["cause"] and finding["level"] == "problem"
         judge_fix(case, report, finding, results.get("fixed", {}), score)
     if own := results["traced"].get("step_ns"):
         judge_percentiles(report.get("steps"), own, score)

@@ -225,6 +225,7 @@ struct Reading {
 
 enum class Tracer : std::uint8_t { dispatchprobe, nsight_systems, kineto, xla };
 constexpr auto enum_names(Tracer /*tag*/) { return spelt("dispatchprobe", "nsight-systems", "kineto", "xla"); }
+constexpr bool is_frameworks_own(Tracer tracer) { return tracer >= Tracer::kineto; }
 
 // What is known of a recording beside its records.
 struct Provenance {

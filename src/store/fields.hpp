@@ -132,7 +132,7 @@ void fields(auto& io, Is<Gpu> auto& gpu) {
 }
 
 void fields(auto& io, Is<Provenance> auto& provenance) {
-  io.choice(provenance.tracer, Tracer::kineto);
+  io.choice(provenance.tracer, Tracer::xla);
   io(provenance.title, provenance.framework, provenance.iteration_range, provenance.rank,
      provenance.tracer_cost_per_call, provenance.synthetic, provenance.timed_kernels);
   if (io.has_later_fields()) io(provenance.knows_sleeps);

@@ -48,6 +48,26 @@ TEST(Advice, KnowsTritonByTheLineThatLaunches) {
   EXPECT_THAT(launch_bound_in(program).advice, HasSubstr("compiled and tuned"));
 }
 
+TEST(Advice, GivesTheGarbageCollectorToNoOtherThread) {
+  const auto advice_for_stalls_in = [](const char* callee) {
+    Program program;
+    Trace& trace = program.trace();
+    trace.provenance.framework = "pytorch";
+    trace.stacks.push_back({{.line = 3, .python = true, .callee = static_cast<NameId>(trace.names.size())}});
+    trace.names.emplace_back(callee);
+    program.passes(8, [&](Program& step) {
+      trace.host_samples.push_back({step.now() + 2_ms, 0, 0});
+      step.host(10_ms);
+      step.kernel(1, 4_ms);
+    });
+    const Report report = program.report();
+    const Finding* found = find(report, "host-stall");
+    return found == nullptr ? "" : found->advice;
+  };
+  EXPECT_THAT(advice_for_stalls_in("gc.collect"), HasSubstr("gc.freeze()"));
+  EXPECT_THAT(advice_for_stalls_in("zlib.decompress"), HasSubstr("another thread"));
+}
+
 TEST(Advice, MentionsDecodingOnlyToADecoder) {
   const auto obstacles = [](const std::vector<std::string>& kernels) {
     return launch_bound_in(starved("pytorch", kernels, true)).obstacles;

@@ -40,7 +40,9 @@ TEST_F(Markdown, IsOfferedWhereverThereIsAReport) {
                                                                               {"demo"},
                                                                               {"list"}}) {
     words.insert(words.end(), {"--format", "markdown"});
-    EXPECT_THAT(run_product(words).output, testing::HasSubstr("\n|--")) << words.front();
+    // A fleet of one has nothing to put in a table.
+    EXPECT_THAT(run_product(words).output, testing::HasSubstr(words.front() == "fleet" ? "**FAIL" : "\n|--"))
+        << words.front();
   }
 }
 

@@ -15,9 +15,10 @@ TEST(Recognition, NamesWhatItDoesNotRead) {
               HasSubstr("nvprof"));
   EXPECT_THAT(refusal_of(sqlite_file("CREATE TABLE orders (a)")), HasSubstr("SQLite database of another program"));
   EXPECT_THAT(refusal_of(gzipped(R"({"traceEvents": [
-      {"ph": "M", "pid": 1, "name": "process_name", "args": {"name": "/device:GPU:0"}},
+      {"ph": "M", "pid": 701, "name": "process_name", "args": {"name": "/host:CPU"}},
+      {"ph": "M", "pid": 1, "name": "process_name", "args": {"name": "/device:TPU:0"}},
       {"ph": "X", "pid": 1, "tid": 2, "ts": 5, "dur": 1, "name": "fusion"}, {}]})")),
-              HasSubstr("JAX"));
+              HasSubstr("TPU"));
   EXPECT_THAT(refusal_of(R"([{"ph": "X", "cat": "v8", "ts": 5, "dur": 1, "name": "gc"}])"), HasSubstr("Chrome trace"));
   EXPECT_THAT(refusal_of(R"({"schema": "dispatchprobe.report/1"})"), HasSubstr("is a report"));
   for (const char* json : {"{}", "[]", "[1, 2]", R"([{"id": 1}])", R"({"traceEvents": 5})", "[section]"}) {

@@ -136,6 +136,8 @@ print(count)
   EXPECT_EQ(report["totals"]["kernels"], std::stoll(outcome.output));
   EXPECT_EQ(report["totals"]["complete"], true);
   EXPECT_LT(std::ssize(trace.operations), std::stoll(outcome.output));
+  EXPECT_THAT(run_product({"export", recording.string(), "--to", "perfetto"}).output,
+              testing::HasSubstr(R"("name":"unrecorded")"));
 
   const Trace whole = trace_script(loop, {"--every-step"});
   EXPECT_EQ(stretches(whole), 0);

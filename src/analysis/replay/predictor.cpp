@@ -117,7 +117,7 @@ UntracedBasis charge_tracer(Graph& graph) {
     charge_calls(graph, std::max<Nanos>(0, *provenance.tracer_cost_per_call), most_of_a_call);
     return understated ? UntracedBasis::upper_bound : UntracedBasis::calibrated;
   }
-  if (provenance.tracer == Tracer::kineto) {
+  if (is_frameworks_own(provenance.tracer)) {
     // The profiler's own cost is unknown, but a graph's nodes are traced by CUPTI as under any other tool.
     if (graph.trace.machine.vendor == Vendor::nvidia) charge_calls(graph, 0, 0);
     return UntracedBasis::upper_bound;

@@ -34,6 +34,9 @@ std::optional<Diagnosis> detect_single_stream(const Subject& subject) {
       "whether the pieces depend on each other.",
       graph.stream(task).id, how_often(graph, {chunks.count + 1}), format_percent(share_of(copying, all)));
   add_stream(found.evidence, "stream", graph, task);
+  for (const Task& each : graph.tasks) {
+    if (each.opens_chunk && graph.on_device(each)) found.calls.push_back(graph.operation(each).call);
+  }
   return found;
 }
 

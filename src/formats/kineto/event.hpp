@@ -49,8 +49,10 @@ struct KinetoEvent {
   std::optional<Nanos> duration;
 
   // From args.
-  std::string_view label;  // a process's name
-  std::string_view group;  // a collective's ranks
+  std::string_view label;    // a process's name
+  std::string_view group;    // a collective's ranks
+  std::string_view details;  // XLA's, of a kernel, copy or memset: "regs:16 grid:2,1,1"
+  Id step;
   Id device;
   Id stream;
   Id correlation;

@@ -14,6 +14,7 @@
 #include "formats/kineto/parser.hpp"
 #include "formats/kineto/python_calls.hpp"
 #include "formats/kineto/records.hpp"
+#include "formats/kineto/xla_events.hpp"
 #include "formats/limits.hpp"
 #include "formats/refusals.hpp"
 #include "formats/text_reader.hpp"
@@ -36,10 +37,11 @@ class KinetoImport final : public TracePieces {
   }
 
   Trace finish() && {
-    builder_.trace().provenance.tracer = Tracer::kineto;
+    xla_.add_ranges(builder_);
+    builder_.trace().provenance.tracer = is_xla() ? Tracer::xla : Tracer::kineto;
     builder_.trace().complete = outcome_.complete;
     Trace trace = std::move(builder_).finish();
-    trace.provenance.framework = "pytorch";
+    trace.provenance.framework = !is_xla() ? "pytorch" : xla_.has_jax_calls() ? "jax" : "";
     if (settled_) {
       ranks_.describe(trace);
     } else {
@@ -79,9 +81,15 @@ class KinetoImport final : public TracePieces {
 
  private:
   bool saw(Category category) const { return (categories_seen_ & bit_of(category)) != 0; }
+  bool has_kineto_events() const {
+    return (categories_seen_ & ~bit_of(Category::none) & ~bit_of(Category::foreign)) != 0;
+  }
+  bool is_xla() const { return xla_.recognised() && !has_kineto_events(); }
   static unsigned bit_of(Category category) { return 1U << static_cast<unsigned>(category); }
 
   void receive(const KinetoEvent* event) {
+    const bool is_empty = event != nullptr && event->phase == 0 && event->name.empty() && !event->start;
+    if (is_empty && is_xla()) return;  // XLA ends its list with {}
     if (event == nullptr || (event->phase == 0 && has_records(event->category))) {
       ++builder_.trace().skipped_records;
       if (++unreadable_in_a_row_ > limits::unreadable_events_in_a_row) throw file_.refusal(not_a_trace("JSON"));
@@ -95,6 +103,7 @@ class KinetoImport final : public TracePieces {
       read_metadata(*event);
     } else if (event->phase == 'X' && event->category == Category::none) {
       has_spans_without_category_ = true;
+      if (is_xla()) xla_.add(*event, builder_);
     } else if (event->phase == 'X' && event->category == Category::python_function) {
       python_calls_.add(*event);
     } else if (event->phase == 'X' && has_records(event->category)) {
@@ -122,8 +131,7 @@ class KinetoImport final : public TracePieces {
   void read_metadata(const KinetoEvent& event) {
     if (event.name != "process_name") return;
     note_foreign(Mark::process, event.label);
-    has_xla_processes_ = has_xla_processes_ || event.label.find("/device:") != std::string_view::npos ||
-                         event.label.starts_with("/host:");
+    if (event.pid) xla_.name_process(*event.pid, event.label);
     if (event.pid) process_names_[*event.pid] = printable(event.label);
   }
 
@@ -131,9 +139,7 @@ class KinetoImport final : public TracePieces {
     if (is_our_report_)
       throw file_.refusal("is a report of dispatchprobe, not a trace. Give the file it was made from.");
     if (foreign_ && !saw(Category::call)) throw file_.refusal(*foreign_);
-    const bool has_kineto_events = (categories_seen_ & ~bit_of(Category::none) & ~bit_of(Category::foreign)) != 0;
-    if (has_kineto_events) return;
-    if (has_xla_processes_) throw file_.refusal(not_read("a JAX or TensorFlow (XLA) profile"));
+    if (has_kineto_events() || is_xla()) return;
     if (!outcome.complete && (has_kineto_keys_ || outcome.has_events || file_.damaged())) {
       throw file_.refusal(cut_before_records());
     }
@@ -145,7 +151,13 @@ class KinetoImport final : public TracePieces {
   }
 
   void add_warnings(Trace& trace) const {
-    if (!trace.operations.empty()) {
+    if (is_xla()) {
+      if (trace.operations.empty() || !xla_.has_python_calls()) return;
+      trace.warnings.emplace_back(
+          "Python calls were traced, which slows the host and widens the gaps. For truer times, give "
+          "jax.profiler.trace "
+          "ProfileOptions with python_tracer_level = 0.");
+    } else if (!trace.operations.empty()) {
       if (!saw(Category::python_function)) return;
       trace.warnings.emplace_back(
           "Python calls were traced (with_stack=True), which slows the host and widens the gaps. Record without them "
@@ -168,6 +180,7 @@ class KinetoImport final : public TracePieces {
   std::optional<std::string> foreign_;  // what the file is, unless it turns out to hold CUDA calls
   TraceBuilder builder_;
   PythonCalls python_calls_;
+  XlaEvents xla_;
   EventParser parser_;
   std::map<std::uint64_t, std::string> process_names_;
   std::uint64_t host_process_ = 0;
@@ -175,7 +188,6 @@ class KinetoImport final : public TracePieces {
   unsigned categories_seen_ = 0;
   bool has_kineto_keys_ = false;
   bool has_spans_without_category_ = false;
-  bool has_xla_processes_ = false;
   bool is_our_report_ = false;
 };
 
@@ -227,6 +239,7 @@ bool looks_like_kineto(InputFile& file) {
   const auto has = [&](std::string_view text) { return start.find(text) != std::string::npos; };
   if (has(mark_of_our_export)) return false;
   const bool has_kineto_events = has("\"cpu_op\"") || has("\"External id\"") || has("\"cuda_runtime\"");
+  if (has("\"ph\"") && (has("/device:GPU:") || has("/host:CPU"))) return true;
   return has("\"deviceProperties\"") || (has("\"ph\"") && (has("\"schemaVersion\"") || has_kineto_events));
 }
 

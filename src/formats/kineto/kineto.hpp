@@ -8,7 +8,7 @@
 
 namespace dispatchprobe::formats {
 
-// Reads the JSON of the PyTorch profiler, and refuses any other JSON by name.
+// Reads the JSON of PyTorch's profiler or JAX's, and refuses any other JSON by name.
 Trace import_kineto(InputFile& file);
 
 // These go by the keys near its start.

@@ -39,6 +39,9 @@ constexpr auto event_id_arguments = std::to_array<std::pair<std::string_view, Ki
     {"graph id", &KinetoEvent::graph},
     {"wait_on_stream", &KinetoEvent::awaited_stream},
     {"wait_on_cuda_event_record_corr_id", &KinetoEvent::awaited_record},
+    {"correlation_id", &KinetoEvent::correlation},  // this and the rest are XLA's
+    {"cuda_graph_id", &KinetoEvent::graph},
+    {"step_num", &KinetoEvent::step},
 });
 
 constexpr auto device_limits = std::to_array<std::pair<std::string_view, std::optional<int> Gpu::*>>({
@@ -121,6 +124,8 @@ void read_arguments(ondemand::value& arguments, KinetoEvent& event) {
       event.label = text_of(field.value());
     } else if (key == "Process Group Ranks") {
       event.group = text_of(field.value());
+    } else if (key == "kernel_details" || key == "memcpy_details" || key == "memset_details") {
+      event.details = text_of(field.value());
     }
   }
 }

@@ -101,13 +101,13 @@ RangeKind range_kind_of(const KinetoEvent& event) {
   return event.category == Category::annotation ? RangeKind::annotation : RangeKind::framework_operator;
 }
 
+}  // namespace
+
 std::optional<Nanos> end_of(const KinetoEvent& event) {
   if (!event.start || !event.duration || *event.duration < 0) return std::nullopt;
   if (*event.start > std::numeric_limits<Nanos>::max() - *event.duration) return std::nullopt;
   return *event.start + *event.duration;
 }
-
-}  // namespace
 
 void add_records(const KinetoEvent& event, TraceBuilder& builder) {
   const std::optional<Nanos> end = end_of(event);

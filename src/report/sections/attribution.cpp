@@ -117,7 +117,7 @@ void add_ranges(Document& document, const Report& report) {
   constexpr std::size_t brief_rows = 6;
   const bool details = document.style.details;
   // Another profiler's operators fill a screen, and a lone range repeats the window.
-  if (!details && (report.provenance.tracer == Tracer::kineto || report.ranges.size() < 2)) return;
+  if (!details && (is_frameworks_own(report.provenance.tracer) || report.ranges.size() < 2)) return;
   const auto weight_of = [](const RangeEntry& range) { return range.gpu_ns + range.idle_ns; };
   std::vector<Nanos> weights(report.ranges.size());
   std::ranges::transform(report.ranges, weights.begin(), weight_of);

@@ -65,14 +65,14 @@ std::string step_now_and_after(const Report& report) {
   const std::string now =
       fmt::format("{} {}{}{}", time, time_unit(report),
                   paced ? fmt::format(" (p99 {})", format_duration(report.steps->latency.p99_ns)) : "",
-                  includes_profiler ? " under the profiler" : "");
+                  includes_profiler ? " as traced" : "");
   const std::optional<Nanos> fixed = problem ? step_after(report, *problem) : std::nullopt;
   if (!fixed) return now + ".";
   const std::string after = format_duration(*fixed);
   if (problem->basis == Basis::twin)
     return fmt::format("{}. With the fix: {}, measured on a stand-in of your program.", now, after);
   if (paced || !includes_profiler) return fmt::format("{}; {} is within reach.", now, after);
-  return fmt::format("{} is within reach, from {} under the profiler.",
+  return fmt::format("{} is within reach, from {} as traced.",
                      window.iterations ? after + " " + time_unit(report) : after, time);
 }
 
