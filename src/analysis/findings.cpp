@@ -113,6 +113,22 @@ void leave_to_slow_steps(const Subject& subject, std::vector<Candidate>& candida
   });
 }
 
+// Steps that are slow in a call which is at fault in every step are cured with that fault, so it leads.
+void put_common_fault_first(std::vector<Candidate>& candidates) {
+  const auto slow = std::ranges::find_if(candidates, [](const Candidate& candidate) {
+    const Finding& finding = candidate.finding;
+    return finding.strategy == strategy_of(StrategyId::offload).name && !finding.between_calls &&
+           !finding.calls.empty();
+  });
+  if (slow == candidates.end()) return;
+  for (Candidate& other : candidates) {
+    const std::vector<Index>& calls = other.finding.calls;
+    if (other.finding.level == Level::problem && other.cost > slow->cost && !other.finding.between_calls &&
+        std::ranges::count(calls, slow->finding.calls.front()) > 0)
+      other.harms_latency = slow->harms_latency;
+  }
+}
+
 // Any strategy that issues work in another way may also loosen a queue's order, and a replay would not know.
 void predict_trials(const Predictor& predictor, std::span<const Candidate> candidates, std::vector<Trial>& trials) {
   if (!predictor.is_trusted()) return;
@@ -238,6 +254,7 @@ void add_findings(const Subject& subject, Report& report) {
   for (const Candidate& candidate : candidates) ruled_out = ruled_out | candidate.rules_out;
   std::erase_if(candidates, [&](const Candidate& candidate) { return candidate.fixes.shares(ruled_out); });
   leave_to_slow_steps(subject, candidates);
+  put_common_fault_first(candidates);
   rank_candidates(subject, candidates);
   if (report.mode == Mode::twin || baseline_of(subject.graph) != nullptr) {
     predict_trials(subject.predictor, candidates, report.trials);

@@ -206,6 +206,59 @@ TEST(Waiting, LeavesWorkInsideAStepAFaultWhoseFixCannotBeatThePace) {
   EXPECT_EQ(report.findings[0].after_ns, report.windows.at(0).end_ns - report.windows.at(0).start_ns);
 }
 
+// Each frame computes in one range, and then reads back to pageable memory in another.
+Program two_stages(const char* first_stage) {
+  Program program;
+  repeat(40, [&](Index) {
+    program.sleep(15_ms);
+    program.range(first_stage, [&] { repeat(4, [&](Index) { program.kernel(1, 100_us); }); });
+    program.range("play out", [&] { program.download(1, 48 * mebibyte, MemoryKind::pageable); });
+  });
+  return program;
+}
+
+TEST(Waiting, AStageOfAFrameIsNoStep) {
+  const Report report = two_stages("grade").report();
+  EXPECT_TRUE(report.steps.value().paced);
+  EXPECT_GT(report.steps->latency.p50_ns, 2_ms);
+  EXPECT_THAT(problems(report), ElementsAre("pageable-copy"));
+}
+
+TEST(Waiting, NoGainUndercutsTheKernelsOfAMarkedStep) {
+  const Report report = two_stages("frame").report();
+  EXPECT_LT(report.steps.value().latency.p50_ns, 500_us);
+  EXPECT_THAT(problems(report), IsEmpty());
+}
+
+TEST(SlowSteps, ComeAfterTheFaultOfEveryStepThatTheyHaveMoreOf) {
+  Program program;
+  repeat(40, [&](Index frame) {
+    program.sleep(15_ms);
+    program.kernel(1, 100_us);
+    program.download(1, (frame % 10 == 5 ? 192 : 48) * mebibyte, MemoryKind::pageable);
+  });
+  EXPECT_THAT(problems(program.report()), ElementsAre("pageable-copy", "slow-steps"));
+}
+
+TEST(Waiting, AHelperThatSleepsIsNotAtWork) {
+  Program program;
+  repeat(200, [&](Index frame) {
+    if (frame % 20 == 19) {
+      program.switch_to_thread(1);
+      program.trace().sleeps.push_back({program.now() - 75_ms, program.now(), 1, 0});
+      program.upload(2, mebibyte);
+      program.sync(2);
+      program.switch_to_thread(0);
+    }
+    program.sleep(4_ms);
+    program.kernel(1, 100_us);
+    program.sync(1);
+  });
+  program.switch_to_thread(1);
+  program.upload(2, mebibyte);
+  EXPECT_GT(booked(program.report(), Cause::waiting), 0.8);
+}
+
 TEST(SlowSteps, FramesThatWaitBehindAnotherThreadsKernelNameIt) {
   const Report report = camera(true, [](Program& program, Index frame) {
                           program.sleep(9_ms);

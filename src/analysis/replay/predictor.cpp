@@ -86,6 +86,14 @@ bool has_unexplained_delays(const Graph& graph) {
          std::ranges::any_of(graph.steps, [](const Step& step) { return Graph::overstay(step) > 0; });
 }
 
+// A paced program's time is that of its steps, beside and between which other work may run.
+bool is_of_a_step(const Graph& graph, const Task& task) {
+  if (task.step == no_index) return false;
+  const Step& call = graph.steps[task.step];
+  const Iteration& step = graph.window.steps[graph.window.iteration_at(call.start)];
+  return call.thread == step.thread && call.start >= step.calls.start && call.start < step.calls.end;
+}
+
 }  // namespace
 
 const Trial* baseline_of(const Graph& graph) {
@@ -136,8 +144,8 @@ Predictor::Predictor(const Graph& graph) : graph_(graph), untraced_(graph.window
   }
   std::vector<CoveredTime> by_stream(graph.trace.streams.size());
   for (const Task& task : graph.tasks) {
-    if (task.busy_as != Cause::kernel || !graph.on_device(task) || graph.window.paced() || graph.window.of_passes)
-      continue;
+    if (task.busy_as != Cause::kernel || !graph.on_device(task) || graph.window.of_passes) continue;
+    if (graph.window.paced() && !is_of_a_step(graph, task)) continue;
     CoveredTime& running = by_stream[graph.operation(task).stream];
     running.add(span_of(task));
     kernel_time_ = std::max(kernel_time_, running.total());

@@ -1,6 +1,7 @@
 #include "analysis/window/loops.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "analysis/kernel_names.hpp"
 
@@ -23,6 +24,15 @@ struct Team {
   std::size_t threads = 0;
   std::size_t operations = 0;
 };
+
+// The threads that issue work, but no step of the loop.
+std::set<Index> helpers_of(const IssueOrder& order, const Loop& loop) {
+  std::set<Index> helpers;
+  for (std::size_t place = 0; place < order.size(); ++place) helpers.insert(order.thread_of(place));
+  helpers.erase(no_index);
+  for (const Iteration& step : loop.steps) helpers.erase(step.thread);
+  return helpers;
+}
 
 // Frames or requests on several threads, or on one beside a thread that keeps the GPU busy with something else.
 std::optional<Loop> loop_of_threads(const IssueOrder& order) {
@@ -53,6 +63,9 @@ std::optional<Loop> loop_of_threads(const IssueOrder& order) {
                  return std::pair(entry.second.loop.paced(), entry.second.loop.steps.size());
                })->second.loop;
   loop.by_thread = true;
+  if (loop.paced()) {
+    for (const Index thread : helpers_of(order, loop)) join(loop, {.pauses = pauses_of_helper(order.trace(), thread)});
+  }
   return std::move(loop);
 }
 

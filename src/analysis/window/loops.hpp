@@ -34,6 +34,8 @@ std::optional<Loop> loop_from_sequence(const IssueOrder& order);
 
 // waiting.cpp: the pauses between these ranges of one thread. None unless it spends them waiting for input.
 std::vector<Pause> pauses_between(const IssueOrder& order, Index thread, std::span<const Span> ranges);
+// The sleeps of a thread that has no steps, but works now and then beside threads that have.
+std::vector<Pause> pauses_of_helper(const Trace& trace, Index thread);
 // A step for each time that the thread with the most work wakes up from waiting for input.
 std::optional<Loop> loop_from_sleeps(const IssueOrder& order);
 

@@ -129,6 +129,18 @@ std::optional<Loop> loop_of(const IssueOrder& order, const RangeSeries& series, 
   return loop;
 }
 
+// Whether the thread usually issues more work before it sleeps, so that these ranges are only a stage of its steps.
+bool is_a_stage(const IssueOrder& order, const Loop& loop) {
+  if (!loop.paced() || loop.by_thread || !order.trace().provenance.knows_sleeps) return false;
+  std::size_t with_more = 0;
+  for (std::size_t index = 1; index < loop.steps.size(); ++index) {
+    const std::size_t next = order.issued_before(loop.steps[index - 1].calls.end);
+    const bool between = next < order.issued_before(loop.steps[index].calls.start);
+    with_more += between && order.thread_of(next) == loop.steps[index].thread ? 1 : 0;
+  }
+  return 2 * with_more > loop.steps.size();
+}
+
 }  // namespace
 
 std::optional<Loop> loop_of_range(const IssueOrder& order, std::string_view name) {
@@ -175,7 +187,8 @@ std::optional<Loop> loop_from_ranges(const IssueOrder& order) {
   const auto outermost = std::ranges::max_element(by_pattern, {}, [&](const auto& entry) {
     return repeats(entry) <= fewest + fewest / 4 ? entry.second.work : 0.0;
   });
-  return loop_of(order, outermost->second, outermost->first);
+  std::optional<Loop> loop = loop_of(order, outermost->second, outermost->first);
+  return loop && is_other(*outermost) && is_a_stage(order, *loop) ? std::nullopt : loop;
 }
 
 }  // namespace dispatchprobe::analysis

@@ -123,6 +123,19 @@ std::vector<Pause> pauses_between(const IssueOrder& order, Index thread, std::sp
   return share_of(idle, extent.length()) >= least_waiting ? pauses : std::vector<Pause>();
 }
 
+std::vector<Pause> pauses_of_helper(const Trace& trace, Index thread) {
+  Coverage sleeps;
+  for (const Sleep& sleep : trace.sleeps) {
+    if (sleep.thread == thread) sleeps.add(span_of(sleep));
+  }
+  std::vector<Pause> pauses;
+  for (const Span& stretch : stretches_between_calls(trace, thread)) {
+    if (const Nanos asleep = sleeps.within(stretch); asleep >= shortest_pause)
+      pauses.push_back({envelope(sleeps, stretch), asleep, thread});
+  }
+  return pauses;
+}
+
 std::optional<Loop> loop_from_sleeps(const IssueOrder& order) {
   const Trace& trace = order.trace();
   if (trace.sleeps.empty() || trace.provenance.synthetic || trains(order)) return std::nullopt;
