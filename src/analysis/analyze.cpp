@@ -185,6 +185,7 @@ Survey survey(const Trace& trace, Options options) {
   Report report = examine(trace, options, std::nullopt, nullptr, &found.participants);
   for (Finding& finding : report.findings) finding.calls = std::vector<Index>();  // frees them: the trace will be gone
   found.rank = {.number = trace.provenance.rank, .totals = report.totals, .findings = std::move(report.findings)};
+  found.ranks_in_job = trace.provenance.ranks_in_job;
   found.windows = std::move(report.windows);
   found.warnings = std::move(report.warnings);
   return found;

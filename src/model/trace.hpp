@@ -225,7 +225,7 @@ struct Reading {
 
 enum class Tracer : std::uint8_t { dispatchprobe, nsight_systems, kineto, xla };
 constexpr auto enum_names(Tracer /*tag*/) { return spelt("dispatchprobe", "nsight-systems", "kineto", "xla"); }
-constexpr bool is_frameworks_own(Tracer tracer) { return tracer >= Tracer::kineto; }
+constexpr bool is_frameworks_own(Tracer tracer) { return tracer == Tracer::kineto || tracer == Tracer::xla; }
 
 // What is known of a recording beside its records.
 struct Provenance {
@@ -235,10 +235,11 @@ struct Provenance {
   std::string iteration_range;  // the range that marks each iteration, where the recorder knows it
   std::optional<int> rank;
   std::optional<Nanos> tracer_cost_per_call;  // where it was calibrated on the recording machine
-  bool synthetic = false;      // a `run`: each iteration is a pass, which the baseline trial timed with no tracer
-  bool timed_kernels = false;  // they spin for a set time, so their shape does not decide how long they take
-  bool knows_sleeps = false;   // a submitting thread was running, or ready to, wherever it has no Sleep
-  std::string command;         // quoted for a shell; empty if it is long or may hold a secret
+  bool synthetic = false;           // a `run`: each iteration is a pass, which the baseline trial timed with no tracer
+  bool timed_kernels = false;       // they spin for a set time, so their shape does not decide how long they take
+  bool knows_sleeps = false;        // a submitting thread was running, or ready to, wherever it has no Sleep
+  std::string command;              // quoted for a shell; empty if it is long or may hold a secret
+  std::optional<int> ranks_in_job;  // where another profiler's file says; it is not stored
 };
 
 // One recording. Times count from its start. Operations, calls, ranges and overheads are each sorted by start;

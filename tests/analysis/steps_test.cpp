@@ -183,6 +183,42 @@ TEST(Waiting, ACameraAsleepBetweenFramesIsHealthy) {
   }
 }
 
+TEST(Waiting, IsNoFaultInASpanThatTheUserChose) {
+  const Trace trace = camera(false, sleeps).finish();
+  for (const analysis::Options& options : {analysis::Options{.from = 500_ms, .to = 1500_ms}, {.whole = true}}) {
+    const Report report = analysis::analyze(trace, options);
+    EXPECT_THAT(problems(report), IsEmpty());
+    EXPECT_GT(booked(report, Cause::waiting), 0.9);
+  }
+}
+
+TEST(Steps, UploadsThatRunAheadDoNotLengthenThem) {
+  Program program;
+  repeat(40, [&](Index) {
+    program.range("step", [&] {
+      program.upload(2, mebibyte);
+      program.wait_event(1, program.record_event(2));
+      program.kernel(1, 5_ms);
+    });
+  });
+  EXPECT_NEAR(static_cast<double>(program.report().steps.value().latency.p90_ns), 5e6, 1e5);
+}
+
+TEST(Steps, ADownloadWithItsOwnWaitIsNoStep) {
+  Program program;
+  repeat(200, [&](Index step) {
+    repeat(4, [&](Index) { program.kernel(1, 200_us); });
+    program.sync(1);
+    if (step % 25 != 12) return;
+    program.download(1, mebibyte);
+    program.sync(1);
+    program.host(10_ms);
+  });
+  const Report report = program.report();
+  ASSERT_NE(find(report, "slow-steps"), nullptr);
+  EXPECT_EQ(number(*find(report, "slow-steps"), "period_steps"), 25);
+}
+
 TEST(Waiting, ForABusyLoaderIsAStall) {
   for (const bool marked : {true, false}) {
     const Report report = camera(marked, [](Program& program, Index) { program.sleep(9_ms, 1); }).report();

@@ -1,6 +1,10 @@
 #include <gmock/gmock.h>
 
+#include <fstream>
+
 #include "cli/workspace.hpp"
+#include "platform/files.hpp"
+#include "platform/system.hpp"
 #include "support/places.hpp"
 
 // The cases that need more than one trace in memory: folders, archives and jobs. Their README has the true answers.
@@ -27,6 +31,27 @@ TEST_F(Cases, StragglersAreNamed) {
   const auto merged = report_of("merged-ranks.json.gz");
   EXPECT_EQ(merged["communication"]["stragglers"].at(0)["process"], 101);
   EXPECT_EQ(merged["findings"].at(0)["ranges"].size(), 1);
+}
+
+TEST_F(Cases, AStragglerWithNoStrategyHasAPage) {
+  const platform::TemporaryFolder folder;
+  const std::filesystem::path page = folder.path() / "page.html";
+  EXPECT_EQ(run_product({"analyze", made_up("straggler-gpu"), "--html", page.string()}).status, 0);
+  EXPECT_THAT(read_file(page), HasSubstr("straggler"));
+}
+
+TEST_F(Cases, ARankThatIsMissingIsNamed) {
+  const platform::TemporaryFolder folder;
+  for (const char* name : {"rank0.json.gz", "rank1.json.gz", "rank3.json.gz"})
+    std::filesystem::copy_file(made_up("straggler-gpu/") + name, folder.path() / name);
+  const auto without = json_from({"analyze", folder.path().string()});
+  EXPECT_THAT(without["warnings"].dump(), HasSubstr("3 of the job's 4 ranks are here, without rank 2."));
+  EXPECT_THAT(without["findings"].dump(), testing::Not(HasSubstr("is transfer")));
+
+  std::ofstream(folder.path() / "rank2.json.gz").close();
+  const auto empty = json_from({"analyze", folder.path().string()});
+  EXPECT_THAT(empty["warnings"].dump(), HasSubstr("rank2.json.gz is empty or damaged"));
+  EXPECT_EQ(empty["totals"]["complete"], false);
 }
 
 TEST_F(Cases, CommunicationIsNotLeftToAKernelProfiler) {

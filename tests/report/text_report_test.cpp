@@ -28,7 +28,7 @@ TEST(TextReport, LeadsWithTheUntracedTimeAndWhatIsWithinReach) {
 TEST(TextReport, LeadsWithTheTimeAfterTheFixWhereTheProfilersCostIsUnknown) {
   Report report = launch_bound_report();
   report.windows.front().untraced_basis = UntracedBasis::upper_bound;
-  EXPECT_THAT(shown(report), HasSubstr("\n2.00 ms a step is within reach, from 8.00 ms as traced."));
+  EXPECT_THAT(shown(report), HasSubstr("\n2.00 ms a step is within reach, from at most 8.00 ms."));
   EXPECT_THAT(shown(report), HasSubstr("at most 4.0×"));
   EXPECT_THAT(shown(launch_bound_report()), Not(HasSubstr("at most")));
 }

@@ -111,7 +111,7 @@ TEST_F(Trying, TakesEachSampleOfAFixInOneRoundWithOneOfTheBaseline) {
 
 TEST_F(Trying, LeadsWithTheTimeAfterTheFixWhereTheProfilersCostIsUnknown) {
   const std::string text = run_product({"analyze", trace_, "--try"}, environment_).output;
-  for (const char* words : {"as traced. With the fix:", "speed-up, at most", "A stand-in of your program"})
+  for (const char* words : {"At most ", ". With the fix:", "speed-up, at most", "A stand-in of your program"})
     EXPECT_THAT(text, HasSubstr(words));
 }
 

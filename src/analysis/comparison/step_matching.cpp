@@ -104,7 +104,7 @@ StepMatch match_steps(const Report& old_report, const Report& new_report) {
     return same_time_in_all && !is_about(time, nearly_twice) ? unmatched(before, after) : StepMatch{};
   }
   // A step that only batches its launches has fewer of them too, but keeps its time on the GPU.
-  if (launches && is_whole_multiple(with_ratio(*launches)) &&
+  if (launches && is_whole_multiple(with_ratio(*launches)) && is_about(time / *launches, 2) &&
       std::abs(std::log(time / *launches)) < std::abs(std::log(time)))
     return with_ratio(*launches);
   if (before.window.kernels > 0 && after.window.kernels > 0 &&

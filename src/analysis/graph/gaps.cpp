@@ -133,7 +133,7 @@ void time_gaps(Graph& graph) {
         Span{step.previous == no_index ? graph.window.span.start : graph.steps[step.previous].end, step.start}.length();
   }
   // Paced threads wake for their input, not for each other.
-  if (!graph.window.paced() || !graph.window.by_thread) find_handoffs(graph);
+  if (graph.window.pauses.empty() || !graph.window.by_thread) find_handoffs(graph);
   book_overheads(graph);
   mark_stalls(graph);
   mark_compiling(graph);

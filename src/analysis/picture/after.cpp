@@ -26,16 +26,16 @@ std::optional<Cure> measured_cure(const Report& report) {
                       each.predicted_speedup.has_value(),
                       !report.findings.empty() && each.strategy == report.findings.front().strategy);
   });
-  return Cure{trial.strategy, trial.predicted_speedup ? catalog::find_strategy(trial.strategy)->fixes : Fixes{},
-              &trial};
+  const catalog::Strategy* strategy = catalog::find_strategy(trial.strategy);  // a later release's may be unknown
+  return Cure{trial.strategy, trial.predicted_speedup && strategy != nullptr ? strategy->fixes : Fixes{}, &trial};
 }
 
 std::optional<Cure> predicted_cure(const Subject& subject, const Report& report) {
   if (!subject.predictor.is_trusted()) return std::nullopt;
   for (const Finding& finding : report.findings) {
     if (finding.speedup.value_or(1) <= 1 + smallest_real_change) continue;
-    const Fixes fixes = catalog::find_strategy(finding.strategy)->fixes;
-    if (!fixes.empty()) return Cure{finding.strategy, fixes};
+    const catalog::Strategy* strategy = catalog::find_strategy(finding.strategy);  // a straggler may have none
+    if (strategy != nullptr && !strategy->fixes.empty()) return Cure{finding.strategy, strategy->fixes};
   }
   return std::nullopt;
 }

@@ -35,6 +35,7 @@ struct Job {
   std::vector<Straggler> stragglers;            // the worst first
   std::optional<Fault> fault;                   // where there are any
   RankGrid grid;
+  bool lacks_ranks = false;  // then what looks like transfer may be waiting for one of those
 };
 
 Job compare_ranks(std::span<const Participant> participants);

@@ -126,6 +126,22 @@ std::string warning_of_unmatched(std::span<const Participant> participants, cons
       participants[static_cast<std::size_t>(first)].name, count > 1 ? fmt::format(" and {} more", count - 1) : "");
 }
 
+// Empty where the files hold all the ranks that they know of.
+std::string warning_of_missing_ranks(const std::vector<Survey>& files, std::span<const std::size_t> order) {
+  const auto count = static_cast<int>(files.size());
+  if (count < 2 || !std::ranges::all_of(files, [](const Survey& file) { return file.rank.number.has_value(); }))
+    return {};
+  const int ranks = std::max(files.front().ranks_in_job.value_or(0) - 1, files[order.back()].rank.number.value_or(0));
+  if (ranks < count) return {};
+  int first = 0;
+  while (first < count && files[order[static_cast<std::size_t>(first)]].rank.number == first) ++first;
+  return fmt::format(
+      "Only {} of the job's {} ranks are here, without rank {}{}. A straggler among the rest would go unseen: give "
+      "every "
+      "rank's file.",
+      count, std::int64_t{ranks} + 1, first, ranks > count ? " and others" : "");
+}
+
 void add_other_files(std::vector<Survey>& files, std::span<const std::size_t> order, std::size_t described,
                      Report& merged) {
   files[described].rank.described = true;
@@ -155,6 +171,8 @@ Report merge_ranks(std::vector<Survey> files, const Describe& describe) {
   const std::vector<Participant> participants =
       two_runs.empty() ? gather_participants(files, order) : std::vector<Participant>();
   Job job = compare_ranks(participants);
+  const std::string missing_ranks = participants.empty() ? "" : warning_of_missing_ranks(files, order);
+  job.lacks_ranks = !missing_ranks.empty();
 
   const std::size_t described =
       job.fault ? participants[job.fault->participant].file : std::ranges::max(order, {}, [&](std::size_t file) {
@@ -175,7 +193,7 @@ Report merge_ranks(std::vector<Survey> files, const Describe& describe) {
     if (participants[index].file == described) book_waiting(participants[index], job.waiting[index], merged.windows);
   }
   if (files.size() > 1) add_other_files(files, order, described, merged);
-  for (const std::string& warning : {two_runs, warning_of_unmatched(participants, job)}) {
+  for (const std::string& warning : {two_runs, missing_ranks, warning_of_unmatched(participants, job)}) {
     if (!warning.empty()) merged.warnings.push_back(warning);
   }
   if (merged.communication) {

@@ -15,6 +15,7 @@ struct Survey {
   std::vector<Window> windows;
   std::vector<std::string> warnings;
   std::vector<Participant> participants;
+  std::optional<int> ranks_in_job;
 };
 
 // Gives the full report on one of the files. The standing is null where it has no communication.

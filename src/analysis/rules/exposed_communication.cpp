@@ -37,7 +37,10 @@ std::optional<Diagnosis> detect_exposed_communication(const Subject& subject) {
       format_percent(subject.share(exposure.exposed_ns)), name_of_task(graph, worst));
   if (2 * exposure.in_compute_stream > exposure.exposed_ns)
     found.summary += " It is issued in the compute stream, where nothing can overlap it.";
-  if (waiting) {
+  if (waiting && subject.standing->job.lacks_ranks) {
+    found.obstacles.emplace_back(
+        "This may be waiting for a rank whose file is missing, which no overlap cures. Analyze all the ranks' files.");
+  } else if (waiting) {
     found.evidence.emplace_back("waiting_ns", waiting->total_ns);
     found.summary += fmt::format(" Of its time, {} is transfer, and the rest is waiting for other ranks.",
                                  format_percent(std::max(0.0, 1 - share_of(waiting->total_ns, exposure.total_ns))));

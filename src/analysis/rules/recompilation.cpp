@@ -23,6 +23,8 @@ std::optional<Diagnosis> detect_recompilation(const Subject& subject) {
   if (subject.trace.provenance.framework.empty()) {
     found.strategy = StrategyId::warm_up;
     found.advice = "compile and load each kernel once, before the loop, and pass what changes as its arguments.";
+  } else {
+    found.rules_out = Fix::warm_up;  // no warm-up has seen the shapes that are yet to come
   }
   return found;
 }

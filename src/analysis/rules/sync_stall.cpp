@@ -40,7 +40,7 @@ Stops find_stops(const Subject& subject) {
     const Step& step = graph.steps[index];
     Stop& stop = open[step.thread];
     if (step.activity == Activity::pause) stop = {};
-    if (step.pages) stop = {};  // managed-migration has that time
+    if (step.pages || step.compiles) stop = {};  // other findings have that time
     stop.host_ns += step.gap;
     if (step.activity == Activity::allocation || step.activity == Activity::graph_building ||
         step.activity == Activity::loading)

@@ -82,7 +82,12 @@ std::vector<Iteration> busy_steps(const IssueOrder& order, std::span<const Span>
     const bool last = index + 1 == ranges.size();
     const Span calls{range.start, last ? range.end : std::max(range.end, ranges[index + 1].start)};
     const std::size_t first = order.issued_before(range.start);
-    const Nanos reached = first == 0 ? range.start : std::min(order.finished(first), order[first].start);
+    // Uploads in a stream of their own can be many steps ahead.
+    std::size_t kernel = first;
+    const std::size_t end = order.issued_before(range.end);
+    while (kernel < end && order[kernel].kind != OperationKind::kernel) ++kernel;
+    const Nanos working = order[kernel < end ? kernel : first].start;
+    const Nanos reached = first == 0 ? range.start : std::min(order.finished(first), working);
     const Nanos start = std::max({steps.empty() ? no_time : steps.back().span.start, range.start, reached});
     if (!steps.empty()) gaps.push_back(start - steps.back().span.end);
     Iteration& step = steps.emplace_back(step_of(order, first, order.issued_before(calls.end), start));
@@ -106,7 +111,7 @@ Loop loop_of_thread(const IssueOrder& order, Index thread, std::vector<Span> ran
   std::erase_if(ranges, [&](Span range) { return order.issued_before(range.start) == order.issued_before(range.end); });
   if (ranges.empty()) return {};
   Loop loop{.pauses = pauses_between(order, thread, ranges)};
-  loop.steps = loop.paced() ? paced_steps(order, ranges) : busy_steps(order, ranges);
+  loop.steps = loop.pauses.empty() ? busy_steps(order, ranges) : paced_steps(order, ranges);
   for (Iteration& step : loop.steps) step.thread = thread;
   return loop;
 }

@@ -55,6 +55,17 @@ std::optional<SteadyPart> chosen_part(const Trace& trace, Scope scope, const Opt
   return loop ? std::optional(part_of(scope, std::move(*loop))) : std::nullopt;
 }
 
+// A span that the user chose has no steps, but the program still waits for input in it.
+void keep_pauses(const IssueOrder& order, SteadyPart& window) {
+  const std::optional<Loop> loop = order.size() == 0 ? std::nullopt : find_loop(order);
+  if (!loop || !loop->paced()) return;
+  window.by_thread = loop->by_thread;
+  for (const Pause& pause : loop->pauses) {
+    const Span inside = pause.span.within(window.span);
+    if (inside.length() > 0) window.pauses.push_back({inside, std::min(pause.asleep, inside.length()), pause.thread});
+  }
+}
+
 // The recorder's own ranges need no search. A load in the middle of a `run` is part of what it measures.
 std::optional<SteadyPart> marked_part(const IssueOrder& order) {
   const std::string& marked = order.trace().provenance.iteration_range;
@@ -96,6 +107,7 @@ std::optional<SteadyPart> find_window(const Trace& trace, Scope scope, const Opt
     std::optional<SteadyPart> window = chosen_part(trace, scope, options);
     if (!window) return std::nullopt;
     window->chosen_by_user = true;
+    if (window->steps.empty() && !provenance.synthetic) keep_pauses(IssueOrder(trace, scope), *window);
     window->of_passes = provenance.synthetic && window->marked && options.range == provenance.iteration_range;
     window->slow = find_slow_steps(*window);
     tile_phases(trace, {}, *window);

@@ -43,14 +43,14 @@ struct Rhythm {
 
 struct Loop {
   std::vector<Iteration> steps;  // by start
-  std::vector<Pause> pauses;     // by start; none unless the loop is paced
+  std::vector<Pause> pauses;     // by start; none unless it waits for input
   std::string name = "step";
   std::string chosen_by;
   std::size_t warm_up = 0;  // steps before these that were left out
   bool marked = false;      // by ranges
   bool by_thread = false;   // each step holds the work of one thread, whatever the others do meanwhile
 
-  bool paced() const { return !pauses.empty(); }
+  bool paced() const { return !pauses.empty() && !steps.empty(); }
 };
 
 // The part of a scope's work that is analysed. It has no steps where the work does not repeat.

@@ -65,7 +65,8 @@ class KinetoImport final : public TracePieces {
     if (key == "deviceProperties") {
       trace.machine.gpus = parse_device_properties(json);
     } else if (key == "distributedInfo") {
-      trace.provenance.rank = parse_rank(json);
+      trace.provenance.rank = parse_distributed_info(json, "rank");
+      trace.provenance.ranks_in_job = parse_distributed_info(json, "world_size");
     } else if (key == "cuda_driver_version") {
       const std::uint64_t version = id_number(json).value_or(0);
       if (version > 0 && std::in_range<int>(version)) trace.machine.cuda_version = static_cast<int>(version);
@@ -231,7 +232,7 @@ std::optional<std::string> foreign_json_format(InputFile& file) {
 }
 
 std::optional<int> rank_near_start(InputFile& file) {
-  return parse_rank(value_after(start_of(file), "distributedInfo"));
+  return parse_distributed_info(value_after(start_of(file), "distributedInfo"), "rank");
 }
 
 bool looks_like_kineto(InputFile& file) {

@@ -268,13 +268,13 @@ std::vector<Gpu> parse_device_properties(std::string_view json) {
   return gpus;
 }
 
-std::optional<int> parse_rank(std::string_view distributed_info) {
+std::optional<int> parse_distributed_info(std::string_view distributed_info, std::string_view key) {
   std::string strict = repaired(distributed_info);
   ondemand::parser parser;
   try {
     ondemand::document document = open_document(parser, strict);
-    ondemand::value rank = document["rank"];
-    return small_number(rank);
+    ondemand::value number = document[key];
+    return small_number(number);
   } catch (const simdjson::simdjson_error&) {
     return std::nullopt;
   }

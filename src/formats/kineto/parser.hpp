@@ -32,6 +32,6 @@ class EventParser {
 
 // These give what they can of a damaged value.
 std::vector<Gpu> parse_device_properties(std::string_view json);
-std::optional<int> parse_rank(std::string_view distributed_info);
+std::optional<int> parse_distributed_info(std::string_view distributed_info, std::string_view key);
 
 }  // namespace dispatchprobe::formats

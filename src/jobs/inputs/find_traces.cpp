@@ -8,6 +8,7 @@
 #include <set>
 #include <system_error>
 
+#include "analysis/attribution/range_names.hpp"
 #include "base/enum_names.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -212,12 +213,28 @@ class TraceFinder {
       }
     }
     if (traces.empty()) return depth < deepest_folder ? traces_of_one_job(folder, containers, depth + 1) : traces;
+    warn_of_unreadable(entries, traces);
     if (!archives.empty()) {
       found_.warnings.push_back(fmt::format("{} beside the traces, as {}, {} not opened.",
                                             counted(archives.size(), "archive"), archives.front(),
                                             archives.size() == 1 ? "was" : "were"));
     }
     return traces;
+  }
+
+  // A file that is named as the traces beside it are, but is none, is a rank that died while it wrote.
+  void warn_of_unreadable(const TraceFiles& entries, const TraceFiles& traces) {
+    const std::string pattern = analysis::without_numbers(traces.front().path.filename().string());
+    std::set<fs::path> read;
+    for (const TraceFile& trace : traces) read.insert(trace.path);
+    for (const TraceFile& entry : entries) {
+      if (read.contains(entry.path) || analysis::without_numbers(entry.path.filename().string()) != pattern ||
+          !is_plain_file(entry) || is_trace(entry.path))
+        continue;
+      found_.complete = false;
+      found_.warnings.push_back(
+          fmt::format("{} is empty or damaged, and was left out. Copy or record it again.", shown(entry.name)));
+    }
   }
 
   // Containers are either parts of one job, as with a folder for each rank, or times, of which the last is taken.

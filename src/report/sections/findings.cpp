@@ -124,7 +124,9 @@ std::string describe_evidence(const Evidence& evidence) {
     }
     std::string name = key.substr(0, key.size() - (time ? 3 : 0));
     std::ranges::replace(name, '_', ' ');
-    const Overloaded spelling{[](double ratio) { return fmt::format("{:.4g}", ratio); },
+    if (key == "sms") name = "SMs";
+    const bool is_share = key.ends_with("share") || key.ends_with("occupancy");
+    const Overloaded spelling{[&](double figure) { return is_share ? format_percent(figure) : format_average(figure); },
                               [](bool holds) { return std::string(holds ? "yes" : "no"); },
                               [](const auto& other) { return fmt::format("{}", other); }};
     parts.push_back(fmt::format("{} {}", name, time ? format_duration(*time) : std::visit(spelling, value)));

@@ -32,8 +32,11 @@ Verdict measured_verdict(const Report& report) {
   const double saved = best == report.trials.end() ? 0 : 1 - 1 / best->speedup;
   if (problem && saved > 0) return {fmt::format("{}; {} is within reach.", now, time_of(*best)), problem->headline};
   if (problem) return {now + ".", problem->headline};
-  if (saved >= large_share)
-    return {fmt::format("{}; {} is within reach, with {}.", now, time_of(*best), trial_name(*best)), ""};
+  if (saved >= large_share) {
+    return {fmt::format("{}; {} is within reach, with {}.", now, time_of(*best), trial_name(*best)),
+            fmt::format("The recording does not show why. For the change, see 'dispatchprobe explain {}'.",
+                        best->strategy)};
+  }
   const auto counts = [](const Trial& trial) { return !trial.skipped && trial.verified; };
   if (std::none_of(report.trials.begin() + 1, report.trials.end(), counts))
     return {now + ".", report.windows.empty() ? "" : without_a_problem(report)};
@@ -63,16 +66,15 @@ std::string step_now_and_after(const Report& report) {
   const bool includes_profiler = window.untraced_basis == UntracedBasis::upper_bound;
   const std::string time = format_duration(paced ? report.steps->latency.p50_ns : per_step(window.untraced_ns, window));
   const std::string now =
-      fmt::format("{} {}{}{}", time, time_unit(report),
-                  paced ? fmt::format(" (p99 {})", format_duration(report.steps->latency.p99_ns)) : "",
-                  includes_profiler ? " as traced" : "");
+      fmt::format("{}{} {}{}", includes_profiler ? "At most " : "", time, time_unit(report),
+                  paced ? fmt::format(" (p99 {})", format_duration(report.steps->latency.p99_ns)) : "");
   const std::optional<Nanos> fixed = problem ? step_after(report, *problem) : std::nullopt;
   if (!fixed) return now + ".";
   const std::string after = format_duration(*fixed);
   if (problem->basis == Basis::twin)
     return fmt::format("{}. With the fix: {}, measured on a stand-in of your program.", now, after);
   if (paced || !includes_profiler) return fmt::format("{}; {} is within reach.", now, after);
-  return fmt::format("{} is within reach, from {} as traced.",
+  return fmt::format("{} is within reach, from at most {}.",
                      window.iterations ? after + " " + time_unit(report) : after, time);
 }
 
