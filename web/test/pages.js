@@ -111,5 +111,5 @@ export const kinds = {
   diff: [() => pageOf(["diff", recording("blocked-queue"), recording("rotated")]), /as fast/, "Findings", "Timeline"],
   check: [() => pageOf(["check", "--baseline", checked("healthy")], driver), /^FAIL/, "Probes", "Against the baseline"],
   "check-diff": [() => pageOf(["diff", checked("healthy"), checked("blocking")]), /[1-9]\d* got worse/, "Probes"],
-  fleet: [() => pageOf(["fleet", writeFleet()]), /1 outlier .* 1 unreadable/, "Outliers", "Troubles"],
+  fleet: [() => pageOf(["fleet", writeFleet()]), /1 outlier .* 1 unreadable/, "Outliers", "Other troubles"],
 };
