@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from analysis_speed import median_costs
+from analysis_speed import Command, median_costs
 
 STEPS = 10
 LAYERS = 8
@@ -53,13 +53,17 @@ def main(product: Path) -> bool:
             write_rank(file, rank)
         report = json.loads(subprocess.check_output([product, "analyze", scratch, "--format", "json"]))
         page = Path(scratch) / "page.html"
-        commands = {f"{count} ranks": [product, "analyze", *files[:count], "--html", page] for count in (8, 128, 1024)}
-        few, some, many = median_costs(dict(commands), 3)
+        commands: dict[str, Command] = {
+            f"{count} ranks": [product, "analyze", *files[:count], "--html", page] for count in (8, 128, 1024)
+        }
+        few, some, many = median_costs(commands, 3)
     named = [late["rank"] for late in report["communication"]["stragglers"]]
     memory, time = many.peak_bytes / few.peak_bytes, many.wall_s / few.wall_s
     print(f"Stragglers among 1,024 ranks: {named} (planted: {STRAGGLER}).")
     print(f"They take {memory:.2f}x the memory of 8, {many.peak_bytes / 2**20:.0f} MiB (target: at most 3).")
-    print(f"They take {time:.0f}x the time of 8 (target: at most 128), and {many.wall_s / some.wall_s:.1f}x that of 128.")
+    print(
+        f"They take {time:.0f}x the time of 8 (target: at most 128), and {many.wall_s / some.wall_s:.1f}x that of 128."
+    )
     return named == [STRAGGLER] and memory <= 3 and time <= 128
 
 

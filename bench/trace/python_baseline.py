@@ -15,7 +15,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "casebook"))
-from casebook_run import Case, Run, take_turns  # noqa: E402
+from casebook_run import Case, Run, take_turns
 
 FRAMEWORKS = ("torch", "jax", "cupy")
 
@@ -85,4 +85,5 @@ def main(tool: Path, out: Path, turns: int) -> bool:
 if __name__ == "__main__":
     if len(sys.argv) not in (3, 4):
         sys.exit(__doc__)
-    sys.exit(not main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), int([*sys.argv, "5"][3])))
+    runs = int(sys.argv[3]) if len(sys.argv) == 4 else 5
+    sys.exit(not main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), runs))

@@ -153,9 +153,7 @@ class Bench:
         for name in names:
             recording = self.trace(name, name, "--try", "--report", str(self.output / f"{name}.txt"), fixed=False)
             report, real = self.try_file(recording), self.read(f"{name}.real.json")
-            self.expect(
-                "With the fix:" in (self.output / f"{name}.txt").read_text(), f"{name}: trace used its twin"
-            )
+            self.expect("With the fix:" in (self.output / f"{name}.txt").read_text(), f"{name}: trace used its twin")
             fix, keeps_kernels = FIXES[name]
             print(f"     {name}: with no tracer, {real}")
             if keeps_kernels and "after_ns" in real:

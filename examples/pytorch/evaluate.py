@@ -9,8 +9,8 @@ CLASSES = 100
 WIDTH = 2048
 
 
-@torch.no_grad()
 def main() -> None:
+    torch.set_grad_enabled(False)
     torch.manual_seed(0)
     with torch.device("cuda"):
         hidden = [layer for _ in range(4) for layer in (torch.nn.Linear(WIDTH, WIDTH), torch.nn.GELU())]

@@ -106,9 +106,8 @@ void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& bu
   throw BadInput(fmt::format("There is no range '{}'. {}", name, suggestion(name, known)));
 }
 
-// Describes the standing's scope, or else the busiest. Adds to `participants`, unless that is null.
-Report examine(const Trace& trace, const Options& options, const std::optional<Tried>& tried, const Standing* standing,
-               std::vector<Participant>* participants) {
+// What can be said before any window is chosen.
+Report outline_of(const Trace& trace, const std::optional<Tried>& tried) {
   Report report{.provenance = trace.provenance,
                 .machine = trace.machine,
                 .totals = totals_of(trace),
@@ -126,6 +125,13 @@ Report examine(const Trace& trace, const Options& options, const std::optional<T
     report.warnings.push_back(fmt::format("{} damaged or dropped by the tracer, and left out.",
                                           counted(trace.skipped_records, "record was", "records were")));
   }
+  return report;
+}
+
+// Describes the standing's scope, or else the busiest. Adds to `participants`, unless that is null.
+Report examine(const Trace& trace, const Options& options, const std::optional<Tried>& tried, const Standing* standing,
+               std::vector<Participant>* participants) {
+  Report report = outline_of(trace, tried);
   std::vector<Scope> scopes = scopes_of(trace);
   if (scopes.size() > most_windows) {
     report.warnings.push_back(fmt::format("Of {} pairs of a process and a device, only the {} busiest have a window.",

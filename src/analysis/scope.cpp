@@ -6,30 +6,34 @@
 namespace dispatchprobe::analysis {
 namespace {
 
+std::vector<bool> calls_with_operations(const Trace& trace) {
+  std::vector<bool> has_operation(trace.calls.size());
+  for (const Operation& operation : trace.operations) {
+    if (operation.call != no_index) has_operation[operation.call] = true;
+  }
+  return has_operation;
+}
+
 // Each launch, copy or memset that was issued with GPU records off is one operation.
+void count_untimed(CallKind kind, Totals& totals) {
+  if (kind == CallKind::graph_launch) totals.complete = false;
+  if (kind < CallKind::launch || kind > CallKind::memset) return;
+  ++(kind == CallKind::launch ? totals.kernels : kind == CallKind::memset ? totals.memsets : totals.copies);
+  ++totals.untimed;
+}
+
 void count_unrecorded(const Trace& trace, Totals& totals) {
   std::vector<bool> has_operation;
   for (Index process = 0; process < trace.processes.size(); ++process) {
     const std::optional<Span> stretch = unrecorded_stretch(trace, process);
     if (!stretch) continue;
-    if (has_operation.empty()) {
-      has_operation.resize(trace.calls.size());
-      for (const Operation& operation : trace.operations) {
-        if (operation.call != no_index) has_operation[operation.call] = true;
-      }
-    }
+    if (has_operation.empty()) has_operation = calls_with_operations(trace);
     bool capturing = false;
     for (Index index = 0; index < trace.calls.size() && trace.calls[index].start <= stretch->end; ++index) {
       const Call& call = trace.calls[index];
       if (call.end < stretch->start || trace.threads[call.thread].process != process) continue;
       if (call.kind == CallKind::graph_capture) capturing = trace.names[call.name].find("Begin") != std::string::npos;
-      if (has_operation[index] || call.failed || capturing) continue;
-      if (call.kind == CallKind::graph_launch) totals.complete = false;
-      if (call.kind < CallKind::launch || call.kind > CallKind::memset) continue;
-      ++(call.kind == CallKind::launch   ? totals.kernels
-         : call.kind == CallKind::memset ? totals.memsets
-                                         : totals.copies);
-      ++totals.untimed;
+      if (!has_operation[index] && !call.failed && !capturing) count_untimed(call.kind, totals);
     }
   }
 }

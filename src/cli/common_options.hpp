@@ -21,7 +21,8 @@ Option choice_option(std::string names, std::string help, Target& target) {
           [&target, known](const std::string& name) {
             const auto choice = enum_named<Enum>(name);
             if (!choice) throw BadInput("there is no choice '" + name + "'. " + suggestion(name, known));
-            target = *choice;
+            const Enum member = *choice;
+            target = member;
           }};
 }
 
@@ -39,7 +40,7 @@ Option fail_on_option(jobs::FailOn& fail_on);
 
 // A Command::run for a job that reports failure by throwing.
 template <typename Job, typename Request>
-std::function<int()> running(Job job, std::shared_ptr<Request> request) {
+std::function<int()> running(Job job, const std::shared_ptr<Request>& request) {
   return [job, request] {
     job(*request);
     return 0;

@@ -54,7 +54,7 @@ Trace read_stream(std::istream& file, std::string_view name, std::optional<std::
       chunks_found = chunks.whole_chunks() - 1;
     }
     if (is_event(type)) ++events;
-    if (events <= most_events || !(is_event(type) || type == RecordType::pending)) assembler.take(type, record);
+    if (events <= most_events || (!is_event(type) && type != RecordType::pending)) assembler.take(type, record);
   };
   while (const auto chunk = chunks.next()) {
     if (!for_each_record(*chunk, take)) ++damaged;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "analysis/graph/stages.hpp"
 
@@ -101,13 +102,12 @@ void mark_compiling(Graph& graph) {
     if (says_so[range.name]) in_compiler[range.thread].add(span_of(range));
   }
   std::vector<bool> loads_next(trace.threads.size());
-  for (auto step = graph.steps.rbegin(); step != graph.steps.rend(); ++step) {
-    if (step->issues || step->call == no_index) loads_next[step->thread] = false;
-    if (step->call != no_index && trace.calls[step->call].kind == CallKind::load_module)
-      loads_next[step->thread] = true;
-    if (!step->stalled) continue;
-    step->compiles = loads_next[step->thread] || 2 * in_compiler[step->thread].within(gap_of(*step)) > step->gap;
-    step->stalled = !step->compiles;
+  for (auto& step : std::views::reverse(graph.steps)) {
+    if (step.issues || step.call == no_index) loads_next[step.thread] = false;
+    if (step.call != no_index && trace.calls[step.call].kind == CallKind::load_module) loads_next[step.thread] = true;
+    if (!step.stalled) continue;
+    step.compiles = loads_next[step.thread] || 2 * in_compiler[step.thread].within(gap_of(step)) > step.gap;
+    step.stalled = !step.compiles;
   }
 }
 

@@ -76,6 +76,7 @@ class Timetable {
   // The worst first.
   std::vector<std::size_t> late_ranks() const {
     std::vector<std::pair<Nanos, std::size_t>> totals;
+    totals.reserve(present_.size());
     for (const std::size_t one : present_) totals.emplace_back(-lateness_of(one), one);
     std::ranges::sort(totals);
     std::vector<std::size_t> late;

@@ -23,7 +23,8 @@ std::optional<Diagnosis> detect_partial_wave(const Subject& subject) {
       describe_shape_fault(subject, *fault, "A kernel's last wave of blocks leaves most of the GPU empty.",
                            fmt::format("has {} and the GPU holds {} at once, so its last wave has only {}",
                                        counted(blocks, "block"), format_count(wave), format_count(blocks % wave)));
-  found.weight *= 1 - static_cast<double>(blocks) / static_cast<double>((blocks / wave + 1) * wave);
+  const std::uint64_t waves_begun = blocks / wave + 1;
+  found.weight *= 1 - static_cast<double>(blocks) / static_cast<double>(waves_begun * wave);
   found.advice = fmt::format("launch a multiple of {} blocks with a grid-stride loop, or many more, smaller ones.",
                              format_count(wave));
   found.evidence.emplace_back("waves", static_cast<double>(blocks) / static_cast<double>(wave));

@@ -120,6 +120,25 @@ std::string ordinal(Index number) {
   return fmt::format("{}{}", number, last == 1 ? "st" : last == 2 ? "nd" : last == 3 ? "rd" : "th");
 }
 
+Nanos median_length(const SteadyPart& window, const Kind& kind) {
+  std::vector<Nanos> lengths;
+  lengths.reserve(kind.steps.size());
+  for (const SlowIteration& step : kind.steps) lengths.push_back(window.steps[step.index].span.length());
+  return quantile(lengths, 0.5);
+}
+
+// The calls of every delay that is like this one.
+std::vector<Index> calls_behind(const Subject& subject, const Delay& example) {
+  const Graph& graph = subject.graph;
+  std::vector<Index> calls;
+  for (const Delay& delay : subject.delays) {
+    if (delay.cause != example.cause || delay.behind != example.behind) continue;
+    const Index step = delay.step == no_index && delay.task != no_index ? graph.tasks[delay.task].step : delay.step;
+    if (step != no_index) calls.push_back(graph.steps[step].call);
+  }
+  return calls;
+}
+
 }  // namespace
 
 std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
@@ -131,14 +150,13 @@ std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
   const Rhythm rhythm = rhythm_of(window, first.steps);
   Tally slow;
   Nanos longest = 0;
-  std::vector<Nanos> latencies;
   for (const Kind& kind : kinds) {
     for (const SlowIteration& step : kind.steps) {
       slow.add(step.index, step.excess);
       longest = std::max(longest, window.steps[step.index].span.length());
     }
   }
-  for (const SlowIteration& step : first.steps) latencies.push_back(window.steps[step.index].span.length());
+
   Diagnosis found{.evidence = evidence_of(slow, window.steps[first.worst.index].span),
                   .weight = subject.share(slow.total_ns),
                   .between_calls = first.worst.cause == Cause::host};
@@ -159,7 +177,7 @@ std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
       regular
           ? fmt::format("every {} takes", ordinal(rhythm.steps))
           : fmt::format("{} of {} take{}", slow.count, format_count(window.steps.size()), slow.count == 1 ? "s" : ""),
-      regular || slow.count == 1 ? "" : "up to ", format_duration(regular ? quantile(latencies, 0.5) : longest));
+      regular || slow.count == 1 ? "" : "up to ", format_duration(regular ? median_length(window, first) : longest));
   std::vector<std::string> clauses;
   Evidence others;
   for (const Kind& kind : std::span(kinds).first(std::min(kinds.size(), kinds_to_name))) {
@@ -172,11 +190,7 @@ std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
   if (rhythm.steps > 0) found.evidence.emplace_back("period_steps", count_value(rhythm.steps));
   if (rhythm.time > 0) found.evidence.emplace_back("period_ns", rhythm.time);
   found.evidence.emplace_back("cause", std::string(name_of(first.worst.cause)));
-  for (const Delay& delay : subject.delays) {
-    if (delay.cause != first.worst.cause || delay.behind != first.worst.behind) continue;
-    const Index step = delay.step == no_index && delay.task != no_index ? graph.tasks[delay.task].step : delay.step;
-    if (step != no_index) found.calls.push_back(graph.steps[step].call);
-  }
+  found.calls = calls_behind(subject, first.worst);
   return found;
 }
 

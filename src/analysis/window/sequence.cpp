@@ -26,6 +26,7 @@ Stretch turn_of(const Repeat& repeat, std::size_t index) { return {repeat.place(
 
 Stretch usual_turn(const Repeat& repeat) {
   std::vector<std::pair<Index, std::size_t>> lengths;
+  lengths.reserve(repeat.count);
   for (std::size_t index = 0; index < repeat.count; ++index) lengths.emplace_back(repeat.length(index), index);
   return turn_of(repeat, quantile(lengths, 0.5).second);
 }

@@ -40,7 +40,7 @@ std::vector<Suspect> find_suspects(Trace& trace) {
       suspect.latest_end = wait->end;
     }
     // A graph's branches may share a stream's id.
-    const bool ordered = next != nullptr && !(operation.in_graph && next->call == operation.call);
+    const bool ordered = next != nullptr && (!operation.in_graph || next->call != operation.call);
     if (ordered && operation.end > next->end + clock_tolerance) suspect.overlaps_next = true;
     if (next != nullptr && next->start > operation.start)
       suspect.latest_end = std::min(suspect.latest_end, next->start);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include "base/text.hpp"
@@ -46,8 +47,8 @@ class PythonStackMaker {
     std::vector<PythonFrame> frames;
     Stack stack;
     std::string_view built_in;
-    for (auto id = open.rbegin(); id != open.rend(); ++id) {
-      const auto& [name, file, line] = functions_[*id];
+    for (const auto id : std::views::reverse(open)) {
+      const auto& [name, file, line] = functions_[id];
       if (file.empty()) {
         built_in = name;
         continue;

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "base/text.hpp"
@@ -96,8 +97,8 @@ void drop_merged_repeats(FoundTraces& found) {
                                            counted(parts.size(), "trace was", "traces were"), name));
     }
   }
-  for (auto at = repeats.rbegin(); at != repeats.rend(); ++at)
-    files.erase(files.begin() + static_cast<std::ptrdiff_t>(*at));
+  for (const std::size_t at : std::views::reverse(repeats))
+    files.erase(files.begin() + static_cast<std::ptrdiff_t>(at));
 }
 
 }  // namespace dispatchprobe::jobs

@@ -93,7 +93,8 @@ Json column_json(const Column& column) {
 
 Json gauge_json(const Gauge& gauge) {
   const auto& [ratio, low, high, tone] = gauge;
-  if (!(low > 0 && ratio > 0 && std::isfinite(high + ratio))) return nullptr;  // its scale is logarithmic
+  const bool fits_log_scale = low > 0 && ratio > 0 && std::isfinite(high + ratio);
+  if (!fits_log_scale) return nullptr;
   return {{"ratio", ratio}, {"low", low}, {"high", high}, {"tone", tone_name(tone)}};
 }
 

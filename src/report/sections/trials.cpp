@@ -55,7 +55,9 @@ void add_notes(Document& document, std::string_view before, std::string_view aft
   for (const auto& one : said) {
     if (!done.insert(one.second).second) continue;
     std::vector<std::string> names;
-    for (const auto& [name, words] : said) names.push_back(words == one.second ? name : "");
+    for (const auto& [name, words] : said) {
+      if (words == one.second) names.push_back(name);
+    }
     document.add(Role::note, {fmt::format("{}{}{}{}", before, joined(names, ", "), after, one.second), Tone::faint});
   }
 }

@@ -32,8 +32,8 @@ def runs(snippet: str) -> bool:
     framework = next((name for name in PRELUDES if f"{name}." in snippet), "torch")
     names: dict[str, Any] = {framework: importlib.import_module(framework)}
     try:
-        exec(PRELUDES[framework] + snippet, names)
-    except Exception:
+        exec(PRELUDES[framework] + snippet, names)  # noqa: S102 - the guides' snippets are what is tested
+    except Exception:  # noqa: BLE001 - any error fails this snippet, and the rest still run
         print(snippet, traceback.format_exc(), sep="\n")
         return False
     return True
