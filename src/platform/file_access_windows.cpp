@@ -49,7 +49,7 @@ Refusal move_over(const std::filesystem::path& from, const std::filesystem::path
     const DWORD error = GetLastError();
     const bool is_held = error == ERROR_SHARING_VIOLATION || error == ERROR_ACCESS_DENIED;
     if (!is_held || pause_ms > longest_pause_ms) return error_text(error);
-    Sleep(pause_ms);
+    ::Sleep(pause_ms);
   }
   return std::nullopt;
 }

@@ -15,7 +15,7 @@ BOOL WINAPI end_on_interrupt(DWORD /*event*/) {
   kill_helpers();
   for (int tries = 0; tries < 50 && !doomed_paths().remove(); ++tries) {
     if (tries == 0) _fcloseall();
-    Sleep(10);
+    ::Sleep(10);
   }
   // This status lets a calling script stop too.
   return TerminateProcess(GetCurrentProcess(), CONTROL_C_EXIT);
