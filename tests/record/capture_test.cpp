@@ -90,6 +90,7 @@ TEST_F(Capture, HasReadingsOfTheSystem) {
 // The other stand-in driver can run the calibration's kernel.
 TEST_F(Capture, HasTheTracersCostMeasuredOrRecalled) {
   environment[library_path_variable] = library_path({"stand-in-driver"});
+  environment["STAND_IN_CUDA_VERSION"] = "13000";  // as the stand-in CUPTI, whichever toolkit builds them
   environment[on_windows ? "LOCALAPPDATA" : "XDG_CACHE_HOME"] = folder.path().string();
   const auto cost = [&](const char* calibration) {
     run_product({"trace", "--calibration", calibration, "--duration", "1", "-o", recording.string(), "--",
