@@ -9,6 +9,13 @@ namespace {
 using Harmless = Tracing;
 using Ending = Tracing;
 
+// Clang links a sanitizer's own _exit into the program, which then never calls the C library's.
+#ifdef __clang__
+constexpr bool has_own_exit = __has_feature(address_sanitizer);
+#else
+constexpr bool has_own_exit = false;
+#endif
+
 TEST_F(Harmless, AwkwardCallsGiveTheSameResultsUnderEveryOption) {
   const Words steps{"init", "awkward", "exit=5"};
   const Outcome alone = run_program({tracing_program(), steps, environment});
@@ -32,6 +39,10 @@ TEST_F(Harmless, AwkwardCallsGiveTheSameResultsUnderEveryOption) {
 TEST_F(Ending, WithoutHandlersKeepsEverything) {
   for (const auto& [step, status] : {std::pair("_exit=3", 3), {"_exit-in-handler", 4}, {"exec=false", 1}}) {
     const Trace trace = trace_steps(std::string("init push=open launch=1000 sync ") + step, {}, status);
+    if (has_own_exit && std::string_view(step).starts_with("_exit")) {
+      EXPECT_FALSE(trace.complete) << step;
+      continue;
+    }
     EXPECT_EQ(trace.operations.size(), 1000) << step;
     EXPECT_EQ(trace.ranges.size(), 1) << step;
     EXPECT_TRUE(trace.complete) << step;
