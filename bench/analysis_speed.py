@@ -32,14 +32,16 @@ class Cost:
 
 
 def run_once(command: Command) -> Cost:
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-    wall_s = time.perf_counter() - start
-    if child.returncode != 0:
-        sys.exit(f"{command[0]} failed with status {child.returncode}.")
-    return Cost(wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
+    # GNU time starts the command, as a child of ours would inherit Python's peak of memory.
+    with tempfile.NamedTemporaryFile("r") as usage:
+        timed: Command = ["time", "--format=%U %S %M", "--output", usage.name, *command]
+        start = time.perf_counter()
+        status = subprocess.run(timed, stdout=subprocess.DEVNULL, check=False).returncode
+        wall_s = time.perf_counter() - start
+        if status != 0:
+            sys.exit(f"{command[0]} failed with status {status}.")
+        user_s, system_s, peak_kib = usage.read().split()
+    return Cost(wall_s, float(user_s) + float(system_s), int(peak_kib) * 1024)
 
 
 def median_costs(commands: dict[str, Command], runs: int) -> list[Cost]:
