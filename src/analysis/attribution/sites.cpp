@@ -111,14 +111,14 @@ std::string site_of_call(const Trace& trace, const Call& call) {
                        frame->line);
 }
 
-std::string python_line_during(const Trace& trace, Index thread, Span gap) {
+std::optional<Site> python_site_during(const Trace& trace, Index thread, Span gap) {
   const std::vector<Site> sites = rank_sites(trace, weigh_stacks(trace, {{gap, thread}}), true);
-  return sites.empty() ? "" : site_in_words(sites[0].function, sites[0].file, sites[0].line);
+  return sites.empty() ? std::nullopt : std::optional(sites.front());
 }
 
-std::string python_callee_during(const Trace& trace, Index thread, Span gap) {
-  const std::vector<Site> sites = rank_sites(trace, weigh_stacks(trace, {{gap, thread}}), true);
-  return sites.empty() ? "" : sites[0].callee;
+std::string python_line_during(const Trace& trace, Index thread, Span gap) {
+  const std::optional<Site> site = python_site_during(trace, thread, gap);
+  return site ? site_in_words(site->function, site->file, site->line) : "";
 }
 
 }  // namespace dispatchprobe::analysis

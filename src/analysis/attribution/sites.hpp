@@ -19,9 +19,11 @@ using Blames = std::vector<Blame>;  // by start
 
 std::vector<Site> sites_of(const Trace& trace, const Blames& blames);
 
+// The Python line that takes most of the gap.
+std::optional<Site> python_site_during(const Trace& trace, Index thread, Span gap);
+
 // These give "main (train.py:77)", or nothing where the recording does not say.
 std::string site_of_call(const Trace& trace, const Call& call);
-std::string python_line_during(const Trace& trace, Index thread, Span gap);    // the one that takes most of it
-std::string python_callee_during(const Trace& trace, Index thread, Span gap);  // what that line called
+std::string python_line_during(const Trace& trace, Index thread, Span gap);
 
 }  // namespace dispatchprobe::analysis

@@ -131,15 +131,15 @@ std::string warning_of_missing_ranks(const std::vector<Survey>& files, std::span
   const auto count = static_cast<int>(files.size());
   if (count < 2 || !std::ranges::all_of(files, [](const Survey& file) { return file.rank.number.has_value(); }))
     return {};
-  const int ranks = std::max(files.front().ranks_in_job.value_or(0) - 1, files[order.back()].rank.number.value_or(0));
-  if (ranks < count) return {};
+  const int last_rank =
+      std::max(files.front().ranks_in_job.value_or(0) - 1, files[order.back()].rank.number.value_or(0));
+  if (last_rank < count) return {};
   int first = 0;
   while (first < count && files[order[static_cast<std::size_t>(first)]].rank.number == first) ++first;
   return fmt::format(
       "Only {} of the job's {} ranks are here, without rank {}{}. A straggler among the rest would go unseen: give "
-      "every "
-      "rank's file.",
-      count, std::int64_t{ranks} + 1, first, ranks > count ? " and others" : "");
+      "every rank's file.",
+      count, std::int64_t{last_rank} + 1, first, last_rank > count ? " and others" : "");
 }
 
 void add_other_files(std::vector<Survey>& files, std::span<const std::size_t> order, std::size_t described,

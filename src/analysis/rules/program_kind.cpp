@@ -19,7 +19,8 @@ std::string_view callee_of(const Trace& trace, Index call) {
 
 std::string advice_for_unmovable_work(const Graph& graph, const Step& step) {
   // The collector holds the interpreter's lock throughout.
-  if (python_callee_during(graph.trace, step.thread, gap_of(step)) != "gc.collect") return {};
+  const std::optional<Site> site = python_site_during(graph.trace, step.thread, gap_of(step));
+  if (!site || site->callee != "gc.collect") return {};
   return "take gc.collect() out of the loop, or call gc.freeze() before the loop, so that it has little to look "
          "through.";
 }

@@ -81,6 +81,13 @@ Index IssueOrder::thread_of(std::size_t place) const {
   return call == no_index ? no_index : trace_.calls[call].thread;
 }
 
+std::optional<std::size_t> IssueOrder::first_kernel(std::size_t first, std::size_t end) const {
+  for (std::size_t place = first; place < end; ++place) {
+    if ((*this)[place].kind == OperationKind::kernel) return place;
+  }
+  return std::nullopt;
+}
+
 std::size_t IssueOrder::issued_before(Nanos time) const {
   const auto later = std::ranges::partition_point(order_, [&](const Issued& issued) {
     return issued.calls_begun == 0 || trace_.calls[issued.calls_begun - 1].start < time;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "analysis/intervals.hpp"
@@ -32,6 +33,8 @@ class IssueOrder {
 
   // The share of all the work that lies between two places. Copies count for little.
   double work(std::size_t first, std::size_t last) const { return work_before_[last] - work_before_[first]; }
+  // The place of the first kernel from `first` up to `end`.
+  std::optional<std::size_t> first_kernel(std::size_t first, std::size_t end) const;
   // How many were issued before this time.
   std::size_t issued_before(Nanos time) const;
   // When the first `count` operations had all finished. With none, when the host began on the first.

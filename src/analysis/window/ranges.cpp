@@ -83,10 +83,7 @@ std::vector<Iteration> busy_steps(const IssueOrder& order, std::span<const Span>
     const Span calls{range.start, last ? range.end : std::max(range.end, ranges[index + 1].start)};
     const std::size_t first = order.issued_before(range.start);
     // Uploads in a stream of their own can be many steps ahead.
-    std::size_t kernel = first;
-    const std::size_t end = order.issued_before(range.end);
-    while (kernel < end && order[kernel].kind != OperationKind::kernel) ++kernel;
-    const Nanos working = order[kernel < end ? kernel : first].start;
+    const Nanos working = order[order.first_kernel(first, order.issued_before(range.end)).value_or(first)].start;
     const Nanos reached = first == 0 ? range.start : std::min(order.finished(first), working);
     const Nanos start = std::max({steps.empty() ? no_time : steps.back().span.start, range.start, reached});
     if (!steps.empty()) gaps.push_back(start - steps.back().span.end);

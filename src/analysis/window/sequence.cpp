@@ -53,13 +53,6 @@ std::vector<NameId> kernels_in(const IssueOrder& order, Stretch stretch) {
   return names;
 }
 
-bool has_a_kernel(const IssueOrder& order, Stretch stretch) {
-  for (Index place = stretch.first; place < stretch.end; ++place) {
-    if (order[place].kind == OperationKind::kernel) return true;
-  }
-  return false;
-}
-
 bool are_alike(const Operation& one, const Operation& other) {
   return one.name == other.name && one.direction == other.direction;
 }
@@ -166,10 +159,10 @@ std::vector<Index> cuts_of(const IssueOrder& order, const Repeat& repeat) {
   const Stretch tail{cuts.back(), std::min(static_cast<Index>(order.size()), cuts.back() + usual.size())};
   if (is_like(tail)) cuts.push_back(tail.end);
   // A download now and then has a wait of its own, but is part of the step before it.
-  if (!has_a_kernel(order, usual)) return cuts;
+  if (!order.first_kernel(usual.first, usual.end)) return cuts;
   std::vector<Index> kept{cuts.front()};
   for (std::size_t index = 1; index < cuts.size(); ++index) {
-    if (index + 1 == cuts.size() || has_a_kernel(order, {cuts[index], cuts[index + 1]})) kept.push_back(cuts[index]);
+    if (index + 1 == cuts.size() || order.first_kernel(cuts[index], cuts[index + 1])) kept.push_back(cuts[index]);
   }
   return kept;
 }

@@ -156,8 +156,7 @@ class KinetoImport final : public TracePieces {
       if (trace.operations.empty() || !xla_.has_python_calls()) return;
       trace.warnings.emplace_back(
           "Python calls were traced, which slows the host and widens the gaps. For truer times, give "
-          "jax.profiler.trace "
-          "ProfileOptions with python_tracer_level = 0.");
+          "jax.profiler.trace ProfileOptions with python_tracer_level = 0.");
     } else if (!trace.operations.empty()) {
       if (!saw(Category::python_function)) return;
       trace.warnings.emplace_back(
