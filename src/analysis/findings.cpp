@@ -55,6 +55,7 @@ Candidate candidate_of(const Subject& subject, const Rule& rule, Diagnosis found
   if (found.idle_ns) candidate.idle = subject.share(*found.idle_ns);
   Finding& finding = candidate.finding;
   finding = {.code = std::string(rule.code),
+             .traits = found.traits,
              .area = rule.area,
              .headline = std::move(found.headline),
              .summary = std::move(found.summary),
@@ -117,8 +118,7 @@ void leave_to_slow_steps(const Subject& subject, std::vector<Candidate>& candida
 void put_common_fault_first(std::vector<Candidate>& candidates) {
   const auto slow = std::ranges::find_if(candidates, [](const Candidate& candidate) {
     const Finding& finding = candidate.finding;
-    return finding.strategy == strategy_of(StrategyId::offload).name && !finding.between_calls &&
-           !finding.calls.empty();
+    return finding.traits.in_few_steps && !finding.between_calls && !finding.calls.empty();
   });
   if (slow == candidates.end()) return;
   for (Candidate& other : candidates) {
@@ -237,9 +237,9 @@ void merge_trials(const Subject& subject, const Report& report, std::vector<Cand
 }
 
 // A headline states the fault at full strength, which would overstate a small loss.
-void soften_headline(Finding& finding) {
-  if (finding.level != Level::hint || !finding.speedup || 1 - 1 / *finding.speedup >= problem_gain) return;
-  finding.headline = "To a small extent, " + uncapitalized(std::move(finding.headline));
+std::string sentence_on_small_loss(const Finding& finding) {
+  if (finding.level != Level::hint || !finding.speedup || 1 - 1 / *finding.speedup >= problem_gain) return {};
+  return "That costs little.";
 }
 
 }  // namespace
@@ -276,7 +276,7 @@ void add_findings(const Subject& subject, Report& report) {
   Fixes all;
   for (Candidate& candidate : candidates) {
     all = all | candidate.fixes;
-    soften_headline(candidate.finding);
+    candidate.finding.headline = joined({candidate.finding.headline, sentence_on_small_loss(candidate.finding)}, " ");
     report.findings.push_back(std::move(candidate.finding));
   }
   if (!all.empty() && subject.predictor.is_trusted())

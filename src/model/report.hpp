@@ -94,8 +94,17 @@ struct RangeShare {
   double share = 0;               // of the time that the finding blames
 };
 
+// What a rule says of its finding's nature, so that nothing else needs to know it by its code.
+struct FindingTraits {
+  enum class Suspect : std::uint8_t { none, host, gpu };
+  Suspect suspect = Suspect::none;  // whose load or clocks could be behind it
+  bool in_few_steps = false;        // so a mean over all steps would hide it
+  bool of_copy_order = false;       // copies run in the order of issue, whatever their streams
+};
+
 struct Finding {
   std::string code;
+  FindingTraits traits;
   Area area = Area::launch_gaps;
   Level level = Level::hint;
   std::string headline;  // a short sentence for the verdict: "Your streams take turns instead of overlapping."

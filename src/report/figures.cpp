@@ -59,7 +59,7 @@ std::string count_steps(const Report& report, std::int64_t count) {
 }
 
 std::optional<Nanos> step_after(const Report& report, const Finding& finding) {
-  if (finding.code == slow_steps_code) return std::nullopt;
+  if (finding.traits.in_few_steps) return std::nullopt;
   if (is_paced(report))
     return finding.speedup > 0 ? std::optional(scaled(report.steps->latency.p50_ns, 1 / *finding.speedup))
                                : std::nullopt;

@@ -66,6 +66,7 @@ TEST(Steps, APacedProgramIsJudgedByItsLatency) {
 TEST(Steps, SlowOnesLeadTheVerdictAndGetNoMean) {
   Report report = frames();
   report.findings[0].code = "slow-steps";
+  report.findings[0].traits.in_few_steps = true;
   report.findings[0].headline = "Most frames take 10 ms, but every 8th takes 80 ms.";
   const std::string text = in_wide_text(report);
   EXPECT_THAT(text, HasSubstr("\nMost frames take 10 ms, but every 8th takes 80 ms. Without those delays the run is "

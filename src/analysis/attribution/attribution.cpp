@@ -34,9 +34,10 @@ void attribute(const Subject& subject, Report& report) {
   for (Finding& finding : report.findings) {
     blames.push_back(can_place ? blames_of(subject.graph, finding) : Blames{});
     finding.sites = sites_of(trace, blames.back());
-    if (finding.between_calls || finding.code == "launch-bound") finding.context = host_context(subject, blames.back());
-    if (finding.area == Area::kernels || (finding.code == "straggler" && !finding.between_calls))
-      finding.context = gpu_context(subject);
+    using Suspect = FindingTraits::Suspect;
+    const Suspect suspect = finding.between_calls ? Suspect::host : finding.traits.suspect;
+    if (suspect == Suspect::host) finding.context = host_context(subject, blames.back());
+    if (suspect == Suspect::gpu) finding.context = gpu_context(subject);
   }
   // The ranges of a `run` are its passes, and say nothing more.
   if (!trace.provenance.synthetic) attribute_to_ranges(subject, blames, report);

@@ -9,6 +9,7 @@ namespace {
 struct Calls {
   std::vector<Nanos> launches;
   std::size_t others = 0;  // copies and waits
+  Nanos all = 0;
 
   double others_per_launch() const { return share_of(static_cast<Nanos>(others), std::ssize(launches)); }
 };
@@ -18,6 +19,7 @@ Calls calls_in(const Trace& trace, Scope scope, Span span) {
   auto call = std::ranges::lower_bound(trace.calls, span.start, {}, &Call::start);
   for (; call != trace.calls.end() && call->start < span.end; ++call) {
     if (trace.threads[call->thread].process != scope.process) continue;
+    ++found.all;
     if (call->kind == CallKind::launch) found.launches.push_back(call->start);
     if (call->kind == CallKind::copy_async || call->kind == CallKind::copy_blocking || is_sync(call->kind))
       ++found.others;
@@ -51,7 +53,10 @@ std::optional<Nanos> recording_cost_per_step(const Graph& graph) {
   if (std::abs(unrecorded.others_per_launch() - mix) > same_mix * mix + 1.0 / static_cast<double>(per_step))
     return std::nullopt;
   const Nanos cost = usual_time_for(per_step, recorded.launches) - usual_time_for(per_step, unrecorded.launches);
-  return cost > 0 ? std::optional(cost) : std::nullopt;
+  if (cost <= 0) return std::nullopt;
+  // In the stretch each call is still recorded, and the driver still reports each launch to CUPTI. That is most of what
+  // the calibration loop pays.
+  return cost + graph.trace.provenance.tracer_cost_per_call.value_or(0) * recorded.all / std::ssize(window.steps);
 }
 
 }  // namespace dispatchprobe::analysis

@@ -44,7 +44,8 @@ std::optional<Diagnosis> detect_copy_queue_blocking(const Subject& subject) {
                             : blocker.gate == no_index
                                 ? "the driver"
                                 : "its " + name_of_task(graph, graph.tasks[graph.edges[blocker.gate].from]);
-  Diagnosis found{.headline = "Your streams take turns instead of overlapping.",
+  Diagnosis found{.traits = {.of_copy_order = true},
+                  .headline = "Your streams take turns instead of overlapping.",
                   .evidence = evidence_of(blocked, wait),
                   .strategy = StrategyId::rotate};
   found.summary =

@@ -38,7 +38,8 @@ std::optional<Diagnosis> detect_kernel_bound(const Subject& subject) {
   std::erase_if(computing, [](const KernelGroup& group) { return group.origin == KernelOrigin::communication; });
   if (computing.empty() && communication > 0) return std::nullopt;
   const std::vector<TopEntry> top = top_kernels(subject.trace, computing, kernels_to_name);
-  Diagnosis found{.headline = "The time is in the kernels, so dispatch is not the limit.",
+  Diagnosis found{.traits = {.suspect = FindingTraits::Suspect::gpu},
+                  .headline = "The time is in the kernels, so dispatch is not the limit.",
                   .evidence = {{"kernel_share", share}},
                   .advice = profiler_command(subject, top)};
   found.summary = fmt::format("Kernels take {} of the {}", format_percent(share),

@@ -34,7 +34,8 @@ std::optional<Diagnosis> detect_launch_bound(const Subject& subject) {
   if (from_host < least_gain || from_host < subject.predictor.gain(as_graph) / 4) return std::nullopt;
 
   const auto each = [&](Nanos time) { return time / static_cast<Nanos>(launches); };
-  Diagnosis found{.headline = "The GPU finishes each operation before the host has issued the next.",
+  Diagnosis found{.traits = {.suspect = FindingTraits::Suspect::host},
+                  .headline = "The GPU finishes each operation before the host has issued the next.",
                   .evidence = evidence_of_hold(graph, starved),
                   .strategy = StrategyId::graph,
                   .cost = subject.predictor.gain(as_graph),

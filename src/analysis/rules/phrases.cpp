@@ -59,11 +59,6 @@ std::string in_its_stream(const Graph& graph, const Task& task) {
   return fmt::format("stream {}'s {}", graph.stream(task).id, name_of_task(graph, task));
 }
 
-std::string uncapitalized(std::string text) {
-  if (!text.empty() && text[0] >= 'A' && text[0] <= 'Z') text[0] = static_cast<char>(text[0] - 'A' + 'a');
-  return text;
-}
-
 const std::string& name_of_call(const Graph& graph, const Step& step) {
   return graph.trace.names[graph.trace.calls[step.call].name];
 }

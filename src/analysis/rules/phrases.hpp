@@ -15,7 +15,6 @@ namespace dispatchprobe::analysis {
 std::string name_of_task(const Graph& graph, const Task& task);
 // "stream 13's upload"
 std::string in_its_stream(const Graph& graph, const Task& task);
-std::string uncapitalized(std::string text);
 const std::string& name_of_call(const Graph& graph, const Step& step);
 
 // "step", "frame", "pass"

@@ -157,7 +157,8 @@ std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
     }
   }
 
-  Diagnosis found{.evidence = evidence_of(slow, window.steps[first.worst.index].span),
+  Diagnosis found{.traits = {.in_few_steps = true},
+                  .evidence = evidence_of(slow, window.steps[first.worst.index].span),
                   .weight = subject.share(slow.total_ns),
                   .between_calls = first.worst.cause == Cause::host};
   choose_strategy(subject, first.worst, found);

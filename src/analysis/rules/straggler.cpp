@@ -117,7 +117,8 @@ std::optional<Diagnosis> detect_straggler(const Subject& subject) {
   if (!job.fault) return std::nullopt;
   const Fault& fault = *job.fault;
   const Straggler& worst = job.stragglers.front();
-  Diagnosis found{.headline = headline_for(job, fault),
+  Diagnosis found{.traits = {.suspect = FindingTraits::Suspect::gpu},
+                  .headline = headline_for(job, fault),
                   .summary = who_is_late(subject, job, fault),
                   .evidence = {{"straggler", worst.name},
                                {"cause", std::string(name_of(worst.cause))},

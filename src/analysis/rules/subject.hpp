@@ -60,6 +60,7 @@ struct Subject {
 
 // What a rule found. Its gain is that of its strategy, by replay or by trial, or else it has none.
 struct Diagnosis {
+  FindingTraits traits;
   std::string headline;
   std::string summary;
   Evidence evidence;

@@ -17,7 +17,8 @@ void add_driver_model(Document& document, const Report& report) {
   if (report.mode == Mode::program || flush == report.trials.end() || flush->skipped || !flush->verified) return;
   const bool batches = is_faster(*flush) && flush->speedup >= clear_gain;
   std::optional<bool> queues;
-  if (!report.windows.empty()) queues = std::ranges::count(report.findings, "copy-queue-blocking", &Finding::code) > 0;
+  if (!report.windows.empty())
+    queues = std::ranges::any_of(report.findings, &FindingTraits::of_copy_order, &Finding::traits);
   const DriverModel model = report.machine.driver_model;
   if (!batches && !queues.value_or(false) && model != DriverModel::wddm && model != DriverModel::wsl2) return;
   if (report.windows.empty()) document.open();

@@ -166,7 +166,7 @@ void add_all_fixes(Document& document, const Report& report) {
   if (!report.all_fixes_ns || !problem || problem->basis != Basis::predicted) return;
   if (is_paced(report)) return;  // its window is as long after any fix
   if (!problem->after_ns || share_of(*report.all_fixes_ns, *problem->after_ns) > worth_a_line) return;
-  const Finding together{.code = problem->code,
+  const Finding together{.traits = problem->traits,
                          .after_ns = report.all_fixes_ns,
                          .speedup = share_of(report.windows.front().untraced_ns, *report.all_fixes_ns),
                          .basis = Basis::predicted};

@@ -84,9 +84,9 @@ Verdict predicted_verdict(const Report& report) {
   const std::string waits = is_paced(report) ? fmt::format("The program waits for input for {} of the time.",
                                                            format_percent(share_of_cause(window, Cause::waiting)))
                                              : "";
-  if (problem && problem->code == slow_steps_code)
+  if (problem && problem->traits.in_few_steps)
     return {problem->headline, joined({gain_without_slow_steps(report, *problem), waits}, " ")};
-  const bool in_kernels = !report.findings.empty() && report.findings.front().code == "kernel-bound";
+  const bool in_kernels = !report.findings.empty() && report.findings.front().area == Area::kernels;
   if (in_kernels && !is_paced(report) && share_of_cause(window, Cause::unexplained) < large_share) {
     const bool healthy = std::ranges::count(report.findings, Level::problem, &Finding::level) == 0;
     return {report.findings.front().headline,
