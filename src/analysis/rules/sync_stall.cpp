@@ -109,6 +109,11 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
         "read them once.",
         format_percent(std::min(chopped, 1.0)));
   }
+  if (own_work >= 0.5 && stops.host_ns >= millisecond * static_cast<Nanos>(stops.idle.count) && !graph.window.paced()) {
+    found.obstacles.emplace_back(
+        "If the host's work needs each step's result, launch the next step before doing that work. The gain assumes "
+        "that the two overlap.");
+  }
   if (!find_read_backs(graph).empty()) {
     found.obstacles.push_back(
         fmt::format("If a value that is read back decides what runs next, its wait cannot simply go: test it only "

@@ -14,7 +14,9 @@ namespace {
 constexpr std::size_t fewest_repeats_of_a_range = 3;
 constexpr double least_work_in_ranges = 0.6;  // of the work from the first of them to the last
 constexpr double least_work_in_series = 0.3;  // of all the work; the rest may be other phases
-constexpr auto words_for_a_step = spelt("step", "iteration", "iter", "frame", "request", "token");
+// The last two are how vLLM marks one pass of its model.
+constexpr auto words_for_a_step =
+    spelt("step", "iteration", "iter", "frame", "request", "token", "execute context", "execute model");
 
 // The ranges of one name that issued GPU work. Those that nest in one thread count once.
 struct RangeSeries {

@@ -153,6 +153,12 @@ void add_ranges(Document& document, const Report& report) {
                           {joined(range.findings, ", "), Tone::caution}});
   }
   document.add_table(std::move(table));
+  // A step is timed from when the GPU comes to it, and its range from when the host does.
+  const auto is_queued_step = [&](const RangeEntry& range) {
+    return range.count == report.steps->all.size() && range.latency.p50_ns > scaled(report.steps->latency.p50_ns, 1.1);
+  };
+  if (report.steps && report.windows.front().marked && std::ranges::any_of(report.ranges, is_queued_step))
+    document.add(Role::plain, "The host runs ahead, so a range's times include waiting behind the step before it.");
 }
 
 void add_system(Document& document, const Report& report) {
