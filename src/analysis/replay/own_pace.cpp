@@ -27,10 +27,11 @@ Calls calls_in(const Trace& trace, Scope scope, Span span) {
   return found;
 }
 
-Nanos usual_time_for(std::size_t launches, std::span<const Nanos> starts) {
+// A host whose core is shared runs a third slower for tenths of a second, so the two are compared at their best.
+Nanos best_time_for(std::size_t launches, std::span<const Nanos> starts) {
   std::vector<Nanos> times(starts.size() - launches);
   for (std::size_t index = 0; index < times.size(); ++index) times[index] = starts[index + launches] - starts[index];
-  return quantile(times, 0.5);
+  return quantile(times, 0.1);
 }
 
 }  // namespace
@@ -52,7 +53,9 @@ std::optional<Nanos> recording_cost_per_step(const Graph& graph) {
   const double mix = recorded.others_per_launch();
   if (std::abs(unrecorded.others_per_launch() - mix) > same_mix * mix + 1.0 / static_cast<double>(per_step))
     return std::nullopt;
-  const Nanos cost = usual_time_for(per_step, recorded.launches) - usual_time_for(per_step, unrecorded.launches);
+  const double left =
+      share_of(best_time_for(per_step, unrecorded.launches), best_time_for(per_step, recorded.launches));
+  const Nanos cost = scaled(step, 1 - left);
   if (cost <= 0) return std::nullopt;
   // In the stretch each call is still recorded, and the driver still reports each launch to CUPTI. That is most of what
   // the calibration loop pays.

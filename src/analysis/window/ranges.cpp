@@ -61,6 +61,20 @@ bool is_named_like_a_step(std::string_view name) {
          });
 }
 
+// Whether the thread usually waits for the GPU between one range and the next.
+bool are_waited_for(const Trace& trace, const RangeSeries& series) {
+  std::size_t waits = 0;
+  for (const auto& [thread, spans] : series.by_thread) {
+    for (std::size_t index = 1; index < spans.size(); ++index) {
+      const auto first = std::ranges::lower_bound(trace.calls, spans[index - 1].end, {}, &Call::start);
+      const auto last = std::ranges::lower_bound(first, trace.calls.end(), spans[index].start, {}, &Call::start);
+      const auto is_own_wait = [own = thread](const Call& call) { return call.thread == own && is_sync(call.kind); };
+      waits += std::any_of(first, last, is_own_wait) ? 1 : 0;
+    }
+  }
+  return 2 * waits > series.count;
+}
+
 // A paced step is its range and the work issued in it.
 std::vector<Iteration> paced_steps(const IssueOrder& order, std::span<const Span> ranges) {
   std::vector<Iteration> steps;
@@ -176,8 +190,9 @@ std::optional<Loop> loop_from_ranges(const IssueOrder& order) {
   }
   std::erase_if(by_pattern, [&](const auto& entry) {
     const RangeSeries& series = entry.second;
-    // Libraries mark their own calls, as "cub::DeviceScan" or "XlaModule:#...".
-    const bool of_a_library = entry.first.find(':') != std::string::npos && !is_named_like_a_step(entry.first);
+    // Libraries mark their own calls, as "cub::DeviceScan". "XlaModule: jit_step" only issues a step, and has no wait.
+    const bool of_a_library = entry.first.find(':') != std::string::npos &&
+                              (!is_named_like_a_step(entry.first) || are_waited_for(trace, series));
     return of_a_library ||
            series.work < std::max(least_work_in_series, least_work_in_ranges * order.work(series.first, series.end)) ||
            (series.count < fewest_repeats_of_a_range && !is_named_like_a_step(entry.first));

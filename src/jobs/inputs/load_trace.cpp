@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "formats/builder/xla_waits.hpp"
 #include "formats/import.hpp"
 #include "formats/input_file.hpp"
 #include "platform/files.hpp"
@@ -28,7 +29,9 @@ Trace load_by_content(const std::filesystem::path& path) {
 
 Trace load_trace(const TraceFile& file) {
   try {
-    return load_by_content(file.path);
+    Trace trace = load_by_content(file.path);
+    add_xla_waits(trace);
+    return trace;
   } catch (const BadInput& error) {
     std::string message = error.what();
     const std::string path = printable(file.path.string());
