@@ -45,6 +45,13 @@ bool is_a_problem(const Subject& subject, double cost) {
          (cost >= good_part && lost >= felt * std::ssize(window.steps));
 }
 
+// Where the tracer's cost is unknown, part of the time lost to launches and waits may be its doing.
+double least_cost(const Subject& subject, const Finding& finding, double cost) {
+  const bool inflated = subject.window.untraced_basis == UntracedBasis::upper_bound &&
+                        finding.area == Area::launch_gaps && !finding.between_calls && !finding.traits.in_few_steps;
+  return inflated ? cost / (cost + (1 - cost) * usual_slowing_by_tracers) : cost;
+}
+
 Candidate candidate_of(const Subject& subject, const Rule& rule, Diagnosis found) {
   const Predictor& predictor = subject.predictor;
   Candidate candidate{.rule = &rule,
@@ -79,7 +86,8 @@ Candidate candidate_of(const Subject& subject, const Rule& rule, Diagnosis found
   if (!predictor.is_trusted()) return candidate;
   if (!candidate.fixes.empty())
     set_figures(finding, predictor.untraced(), predictor.after(candidate.fixes), Basis::predicted);
-  if (found.provable && is_a_problem(subject, candidate.cost)) finding.level = Level::problem;
+  if (found.provable && is_a_problem(subject, least_cost(subject, finding, candidate.cost)))
+    finding.level = Level::problem;
   const SteadyPart& window = subject.graph.window;
   if (window.paced() && finding.after_ns) finding.after_ns = window.span.length();  // the input comes no sooner
   if (finding.level == Level::hint && candidate.cost >= problem_gain && !window.paced() &&

@@ -54,6 +54,9 @@ inline constexpr Nanos cost_of_latency_times = 1'400;
 // What a tracer adds to each launch of a framework: PyTorch paid 20 µs under CUPTI and under its own profiler.
 inline constexpr Nanos most_cost_per_framework_launch = 25'000;
 
+// Launch-bound loops in PyTorch, JAX and CuPy ran 1.2 to 1.6 times as long while they were recorded.
+inline constexpr double usual_slowing_by_tracers = 1.4;
+
 // Recording one migration of managed memory, with its share of the faults: a loop with 2,700 a step took 35 ms on an
 // H100 for 20 untraced, and 37 for 23 to 30 on other hosts.
 inline constexpr Nanos cost_per_migration = 4500;

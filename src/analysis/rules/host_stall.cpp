@@ -21,7 +21,7 @@ bool knows_it_was_busy(const Subject& subject, Span example) {
   if (subject.graph.window.trains || trace.provenance.synthetic) return true;
   if (trace.provenance.knows_sleeps) {
     return std::ranges::none_of(trace.sleeps, [&](const Sleep& sleep) {
-      return sleep.others_busy < 0 && 2 * span_of(sleep).within(example).length() > example.length();
+      return sleep.others_busy < busy_producer && 2 * span_of(sleep).within(example).length() > example.length();
     });
   }
   return cores_used(trace, subject.graph.window.scope, subject.graph.window.span) >= busy;
@@ -70,9 +70,11 @@ std::optional<Diagnosis> detect_host_stall(const Subject& subject) {
              !knows_it_was_busy(subject, gap)) {
     found.provable = false;
     found.headline = "The GPU idles between steps. Either the host is preparing the next, or it is waiting for input.";
-    found.summary +=
-        " If it was waiting for a frame or a request, that is no fault. This recording cannot tell: 'dispatchprobe "
-        "trace' can on Linux, and so can a range around the host's work.";
+    found.summary += subject.trace.provenance.knows_sleeps
+                         ? " The host was asleep. That is a fault if it could have fetched the input sooner, as from a "
+                           "disk or a store, and none if the input comes at its own pace."
+                         : " If it was waiting for a frame or a request, that is no fault. This recording cannot tell: "
+                           "'dispatchprobe trace' can on Linux, and so can a range around the host's work.";
   } else if (subject.predictor.gain(Fix::prefetch, Fix::defer_sync) < subject.predictor.gain(Fix::prefetch) / 4) {
     // Host work that only a wait exposes is sync-stall's, and this finding then just says where the time goes.
     found.provable = false;

@@ -20,6 +20,15 @@ std::optional<Diagnosis> detect_recompilation(const Subject& subject) {
       fmt::format("New code is compiled or loaded {}, for {}. The longest took {}, up to the end of {}{}.",
                   how_often(graph, loads.times), altogether(graph, loads.times), format_duration(loads.times.worst_ns),
                   name_of_call(graph, worst), place_of(graph, worst, span, found.evidence));
+  const SteadyPart& window = graph.window;
+  if (2 * loads.times.iterations < window.iterations()) {
+    const std::string steps = plural_of(noun_of(graph));
+    found.traits.in_few_steps = true;
+    found.headline = fmt::format("Most {} take {}, but {} of {} stop to compile or load code, for {} in all.", steps,
+                                 format_duration(window.steps[window.typical_step()].span.length()),
+                                 format_count(loads.times.iterations), format_count(window.iterations()),
+                                 format_duration(loads.times.total_ns));
+  }
   if (subject.trace.provenance.framework.empty()) {
     found.strategy = StrategyId::warm_up;
     found.advice = "compile and load each kernel once, before the loop, and pass what changes as its arguments.";

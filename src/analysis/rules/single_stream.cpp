@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "analysis/rules/phrases.hpp"
 
@@ -33,6 +34,16 @@ std::optional<Diagnosis> detect_single_stream(const Subject& subject) {
       "Stream {} alternates between copies and kernels {}, and copies take {} of its time. The recording cannot show "
       "whether the pieces depend on each other.",
       graph.stream(task).id, how_often(graph, {chunks.count + 1}), format_percent(share_of(copying, all)));
+  // Threads that each run whole steps and wait for their own results do not depend on each other.
+  std::set<Index> threads;
+  for (const Iteration& step : graph.window.steps) threads.insert(step.thread);
+  if (graph.window.by_thread && threads.size() > 1) {
+    found.provable = true;
+    found.headline = fmt::format("Your {} threads share one stream, so they take turns.", threads.size());
+    found.summary = fmt::format("Each thread runs {} of its own, and all of them go into stream {}.",
+                                plural_of(noun_of(graph)), graph.stream(task).id);
+    found.advice = "give each thread a non-blocking stream of its own, for its copies and its kernels.";
+  }
   add_stream(found.evidence, "stream", graph, task);
   for (const Task& each : graph.tasks) {
     if (each.opens_chunk && graph.on_device(each)) found.calls.push_back(graph.operation(each).call);

@@ -24,12 +24,16 @@ bool is_operation(const Graph& graph, const Delay& delay) {
 }
 
 std::vector<Kind> kinds_of(const Subject& subject) {
-  std::map<std::tuple<Cause, bool, NameId>, Kind> by_cause;
+  constexpr Nanos far_less = 10;  // a hiccup of the host is not of a kind with a pause this many times as long
+  std::map<Cause, Nanos> longest;
+  for (const Delay& delay : subject.delays) longest[delay.cause] = std::max(longest[delay.cause], delay.excess);
+  std::map<std::tuple<Cause, bool, NameId, bool>, Kind> by_cause;
   for (const Delay& delay : subject.delays) {
     if (delay.cause == Cause::tracer) continue;
     const Graph& graph = subject.graph;
     const NameId name = is_operation(graph, delay) ? graph.operation(graph.tasks[delay.task]).name : no_name;
-    Kind& kind = by_cause[{delay.cause, delay.behind, name}];
+    const bool hiccup = delay.cause == Cause::host && far_less * delay.excess < longest[delay.cause];
+    Kind& kind = by_cause[{delay.cause, delay.behind, name, hiccup}];
     kind.steps.push_back(delay);
     kind.excess += delay.excess;
     if (delay.excess > kind.worst.excess) kind.worst = delay;

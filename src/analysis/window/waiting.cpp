@@ -7,8 +7,6 @@ namespace dispatchprobe::analysis {
 namespace {
 
 constexpr double least_waiting = 0.1;  // of the time; a program that waits less is limited by its own speed
-// Cores. A loader that holds the loop up never rests, whereas a thread that hands out requests nearly always does.
-constexpr double busy_producer = 0.6;
 constexpr Nanos shortest_pause = 500 * microsecond;  // the tracer keeps no shorter sleep
 constexpr Nanos polling_error = 1500 * microsecond;  // in a sleep's edges
 constexpr std::size_t fewest_wakings = 5;
@@ -66,6 +64,17 @@ Index busiest_thread(const IssueOrder& order) {
   return static_cast<Index>(std::ranges::max_element(counts) - counts.begin());
 }
 
+// A frame or a request ends with a result. A loop that never asks for one has no latency to be judged by.
+bool awaits_results(const IssueOrder& order, std::size_t steps) {
+  const Trace& trace = order.trace();
+  auto results = std::ranges::count_if(trace.calls, [&](const Call& call) {
+    return (is_sync(call.kind) || call.kind == CallKind::query) && span_of(call).meets(order.extent());
+  });
+  for (std::size_t place = 0; place < order.size(); ++place)
+    results += order[place].direction == CopyDirection::to_host ? 1 : 0;
+  return static_cast<std::size_t>(results) * 10 >= steps;
+}
+
 // A request that is already queued follows the one before it with no sleep. It still begins with the same operation.
 void split_at_like_openings(const IssueOrder& order, std::vector<std::size_t>& cuts) {
   const auto kind_of = [&](std::size_t place) {
@@ -76,7 +85,9 @@ void split_at_like_openings(const IssueOrder& order, std::vector<std::size_t>& c
   for (std::size_t place = cuts.front(); place < order.size(); ++place) {
     if (kind_of(place) == opening) like.push_back(place);
   }
-  if (2 * like.size() < 3 * cuts.size() && std::ranges::includes(like, cuts)) cuts = std::move(like);
+  // A thread may also block now and then in the middle of a step.
+  const auto agreeing = std::ranges::count_if(cuts, [&](std::size_t cut) { return kind_of(cut) == opening; });
+  if (2 * like.size() < 3 * cuts.size() && 10 * agreeing >= 9 * std::ssize(cuts)) cuts = std::move(like);
 }
 
 }  // namespace
@@ -97,7 +108,8 @@ std::vector<Pause> pauses_between(const IssueOrder& order, Index thread, std::sp
   const Span extent{ranges.front().start, ranges.back().end};
   Nanos between = extent.length();
   for (const Span& range : ranges) between -= range.length();
-  if (share_of(between, extent.length()) < least_waiting || order.trace().provenance.synthetic || trains(order))
+  if (share_of(between, extent.length()) < least_waiting || order.trace().provenance.synthetic || trains(order) ||
+      !awaits_results(order, ranges.size()))
     return {};
   // Where sleeps were not recorded, a process that used too little of a core must have slept.
   const bool known = order.trace().provenance.knows_sleeps;
@@ -156,7 +168,7 @@ std::optional<Loop> loop_from_sleeps(const IssueOrder& order) {
     idle.push_back(after_work);
     if (cuts.empty() || cuts.back() != place) cuts.push_back(place);
   }
-  if (cuts.size() < fewest_wakings) return std::nullopt;
+  if (cuts.size() < fewest_wakings || !awaits_results(order, cuts.size())) return std::nullopt;
   // The median, since a few long sleeps are pauses of a loop that otherwise runs flat out.
   const Span extent{loop.pauses.front().span.start, order.finished(order.size())};
   if (share_of(quantile(idle, 0.5) * std::ssize(idle), extent.length()) < least_waiting) return std::nullopt;

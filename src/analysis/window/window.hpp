@@ -22,6 +22,9 @@ struct Iteration {
 // Twice the usual is beyond the scatter of a healthy loop, and less than a millisecond may be the system's scheduler.
 inline bool is_far_slower(Nanos latency, Nanos usual) { return latency >= std::max(2 * usual, usual + millisecond); }
 
+// Cores. A loader that holds the loop up never rests, whereas a thread that hands out requests nearly always does.
+inline constexpr double busy_producer = 0.6;
+
 // A thread was between two steps and between two calls, waiting for input.
 struct Pause {
   Span span;
