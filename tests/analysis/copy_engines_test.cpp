@@ -244,6 +244,21 @@ TEST(StreamAliasing, FullSmsAreNotAliasing) {
   }
 }
 
+TEST(SingleStream, IsAProblemWhereThreadsWithStepsOfTheirOwnShareIt) {
+  Program program;
+  repeat(120, [&](Index turn) {
+    program.switch_to_thread(turn % 3);
+    program.range("request", [&] {
+      program.upload(1, 64 * kibibyte);
+      program.kernel(1, 1_ms, few_blocks());
+      program.download(1, 64 * kibibyte);
+    });
+  });
+  const Finding finding = program.report().findings.at(0);
+  EXPECT_EQ(finding.level, Level::problem);
+  EXPECT_EQ(finding.headline, "Your 3 threads share one stream, so they take turns.");
+}
+
 TEST(SingleStream, StaysAHintSinceIndependenceCannotBeSeen) {
   const auto in_one_stream = [](std::uint64_t bytes) {
     return Program()

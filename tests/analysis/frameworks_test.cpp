@@ -94,8 +94,9 @@ TEST(Numba, IsKnownByItsKernelsWhoseTagsAreNoPartOfTheName) {
 }
 
 // Steps of 50 launches. For 100 of them only the calls were recorded, and the host was faster.
-Report with_unrecorded_stretch(Nanos recorded_gap, Nanos unrecorded_gap) {
+Report with_unrecorded_stretch(Nanos recorded_gap, Nanos unrecorded_gap, std::optional<Nanos> calibrated = {}) {
   Program program;
+  program.trace().provenance.tracer_cost_per_call = calibrated;
   program.trace().provenance.framework = "pytorch";
   const auto steps = [&](int count, Nanos gap) {
     program.passes(count, [&](Program& step) {
@@ -121,6 +122,28 @@ TEST(UnrecordedStretch, GivesTheTimeWithNoTracer) {
   EXPECT_NEAR(per_iteration(report, report.windows[0].untraced_ns) / (50 * 20_us), 1, 0.05);
   EXPECT_THAT(problems(report), ElementsAre("launch-bound"));
   EXPECT_THAT(report.steps.value().slow, IsEmpty());
+}
+
+TEST(UnrecordedStretch, StillPaysForItsCalls) {
+  const Report report = with_unrecorded_stretch(26_us, 16_us, 2_us);
+  EXPECT_NEAR(per_iteration(report, report.windows.at(0).untraced_ns) / (50 * 18_us), 1, 0.04);
+}
+
+TEST(Levels, AllowForTheTracerWhereItsCostIsUnknown) {
+  const auto reading_back = [](std::string framework) {
+    Program program;
+    program.trace().provenance.framework = std::move(framework);
+    program.trace().provenance.tracer_cost_per_call = 0;
+    repeat(40, [&](Index) {
+      program.host(800_us);
+      program.kernel(1, 4_ms);
+      program.download(1, 4, MemoryKind::pageable);
+    });
+    program.trace().provenance.knows_sleeps = true;
+    return problems(program.report());
+  };
+  EXPECT_THAT(reading_back(""), Contains("sync-stall"));
+  EXPECT_THAT(reading_back("pytorch"), IsEmpty());
 }
 
 TEST(UnrecordedStretch, ThatWasNoFasterLeavesAnUpperBound) {

@@ -77,6 +77,7 @@ TEST(Phases, CompilingIsStartUpOnceAndAFaultWhenItRecurs) {
   const Report often = compiling_every(7);
   EXPECT_EQ(problems(often).at(0), "recompilation");
   EXPECT_EQ(find(often, "host-stall"), nullptr);
+  EXPECT_THAT(often.findings[0].headline, testing::ContainsRegex("Most steps take 1.6. ms, but [78] of "));
 }
 
 TEST(Steps, AnOptimizerMarksThemNotTheMicroBatchesOrTheCheckpoints) {
@@ -233,6 +234,40 @@ TEST(Waiting, GetsBothReadingsWhereTheRecordingCannotTell) {
     EXPECT_THAT(problems(report), IsEmpty());
     EXPECT_THAT(report.findings.at(0).headline, HasSubstr("or it is waiting for input"));
   }
+}
+
+TEST(Waiting, InALoopThatAsksForNoResultMayBeASlowFetch) {
+  Program program;
+  repeat(100, [&](Index) {
+    program.sleep(8_ms);
+    program.upload(1, mebibyte);
+    layers(program, 4, 500_us);
+  });
+  const Report report = program.report();
+  EXPECT_FALSE(report.steps.value().paced);
+  EXPECT_THAT(problems(report), IsEmpty());
+  EXPECT_EQ(report.findings.at(0).strategy, "prefetch");
+  EXPECT_THAT(report.findings[0].summary, HasSubstr("The host was asleep"));
+}
+
+TEST(SlowSteps, AHiccupIsNotCountedWithALongPause) {
+  Program program;
+  repeat(200, [&](Index request) {
+    if (request % 50 != 21) program.sleep(8_ms);  // or it was queued behind the pause
+    program.upload(1, mebibyte);
+    program.host(request % 50 == 20 ? 200_ms : request == 33 || request == 140 ? 3_ms : 0);
+    layers(program, 4, 150_us);
+    if (request == 90) program.sleep(2_ms);  // for a lock
+    layers(program, 4, 150_us);
+    program.sync(1);
+  });
+  EXPECT_THAT(program.report().findings.at(0).headline, HasSubstr("every 50th takes 201 ms"));
+}
+
+TEST(Steps, OnePassOfVllmIsNotItsLayers) {
+  Program program;
+  program.range("execute_context_1(888)_generation_0(0)", [&] { layers(program, 80, 100_us); });
+  EXPECT_EQ(program.report().steps.value().all.size(), 1U);
 }
 
 TEST(Waiting, LeavesWorkInsideAStepAFaultWhoseFixCannotBeatThePace) {

@@ -27,6 +27,21 @@ bool knows_it_was_busy(const Subject& subject, Span example) {
   return cores_used(trace, subject.graph.window.scope, subject.graph.window.span) >= busy;
 }
 
+void give_both_readings(const Trace& trace, Diagnosis& found) {
+  found.provable = false;
+  if (trace.provenance.knows_sleeps) {
+    found.headline = "The GPU idles between steps, while the host waits for their input.";
+    found.summary +=
+        " The host was asleep. That is a fault if it could have fetched the input sooner, as from a disk or a store, "
+        "and none if the input comes at its own pace.";
+    return;
+  }
+  found.headline = "The GPU idles between steps. Either the host is preparing the next, or it is waiting for input.";
+  found.summary +=
+      " If it was waiting for a frame or a request, that is no fault. This recording cannot tell: 'dispatchprobe "
+      "trace' can on Linux, and so can a range around the host's work.";
+}
+
 }  // namespace
 
 std::optional<Diagnosis> detect_host_stall(const Subject& subject) {
@@ -66,15 +81,9 @@ std::optional<Diagnosis> detect_host_stall(const Subject& subject) {
         "take that work out of the {}: make it faster, move it to the GPU, or do it on another thread beforehand or "
         "afterwards.",
         noun_of(graph));
-  } else if (2 * between_steps > stalls.total_ns && innermost_range(graph, worst, gap).empty() &&
-             !knows_it_was_busy(subject, gap)) {
-    found.provable = false;
-    found.headline = "The GPU idles between steps. Either the host is preparing the next, or it is waiting for input.";
-    found.summary += subject.trace.provenance.knows_sleeps
-                         ? " The host was asleep. That is a fault if it could have fetched the input sooner, as from a "
-                           "disk or a store, and none if the input comes at its own pace."
-                         : " If it was waiting for a frame or a request, that is no fault. This recording cannot tell: "
-                           "'dispatchprobe trace' can on Linux, and so can a range around the host's work.";
+  } else if ((2 * between_steps > stalls.total_ns || subject.trace.provenance.knows_sleeps) &&
+             innermost_range(graph, worst, gap).empty() && !knows_it_was_busy(subject, gap)) {
+    give_both_readings(subject.trace, found);
   } else if (subject.predictor.gain(Fix::prefetch, Fix::defer_sync) < subject.predictor.gain(Fix::prefetch) / 4) {
     // Host work that only a wait exposes is sync-stall's, and this finding then just says where the time goes.
     found.provable = false;

@@ -1,0 +1,63 @@
+#include "formats/builder/xla_waits.hpp"
+
+#include "analysis/analyze.hpp"
+#include "analysis/expectations.hpp"
+
+namespace dispatchprobe::test {
+namespace {
+
+enum class Then : std::uint8_t { goes_on, reads, blocks, reads_and_sleeps };
+
+// As XLA does it: the program's thread launches and falls silent, and another thread downloads.
+Report jax_loop(Then then) {
+  Program program;
+  Trace& made = program.trace();
+  made.provenance.framework = "jax";
+  const auto line = [&](std::uint32_t number, const char* callee) {
+    made.names.emplace_back(callee);
+    made.stacks.push_back({{.line = number, .python = true, .callee = static_cast<NameId>(made.names.size() - 1)}});
+    return static_cast<Index>(made.stacks.size() - 1);
+  };
+  const Index launching = line(10, "step");
+  const Index waiting = line(11, then == Then::blocks ? "loss.block_until_ready" : "float");
+  const Index sleeping = line(12, "time.sleep");
+  const auto stay = [&](Index stack, Nanos time) {
+    for (Nanos at = 50_us; at < time; at += 200_us) made.host_samples.push_back({program.now() + at, 0, stack});
+    program.sleep(time);
+  };
+  repeat(60, [&](Index) {
+    program.host(300_us);
+    program.kernel(1, 1_ms);
+    made.calls.back().stack = launching;
+    if (then == Then::goes_on) return;
+    stay(waiting, 1200_us);
+    if (then != Then::blocks) {
+      program.switch_to_thread(1);
+      program.download(2, 4);
+      made.calls.back().stack = waiting;
+      program.switch_to_thread(0);
+    }
+    stay(waiting, 600_us);
+    if (then == Then::reads_and_sleeps) stay(sleeping, 9_ms);
+  });
+  Trace trace = program.finish();
+  add_xla_waits(trace);
+  for (const Operation& operation : trace.operations) EXPECT_FALSE(analysis::is_sync(trace.calls[operation.call].kind));
+  return analysis::analyze(trace, {});
+}
+
+TEST(XlaWaits, AReadOrABlockInEachStepIsASyncStallAtItsLine) {
+  for (const Then then : {Then::reads, Then::blocks}) {
+    const Report report = jax_loop(then);
+    EXPECT_FALSE(report.steps.value().paced);
+    ASSERT_EQ(problems(report).at(0), "sync-stall");
+    EXPECT_EQ(report.findings[0].sites.at(0).line, 11U);
+  }
+}
+
+TEST(XlaWaits, AreNotSeenInALoopThatRunsAhead) { EXPECT_THAT(problems(jax_loop(Then::goes_on)), IsEmpty()); }
+
+TEST(XlaWaits, LeaveAServerPaced) { EXPECT_TRUE(jax_loop(Then::reads_and_sleeps).steps.value().paced); }
+
+}  // namespace
+}  // namespace dispatchprobe::test
