@@ -32,7 +32,8 @@ include(Components)
 include(Embed)
 include(Bundle)
 
-foreach(folder base model platform workload catalog gpu preflight formats store record analysis twin report measure tracing jobs cli)
+foreach(folder base model platform workload catalog gpu preflight formats store record analysis twin report measure tracing
+        watch jobs cli)
   add_subdirectory(src/${folder})
 endforeach()
 dispatchprobe_bundle(dispatchprobe)

@@ -41,6 +41,11 @@ done < <(ldd "$tool" | sed -n 's/.* => \(.*\) (0x.*/\1/p')
 # It is loaded at run time, so ldd does not list it, and a host with only a driver has none.
 carry "$environment/lib/libcupti.so"
 copy_licence_of "$environment/lib/libarchive.a"
+# conda-forge's ncurses names the folders of its terminals in hexadecimal, so it cannot read a distribution's.
+for terminal in linux {screen,tmux,xterm}{,-256color} vt100 vt220; do
+  entry=$(printf '%x/%s' "'$terminal" "$terminal")
+  install -D --mode=644 "$environment/share/terminfo/$entry" "$prefix/share/dispatchprobe/terminfo/$entry"
+done
 # The LGPL and the GCC exception are written as additions to this.
 cp "$(dirname "${BASH_SOURCE[0]}")/GPL-3.0.txt" "$licences"
 

@@ -43,6 +43,7 @@ requirements:
     - fmt
     - libarchive
     - libsqlite
+    - ncurses
     - nlohmann_json
     - simdjson
     - tomlplusplus

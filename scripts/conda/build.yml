@@ -15,6 +15,7 @@ dependencies:
   - fmt
   - libarchive
   - libsqlite
+  - ncurses
   - nlohmann_json
   - simdjson
   - tomlplusplus
@@ -25,3 +26,4 @@ dependencies:
   - jsonschema
   - python
   - rapidcheck
+  - tmux

@@ -18,6 +18,7 @@ dependencies:
   - libarchive=*=lgpl*  # the build without LZO
   - liblzma-devel
   - libsqlite=3.53.4=h0c1763c_0  # the build without ICU, which would treble the tarball
+  - ncurses
   - nlohmann_json
   - simdjson
   - tomlplusplus

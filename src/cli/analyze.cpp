@@ -12,6 +12,7 @@ Command analyze_command() {
   dispatchprobe analyze report.sqlite --range step  count each NVTX range 'step' as a step
   dispatchprobe analyze trace.json.gz --try         and measure each fix on this GPU
   dispatchprobe analyze traces/                     the ranks of one job
+  dispatchprobe analyze night.jsonl                 means, peaks and charts of what 'watch -o' kept
   dispatchprobe analyze run.dprobe --fail-on problem --format json)",
       .options = {path_argument("FILE",
                                 "A recording, the files, folder or archive of one job's ranks, or - for standard input",

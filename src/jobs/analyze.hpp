@@ -17,7 +17,7 @@ struct AnalyzeRequest {
   bool tries = false;
 };
 
-// Prints the report, then enforces the gates.
+// Prints the report, then enforces the gates. For the samples that `watch` kept, it prints their summary.
 void analyze(AnalyzeRequest request);
 
 // One report for the given files, and for the recordings directly inside the given folders. Throws BadInput.

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/units.hpp"
 
@@ -48,6 +49,22 @@ class ThreadActivity {
 // Brings a table of every process's parent up to date. Only new processes are looked at.
 void update_parents(std::map<std::int64_t, std::int64_t>& parents);
 
+// A pid is given out again, but not with the same start.
+struct ProcessIdentity {
+  std::int64_t start = 0;  // on a clock of the system's
+  std::string name;        // any bytes
+};
+std::optional<ProcessIdentity> identity_of_process(std::int64_t process);  // absent once it has ended; on Windows too
+
+// By what a process has mapped. It is unknown for another user's, and on Windows.
+enum class CudaUse { unknown, none, driver_loaded, context };
+CudaUse cuda_use_of(std::int64_t process);
+
+// Whether our pids are a container's own, so that the GPU's driver may know a process by another.
+bool has_own_pids();
+
+std::vector<std::int64_t> process_ids();
+std::vector<std::int64_t> thread_ids(std::int64_t process);
 std::map<std::int64_t, std::string> thread_names(std::int64_t process);
 std::optional<Nanos> process_cpu_time(std::int64_t process);
 Nanos own_thread_cpu_time();

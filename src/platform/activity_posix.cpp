@@ -6,6 +6,8 @@
 #include <array>
 #include <cstdlib>
 #include <ctime>
+#include <filesystem>
+#include <fstream>
 #include <utility>
 #include <vector>
 
@@ -17,7 +19,7 @@ namespace {
 constexpr int most_kept_descriptors = 256;  // the usual limit is 1,024, and the recording needs some
 
 // Fields of a stat file, as proc(5) numbers them. Each user time is followed by its system time.
-enum class StatField : std::uint8_t { state = 3, parent = 4, user_time = 14, children_user_time = 16 };
+enum class StatField : std::uint8_t { state = 3, parent = 4, user_time = 14, children_user_time = 16, start = 22 };
 
 std::string text_of_descriptor(int descriptor) {
   std::array<char, 512> text{};
@@ -110,7 +112,7 @@ Nanos ThreadActivity::cpu_time_of_ended_children() const {
 
 void update_parents(std::map<std::int64_t, std::int64_t>& parents) {
   std::map<std::int64_t, std::int64_t> living;
-  for (const std::int64_t process : numbered_entries("/proc")) {
+  for (const std::int64_t process : process_ids()) {
     if (living.insert(parents.extract(process)).inserted) continue;
     const std::string stat = text_of_path(fmt::format("/proc/{0}/task/{0}/stat", process));
     living[process] = std::strtoll(from_field(stat, StatField::parent), nullptr, 10);
@@ -118,9 +120,40 @@ void update_parents(std::map<std::int64_t, std::int64_t>& parents) {
   parents = std::move(living);
 }
 
+std::optional<ProcessIdentity> identity_of_process(std::int64_t process) {
+  const std::string stat = text_of_path(fmt::format("/proc/{0}/task/{0}/stat", process));
+  const char state = *from_field(stat, StatField::state);
+  // The first thread may end before the others, and then shows as a zombie.
+  if (state == '\0' || state == 'X' || (state == 'Z' && thread_ids(process).size() <= 1)) return std::nullopt;
+  const std::size_t name = stat.find('(') + 1;
+  return ProcessIdentity{std::strtoll(from_field(stat, StatField::start), nullptr, 10),
+                         stat.substr(name, stat.rfind(')') - name)};
+}
+
+CudaUse cuda_use_of(std::int64_t process) {
+  std::ifstream maps(fmt::format("/proc/{}/maps", process));
+  CudaUse use = maps ? CudaUse::none : CudaUse::unknown;
+  for (std::string line; std::getline(maps, line);) {
+    if (line.ends_with("/dev/nvidia-uvm")) return CudaUse::context;
+    if (line.find("/libcuda.so") != std::string::npos) use = CudaUse::driver_loaded;
+  }
+  return use;
+}
+
+bool has_own_pids() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/ns/pid", ignored) != "pid:[4026531836]";  // PROC_PID_INIT_INO
+}
+
+std::vector<std::int64_t> process_ids() { return numbered_entries("/proc"); }
+
+std::vector<std::int64_t> thread_ids(std::int64_t process) {
+  return numbered_entries(fmt::format("/proc/{}/task", process));
+}
+
 std::map<std::int64_t, std::string> thread_names(std::int64_t process) {
   std::map<std::int64_t, std::string> names;
-  for (const std::int64_t thread : numbered_entries(fmt::format("/proc/{}/task", process))) {
+  for (const std::int64_t thread : thread_ids(process)) {
     const std::string line = text_of_path(fmt::format("/proc/{}/task/{}/comm", process, thread));
     names[thread] = line.substr(0, line.find('\n'));
   }

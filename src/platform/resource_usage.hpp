@@ -23,6 +23,7 @@ struct MachineUsage {
 
 ProcessUsage process_usage(std::int64_t process);
 MachineUsage machine_usage();
+std::optional<double> installed_memory();  // bytes
 
 // The time that a thread has spent ready to run, waiting for a core.
 std::optional<double> seconds_waited_for_core(std::int64_t process, std::int64_t thread);

@@ -39,6 +39,7 @@ std::optional<double> machine_busy_seconds() {
   double nice = 0;
   double system = 0;
   if (!(std::ifstream("/proc/stat") >> label >> user >> nice >> system)) return std::nullopt;
+  if (user + nice + system == 0) return std::nullopt;  // sandboxes such as gVisor do not count
   return (user + nice + system) / static_cast<double>(sysconf(_SC_CLK_TCK) * sysconf(_SC_NPROCESSORS_ONLN));
 }
 
@@ -62,6 +63,11 @@ MachineUsage machine_usage() {
   return {.busy_seconds = machine_busy_seconds(),
           .bytes_read = counter_named("/proc/vmstat", "pgpgin", kibibyte),
           .bytes_written = counter_named("/proc/vmstat", "pgpgout", kibibyte)};
+}
+
+std::optional<double> installed_memory() {
+  const auto pages = static_cast<double>(sysconf(_SC_PHYS_PAGES));
+  return pages > 0 ? std::optional(pages * static_cast<double>(sysconf(_SC_PAGESIZE))) : std::nullopt;
 }
 
 std::optional<double> seconds_waited_for_core(std::int64_t process, std::int64_t thread) {

@@ -33,6 +33,11 @@ MachineUsage machine_usage() {
                           GetActiveProcessorCount(ALL_PROCESSOR_GROUPS)};
 }
 
+std::optional<double> installed_memory() {
+  MEMORYSTATUSEX status{.dwLength = sizeof status};
+  return GlobalMemoryStatusEx(&status) != 0 ? std::optional(static_cast<double>(status.ullTotalPhys)) : std::nullopt;
+}
+
 std::optional<double> seconds_waited_for_core(std::int64_t /*process*/, std::int64_t /*thread*/) {
   return std::nullopt;
 }

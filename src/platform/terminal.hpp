@@ -9,7 +9,8 @@ namespace dispatchprobe::platform {
 void prepare_standard_streams();
 
 // Writes and flushes. A reader that has left, as `head` does, is no failure: the command may have files still to write.
-void write_to_willing_reader(std::FILE* stream, std::string_view text);
+// False if the text did not arrive, for whatever reason.
+bool write_to_willing_reader(std::FILE* stream, std::string_view text);
 
 bool is_terminal(std::FILE* stream);
 

@@ -14,7 +14,7 @@ namespace dispatchprobe::platform {
 void prepare_standard_streams() {}
 
 // The signal is ignored only meanwhile, since programs that are started later would inherit that.
-void write_to_willing_reader(std::FILE* stream, std::string_view text) {
+bool write_to_willing_reader(std::FILE* stream, std::string_view text) {
   const auto usual = std::signal(SIGPIPE, SIG_IGN);
   const bool written = std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
   if (!written && errno == EPIPE) {
@@ -22,6 +22,7 @@ void write_to_willing_reader(std::FILE* stream, std::string_view text) {
     std::clearerr(stream);
   }
   std::signal(SIGPIPE, usual);
+  return written;
 }
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }

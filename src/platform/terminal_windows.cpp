@@ -53,9 +53,10 @@ void prepare_standard_streams() {
   });
 }
 
-void write_to_willing_reader(std::FILE* stream, std::string_view text) {
+bool write_to_willing_reader(std::FILE* stream, std::string_view text) {
   const bool written = std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
   if (!written && GetFileType(handle_of(stream)) == FILE_TYPE_PIPE) std::clearerr(stream);
+  return written;
 }
 
 // Not _isatty, which also says yes to NUL.

@@ -47,6 +47,7 @@ bool may_include(const std::string& folder, const std::string& other) {
       {"preflight", {"gpu"}},
       {"measure", {"analysis", "catalog", "gpu", "preflight", "record", "report", "twin", "workload"}},
       {"tracing", {"formats", "gpu", "record", "store"}},
+      {"watch", {"formats", "gpu", "report"}},
       {"cli", {"jobs", "measure", "report", "workload"}}};
   if (other == folder || other == "base") return true;
   if (folder == "base") return false;

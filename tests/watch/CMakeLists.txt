@@ -1,0 +1,6 @@
+dispatchprobe_tests(watch EXCLUDE "^program/" LINK dispatchprobe_watch)
+add_dependencies(watch_tests dispatchprobe stand_in_nvml)
+if(NOT WIN32)
+  add_executable(watched_program program/main.cpp)
+  add_dependencies(watch_tests watched_program)
+endif()
