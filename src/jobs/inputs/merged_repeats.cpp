@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "jobs/inputs/find_traces.hpp"
 #include "store/reader.hpp"
+#include "watch/saved_samples.hpp"
 
 namespace dispatchprobe::jobs {
 namespace {
@@ -63,6 +64,7 @@ std::vector<std::size_t> likely_merged(const std::vector<TraceFile>& files, std:
 void drop_merged_repeats(FoundTraces& found) {
   std::vector<TraceFile>& files = found.files;
   if (files.size() < 2 || store::is_recording(files.front().path)) return;
+  if (watch::holds_samples(files.front().path, files.front().name.string())) return;
   std::vector<std::optional<std::vector<Fingerprint>>> known(files.size());
   const auto prints_of = [&](std::size_t at) -> const std::vector<Fingerprint>& {
     auto& prints = known[at];
