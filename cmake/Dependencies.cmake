@@ -35,11 +35,13 @@ if(NOT WIN32)
   target_link_libraries(dispatchprobe_elfutils INTERFACE ${ELFUTILS_LIBRARY})
 
   # The wide build, for UTF-8. CMake's FindCurses would also link the forms library, and may mix two installations.
-  find_path(NCURSES_INCLUDE_DIR curses.h PATH_SUFFIXES ncursesw REQUIRED)
+  find_path(NCURSES_INCLUDE_DIR curses.h REQUIRED)
   find_library(NCURSES_LIBRARY ncursesw REQUIRED)
   add_library(dispatchprobe_ncurses INTERFACE)
   target_include_directories(dispatchprobe_ncurses SYSTEM INTERFACE ${NCURSES_INCLUDE_DIR})
   target_link_libraries(dispatchprobe_ncurses INTERFACE ${NCURSES_LIBRARY})
+  cmake_path(GET NCURSES_LIBRARY PARENT_PATH ncurses_folder)
+  target_link_directories(dispatchprobe_ncurses INTERFACE ${ncurses_folder})  # it is a script that names two others
 endif()
 
 # The toolkit supplies nvcc and headers only. No CUDA library is linked: all are loaded at run time.

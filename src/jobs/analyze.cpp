@@ -65,7 +65,9 @@ watch::Summary summarize_samples(const FoundTraces& found, const AnalyzeRequest&
   if (summary.samples > 0) return summary;
   if (began) throw BadInput("no sample lies between --from and --to. Both count from the start of the first.");
   throw BadInput(
-      fmt::format("{} has no whole sample. Keep them again with 'watch -o FILE'.", found.files.front().name.string()));
+      fmt::format("{} has no whole sample: it is cut short, or its fields are not as in watch.schema.json. Keep the "
+                  "samples again with 'watch -o FILE'.",
+                  found.files.front().name.string()));
 }
 
 }  // namespace

@@ -98,21 +98,7 @@ void ProcessMeter::measure(Followed& followed, ProcessSample& process) {
   process.memory_bytes = usage.resident_bytes;
   process.read_bytes_per_second = growth(before.bytes_read, usage.bytes_read, elapsed);
   process.written_bytes_per_second = growth(before.bytes_written, usage.bytes_written, elapsed);
-
-  std::map<std::int64_t, Thread> threads;
-  for (const std::int64_t id : platform::thread_ids(process.pid)) {
-    threads.insert(followed.threads.extract(id));
-    Thread& thread = threads[id];
-    if (!thread.activity) thread.activity = std::make_unique<platform::ThreadActivity>(process.pid, id);
-    const auto times = thread.activity->times();
-    const Figure ran = share_of(times ? times->ran : thread.activity->cpu_time(), second);
-    const Figure ready = times ? Figure(share_of(times->ready, second)) : std::nullopt;
-    process.busiest_thread =
-        std::max(process.busiest_thread, share_of_time(std::exchange(thread.ran_seconds, ran), ran, elapsed));
-    process.cpu_wait =
-        std::max(process.cpu_wait, share_of_time(std::exchange(thread.ready_seconds, ready), ready, elapsed));
-  }
-  followed.threads = std::move(threads);
+  followed.threads.measure(process, elapsed);
 }
 
 }  // namespace dispatchprobe::watch

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <optional>
 #include <vector>
 
 #include "platform/activity.hpp"
 #include "platform/resource_usage.hpp"
 #include "watch/sample.hpp"
+#include "watch/thread_meter.hpp"
 
 namespace dispatchprobe::watch {
 
@@ -23,17 +23,12 @@ class ProcessMeter {
   std::vector<ProcessSample> read(const std::vector<ProcessSample>& listed, std::size_t gpu_count);
 
  private:
-  struct Thread {
-    std::unique_ptr<platform::ThreadActivity> activity;
-    Figure ran_seconds;
-    Figure ready_seconds;
-  };
   struct Followed {
     platform::ProcessIdentity identity;
     platform::CudaUse use = platform::CudaUse::unknown;
     Nanos time = 0;
     platform::ProcessUsage usage;
-    std::map<std::int64_t, Thread> threads;
+    ThreadMeter threads;
   };
 
   Followed* follow(std::int64_t pid);  // null if it is not running

@@ -59,24 +59,24 @@ std::string text_in(const Parsed& json, std::string_view field) {
   return text.is_null() ? "" : text.get<std::string>();
 }
 
-Figure figure_in(const Parsed& json, std::string_view field, double largest = largest_figure) {
-  const Parsed& number = field_of(json, field);
+Figure figure_in(const Parsed& number, double largest = largest_figure) {
   if (number.is_null()) return std::nullopt;
   const double value = number.get<double>();
   if (value < 0 || value > largest) throw std::range_error("figure");
   return value;
 }
 
-template <typename Whole>
-Whole whole_in(const Parsed& json, std::string_view field) {
-  return static_cast<Whole>(figure_in(json, field, sizeof(Whole) < 8 ? 1e9 : largest_figure).value());
+int index_in(const Parsed& number) { return static_cast<int>(figure_in(number, 1e9).value()); }
+
+std::int64_t whole_in(const Parsed& json, std::string_view field) {
+  return static_cast<std::int64_t>(figure_in(field_of(json, field)).value());
 }
 
 template <typename Part>
 Part with_figures_from(const Parsed& json, Part part) {
   for (const auto& figure : figures_of(part)) {
     const bool is_share = figure.kind.quantity == Quantity::share || figure.kind.quantity == Quantity::yes_or_no;
-    part.*figure.value = figure_in(json, figure.kind.field, is_share ? 1 : largest_figure);
+    part.*figure.value = figure_in(field_of(json, figure.kind.field), is_share ? 1 : largest_figure);
   }
   return part;
 }
@@ -84,7 +84,7 @@ Part with_figures_from(const Parsed& json, Part part) {
 GpuSample gpu_from(const Parsed& json) {
   const Parsed& reading = field_of(json, "reading");
   return with_figures_from(
-      json, GpuSample{.index = whole_in<int>(json, "index"),
+      json, GpuSample{.index = index_in(field_of(json, "index")),
                       .uuid = text_in(json, "uuid"),
                       .name = text_in(json, "name"),
                       .state = enum_named<GpuState>(text_in(json, "state")).value_or(GpuState::unavailable),
@@ -93,19 +93,16 @@ GpuSample gpu_from(const Parsed& json) {
 }
 
 ProcessSample process_from(const Parsed& json) {
-  ProcessSample process{.pid = whole_in<std::int64_t>(json, "pid"), .name = text_in(json, "name")};
-  if (!field_of(json, "start").is_null()) process.start = whole_in<std::int64_t>(json, "start");
-  for (const Parsed& gpu : field_of(json, "gpus")) {
-    if (!gpu.is_number_unsigned()) throw std::range_error("gpu");
-    process.gpus.push_back(gpu.get<int>());
-  }
+  ProcessSample process{.pid = whole_in(json, "pid"), .name = text_in(json, "name")};
+  if (!field_of(json, "start").is_null()) process.start = whole_in(json, "start");
+  for (const Parsed& gpu : field_of(json, "gpus")) process.gpus.push_back(index_in(gpu));
   return with_figures_from(json, process);
 }
 
 Sample sample_from(const Parsed& json) {
   const Parsed& machine = json.at("machine");
   Sample sample{.time = parse_sample_time(text_in(json, "time")).value(),
-                .interval = whole_in<Nanos>(json, "interval_ns"),
+                .interval = whole_in(json, "interval_ns"),
                 .machine = with_figures_from(machine, MachineSample{.node = text_in(machine, "node")})};
   for (const Parsed& disk : field_of(machine, "disks"))
     sample.machine.disks.push_back(with_figures_from(disk, DiskSample{text_in(disk, "name")}));

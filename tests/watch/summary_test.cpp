@@ -59,6 +59,11 @@ TEST_F(WatchSummary, ReadsWhatOtherToolsMakeOfTheFile) {
     EXPECT_EQ(summary_of(text), expected);
 }
 
+TEST_F(WatchSummary, JoinsFilesOfAnySizes) {
+  const std::size_t second_line = kept_.find('\n') + 1;
+  EXPECT_EQ(summary_of(kept_.substr(0, second_line), {write("rest", kept_.substr(second_line))}), summary_of(kept_));
+}
+
 TEST_F(WatchSummary, SkipsWhatIsDamagedAndSaysSo) {
   std::string impossible = kept_;
   impossible.replace(impossible.find("\"utilization\":1,"), 16, "\"utilization\":7,");

@@ -70,6 +70,16 @@ TEST_F(WatchSystem, TellsAProcessThatRunsFromOneThatSleeps) {
   EXPECT_TRUE(process_in(sample, sleeper).at("gpu_memory_bytes").is_null());  // as under WDDM
 }
 
+TEST_F(WatchSystem, NoticesAThreadThatWakesAfterALongRest) {
+  const std::int64_t pid = start("wake", "late");
+  answer(working_gpu + fmt::format("0 USER {} 1024\n", pid));
+  start_watching();
+  for (int sample = 0; sample < 3; ++sample)
+    await([&](json& each) { return process_in(each, pid)["busiest_thread"] == 0; });
+  programs_.back().interrupt();
+  await([&](json& each) { return process_in(each, pid)["busiest_thread"] > 0; });
+}
+
 TEST_F(WatchSystem, AProcessThatExitsLosesItsFigures) {
   const std::int64_t pid = start("sleep", "brief");
   answer(working_gpu + fmt::format("0 USER {} 1024\n", pid));
