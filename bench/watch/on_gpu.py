@@ -32,7 +32,7 @@ COMPARED = [
     ("power_watts", "power.draw", 1, 15),
     ("power_limit_watts", "enforced.power.limit", 1, 1),
 ]
-misses = []
+misses: list[str] = []
 
 
 def report(met: bool, what: str) -> None:
