@@ -6,6 +6,8 @@
 
 #include "jobs/list.hpp"
 
+#include "measure/counters/counter_sampler.hpp"
+
 namespace dispatchprobe::cli {
 namespace {
 
@@ -82,6 +84,21 @@ Option fail_on_option(jobs::FailOn& fail_on) {
           .help = "Exit with 1 on such a finding: problem, hint, or codes such as sync-stall,pageable-copy",
           .take = [&fail_on](const std::string& list) { fail_on = jobs::parse_fail_on(list); },
           .choices = choices};
+}
+
+void add_counter_options(std::vector<Option>& options, std::optional<Nanos>& interval) {
+  options.push_back({"--counters", "",
+                     "Sample the GPU's hardware counters, to measure occupancy and what limits kernels",
+                     [&](const std::string&) { interval = interval.value_or(measure::usual_counter_interval); }});
+  options.push_back(
+      {"--counter-interval", "TIME",
+       "Sample them this often; by default, every " + format_duration(measure::usual_counter_interval),
+       [&](const std::string& value) {
+         interval = parse_duration(value);
+         if (interval >= measure::shortest_counter_interval && interval <= measure::longest_counter_interval) return;
+         throw BadInput(value + " is out of range. Choose from " + format_duration(measure::shortest_counter_interval) +
+                        " to " + format_duration(measure::longest_counter_interval) + ".");
+       }});
 }
 
 void add_window_options(Command& command, analysis::Options& window) {

@@ -38,6 +38,9 @@ Option html_option(jobs::Output& output);
 Option file_option(std::string names, std::string help, std::filesystem::path& path);
 Option fail_on_option(jobs::FailOn& fail_on);
 
+// Adds --counters and --counter-interval, either of which sets the interval.
+void add_counter_options(std::vector<Option>& options, std::optional<Nanos>& interval);
+
 // A Command::run for a job that reports failure by throwing.
 template <typename Job, typename Request>
 std::function<int()> running(Job job, const std::shared_ptr<Request>& request) {

@@ -48,6 +48,7 @@ std::vector<Option> run_options(jobs::RunRequest& request) {
       details_option(request.output),
       html_option(request.output),
       fail_on_option(request.fail_on)};
+  add_counter_options(options, request.trials.counter_interval);
   constexpr auto value_names = spelt("N", "SIZE", "TIME", "KIND", "");
   for (const workload::PatternOption& option : workload::all_pattern_options()) {
     const std::string name(option.name);

@@ -8,6 +8,8 @@ namespace {
 constexpr const char* trace_examples = R"(  dispatchprobe trace -- python train.py
   dispatchprobe trace --try -- python train.py              and measure what each fix would gain
   dispatchprobe trace --stacks -o app.dprobe -- ./app       with the lines that made the GPU wait
+  dispatchprobe trace --counters -- ./app                   with measured occupancy, and what limits each kernel
+  dispatchprobe trace --memory device -- ./app              with the lines that hold the GPU's memory
   dispatchprobe trace --delay 60 --duration 5 -- ./server   five seconds of it, once it is warm
   srun dispatchprobe trace -o run.%r.dprobe -- ./solver     a file for each rank
 
@@ -73,6 +75,10 @@ Command trace_command() {
                   request->output.html),
   };
   for (Option& option : capture_options(request->capture)) options.push_back(std::move(option));
+  add_counter_options(options, request->counter_interval);
+  options.push_back(choice_option<record::MemoryDetail>(
+      "--memory", "List what is held by the line that allocated it: on the GPU, on the host's heap, or both",
+      request->capture.memory));
   options.push_back(flag_option(
       "--every-step",
       "Keep GPU records on all the time. Otherwise a Python loop runs 250 ms without, to show what they cost",

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "analysis/analyze.hpp"
 #include "formats/text_reader.hpp"
 #include "measure/sweep.hpp"
@@ -56,6 +58,8 @@ Report run_workload(const RunRequest& request, const analysis::Options& options)
       facts.warnings.push_back(
           fmt::format("The strategies were timed, but nothing was traced, so no cause is named: {}", *why_not));
     }
+    facts.counters = runner.counters().records();
+    std::ranges::copy(runner.counters().warnings(), std::back_inserter(facts.warnings));
   }
   store::end_recording(recording.path(), facts);
   const Trace trace = store::read_recording(recording.path());
@@ -70,10 +74,10 @@ void print_sweep(const Sweep& sweep, const Output& output) {
 }
 
 void run_as_sweep(const RunRequest& request, PageFile& page) {
-  if (!request.recording.empty() || !request.fail_on.empty()) {
+  if (!request.recording.empty() || !request.fail_on.empty() || request.trials.counter_interval) {
     throw BadInput(
-        "a sweep or a CSV table is timed but not traced, so -o and --fail-on do not apply. Run one combination for "
-        "those.");
+        "a sweep or a CSV table is timed but not traced, so -o, --fail-on and --counters do not apply. Run one "
+        "combination for those.");
   }
   const Sweep sweep = measure::run_sweep(request.options, std::bind_front(requested_plan, request), request.trials);
   print_sweep(sweep, request.output);

@@ -22,6 +22,8 @@
 #include "platform/traced_program.hpp"
 #include "record/cupti_unavailable.hpp"
 #include "report/text_report.hpp"
+#include "tracing/counter_monitor.hpp"
+#include "tracing/heap_log.hpp"
 #include "tracing/host_sampler.hpp"
 #include "tracing/monitor.hpp"
 #include "tracing/outcome.hpp"
@@ -132,15 +134,20 @@ class TraceJob {
   void start() {
     const std::string library = find_injected_library().string();
     refuse_bad_destinations(request_, place_);
+    const std::filesystem::path heap_profiler = request_.capture.wants_heap() ? tracing::find_heap_profiler() : "";
     leave_out_other_tracers();
     // Later it would compete with a program that runs on, for the GPU and for its memory.
     if (request_.capture.may_end_before_program()) cost_ = measure::tracer_cost(request_.calibration, {});
+    if (request_.counter_interval) counters_.emplace(*request_.counter_interval);
     settings_ = {
         .capture = request_.capture,
         .program_start = platform::steady_time(),
         .has_old_gpu = gpu::has_gpu_older_than(record::oldest_gpu_of_cupti_13),
         .parts_folder = make_parts_folder(request_.recording, rank(), std::filesystem::absolute(scratch_.path())),
-        .control_folder = std::filesystem::absolute(scratch_.path())};
+        .control_folder = std::filesystem::absolute(scratch_.path()),
+        .heap_profiler = heap_profiler};
+    // An allocation that is made while GPU records are off has no line.
+    if (request_.capture.memory) settings_.capture.every_step = true;
     for (const auto& file : {settings_.notices_file(), settings_.permit_file()}) platform::AppendFile(file).append("");
     auto environment = settings_.to_environment();
     environment[cuda_injection_variable] = environment[nvtx_injection_variable] = library;
@@ -163,16 +170,24 @@ class TraceJob {
     tracing::Monitor system(tracing::monitor_system);
     tracing::Monitor sleeps(tracing::monitor_sleeps);
     tracing::HostSampler sampler;
+    std::optional<tracing::Monitor> counters;
+    if (counters_) counters.emplace([this](tracing::Monitor& monitor) { counters_->work(monitor); });
     while (!program_->status() && !roster_->capture_is_over()) {
       pause_for(request_.capture.stacks ? platform::sampling_period : watching_period);
       if (roster_->update()) {
         system.watch(roster_->processes());
         sleeps.watch(roster_->processes());
+        if (counters) counters->watch(roster_->processes());
       }
       if (request_.capture.stacks) sampler.sample(roster_->processes());
     }
     if (const auto warning = sampler.close()) facts_.warnings.push_back(*warning);
     stop_processes();
+    if (!counters) return;
+    counters->watch(roster_->processes());
+    counters.reset();
+    std::ranges::copy(counters_->warnings(), std::back_inserter(facts_.warnings));
+    counters_.reset();
   }
 
   // Those that outlive the program or the capture end their parts once they find the permit gone.
@@ -187,7 +202,11 @@ class TraceJob {
   void save() {
     std::ranges::copy(tracing::explain_outcome(*roster_, settings_, program_->status()),
                       std::back_inserter(facts_.warnings));
+    for (const tracing::TracedProcess& process : roster_->processes()) {
+      if (const auto warning = tracing::store_heap_log(process)) facts_.warnings.push_back(*warning);
+    }
     book_tracer_cost();
+    facts_.provenance.lists_memory = request_.capture.memory.has_value();
     facts_.provenance.title = tracing::title_of_command(request_.command);
     facts_.provenance.command = tracing::pasteable_command(request_.command);
     if (place_ && place_->size > 1) facts_.provenance.rank = place_->rank;
@@ -279,6 +298,7 @@ class TraceJob {
   platform::TemporaryFolder scratch_;
   record::InjectionSettings settings_;
   std::optional<tracing::Roster> roster_;
+  std::optional<tracing::CounterMonitor> counters_;
   std::optional<platform::TracedProgram> program_;
   std::optional<int> status_;
   std::optional<measure::message::TracerCost> cost_;

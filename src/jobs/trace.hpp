@@ -20,6 +20,7 @@ struct TraceRequest {
       report;  // else it goes to standard error, which leaves the program's output as it is
   Output output;
   bool tries = false;
+  std::optional<Nanos> counter_interval;  // if set, counters are sampled
 };
 
 // Runs the program, reports when the capture ends, and returns the program's status once it has ended.

@@ -1,6 +1,7 @@
 #include "measure/messages.hpp"
 
 #include <cereal/archives/binary.hpp>
+#include <cereal/types/array.hpp>
 #include <cereal/types/map.hpp>
 #include <cereal/types/optional.hpp>
 #include <cereal/types/string.hpp>
@@ -55,6 +56,8 @@ DISPATCHPROBE_SENT_AS(GpuSetup, uuid, pci_address, mig_profile, mps, driver_mode
                       hardware_scheduling, drives_display)
 DISPATCHPROBE_SENT_AS(Survey, machine, setups, cpu_quota)
 DISPATCHPROBE_SENT_AS(Measurement, value, noise, evidence, lack)
+DISPATCHPROBE_SENT_AS(CounterValues, steps)
+DISPATCHPROBE_SENT_AS(CounterSample, start, end, values, shared)
 
 }  // namespace dispatchprobe
 
@@ -70,6 +73,11 @@ DISPATCHPROBE_SENT_AS(Time, plans, turns)
 DISPATCHPROBE_SENT_AS(Calibrate, recording)
 DISPATCHPROBE_SENT_AS(Record, plan, passes)
 DISPATCHPROBE_SENT_AS(Measure, probe, device, same_direction)
+DISPATCHPROBE_SENT_AS(StartCounters, uuid, device, interval)
+DISPATCHPROBE_SENT_AS(PollCounters, last)
+DISPATCHPROBE_SENT_AS(CountersStarted, uuid, clock_offset)
+DISPATCHPROBE_SENT_AS(CounterBatch, samples, lost, processes)
+DISPATCHPROBE_SENT_AS(NoCounters, lack, reason)
 DISPATCHPROBE_SENT_AS(Started, machine, free_device_bytes)
 DISPATCHPROBE_SENT_AS(Loaded, number, verified, first_pass_ns, setup_ns, occupancy)
 DISPATCHPROBE_SENT_AS(Timed, passes)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "measure/counters/refusal.hpp"
 #include "model/check_result.hpp"
 #include "model/plan.hpp"
 #include "model/trial.hpp"
@@ -58,7 +59,20 @@ struct Measure {
   bool same_direction = false;
 };
 
-using Request = std::variant<Describe, Measure, Start, Load, Time, Calibrate, Unload, Record>;
+// Answered by CountersStarted, or by NoCounters. With neither a UUID nor a device, it means the only GPU.
+struct StartCounters {
+  std::string uuid;
+  std::optional<int> device;
+  Nanos interval = 0;
+};
+
+// Answered by a CounterBatch, or by NoCounters.
+struct PollCounters {
+  bool last = false;
+};
+
+using Request =
+    std::variant<Describe, Measure, Start, Load, Time, Calibrate, Unload, Record, StartCounters, PollCounters>;
 
 struct Started {
   Machine machine;
@@ -87,6 +101,22 @@ struct TracerCost {
   }
 };
 
+struct CountersStarted {
+  std::string uuid;
+  Nanos clock_offset = 0;
+};
+
+struct CounterBatch {
+  std::vector<CounterSample> samples;  // by start, on the tracer's clock
+  bool lost = false;                   // a buffer was full
+  std::optional<unsigned> processes;   // that have a context on the GPU now, where NVML says
+};
+
+struct NoCounters {
+  CounterLack lack = CounterLack::failed;
+  std::string reason;
+};
+
 struct Done {};
 
 // It cannot be done here, but nothing is wrong.
@@ -100,7 +130,8 @@ struct Failed {
   std::string message;
 };
 
-using Reply = std::variant<Started, Loaded, Timed, TracerCost, Done, Declined, Failed, Survey, Measurement>;
+using Reply = std::variant<Started, Loaded, Timed, TracerCost, Done, Declined, Failed, Survey, Measurement,
+                           CountersStarted, CounterBatch, NoCounters>;
 
 std::string encode(const Request& request);
 std::string encode(const Reply& reply);

@@ -84,6 +84,14 @@ void Pool::time_round(std::span<Candidate> candidates, std::uint32_t turns) {
   }
 }
 
+void Pool::exercise(const Candidate& candidate, Nanos time) {
+  constexpr Nanos most_passes = 1000;
+  const Nanos passes = std::clamp<Nanos>(time / std::max<Nanos>(1, candidate.first_pass_ns), 1, most_passes);
+  Worker& worker = workers_.at(candidate.plan.environment);
+  allow(worker, passes * candidate.patience_ns);
+  worker.ask<message::Timed>(message::Time{std::vector(static_cast<std::size_t>(passes), candidate.number)});
+}
+
 void Pool::unload() {
   for (auto& [settings, worker] : workers_) {
     if (worker.started() != nullptr) worker.ask<message::Done>(message::Unload{});

@@ -42,6 +42,11 @@ class Pool {
   // `turns` is as in message::Time.
   void time_round(std::span<Candidate> candidates, std::uint32_t turns = 0);
 
+  // Runs a loaded candidate's passes for about this long, untimed.
+  void exercise(const Candidate& candidate, Nanos time);
+
+  std::size_t size() const { return workers_.size(); }
+
   void unload();
   void stop();  // returns once they have let go of the GPU
 

@@ -4,6 +4,7 @@
 #include "gpu/devices.hpp"
 #include "gpu/executor.hpp"
 #include "measure/calibration.hpp"
+#include "measure/counters/pm_sampler.hpp"
 #include "measure/trial_figures.hpp"
 #include "measure/worker.hpp"
 #include "platform/child_process.hpp"
@@ -18,6 +19,8 @@ class Server {
   message::Reply answer(message::Request request) {
     try {
       return std::visit([this](auto& asked) { return this->serve(asked); }, request);
+    } catch (const CountersRefused& refusal) {
+      return message::NoCounters{refusal.lack, refusal.what()};
     } catch (const gpu::Unsupported& lack) {
       return message::Declined{lack.what()};
     } catch (const record::CuptiUnavailable& lack) {
@@ -33,6 +36,11 @@ class Server {
     } catch (const std::bad_alloc&) {
       return message::Failed{ExitCode::run_failed, "out of host memory. Use a smaller workload."};
     }
+  }
+
+  // Returns once a request is waiting.
+  void sample_until_asked(const platform::Channel& parent) {
+    while (sampler_ && !parent.wait_readable(PmSampler::decoding_period)) sampler_->decode();
   }
 
  private:
@@ -118,7 +126,19 @@ class Server {
     return message::Done{};
   }
 
+  message::Reply serve(const message::StartCounters& request) {
+    driver_.emplace().start();
+    return sampler_.emplace(*driver_, request).description();
+  }
+
+  message::Reply serve(const message::PollCounters& request) {
+    message::CounterBatch batch = sampler_.value().take(request.last);
+    if (request.last) sampler_.reset();
+    return batch;
+  }
+
   std::optional<gpu::Driver> driver_;
+  std::optional<PmSampler> sampler_;
   std::optional<record::Recorder> recorder_;
   std::optional<gpu::Context> context_;
   std::deque<LoadedPlan> plans_;
@@ -132,6 +152,7 @@ int serve_parent() {
   Server server;
   while (const auto request = parent.receive()) {
     if (!parent.send(message::encode(server.answer(message::decode_request(*request))))) break;
+    server.sample_until_asked(parent);
   }
   std::_Exit(0);  // the system frees the context faster than the driver would
 }

@@ -104,6 +104,11 @@ std::vector<Trial> TrialRunner::measure(Plan plan) {
       throw RunFailed("the workload gave a wrong result on the GPU. Check the GPU's health with 'nvidia-smi -q'.");
   }
   time_all(candidates);
+  if (settings_.counter_interval) {
+    progress_(0.9, "reading counters");
+    counters_.start(settings_.device, *settings_.counter_interval, pool_->size() + 1);
+    counters_.measure(*pool_, candidates);
+  }
   pool_->unload();
 
   std::vector<Trial> trials;
@@ -132,6 +137,7 @@ std::optional<std::string> TrialRunner::record() {
   } catch (const Declined& lack) {
     return lack.reason;
   }
+  counters_.finish();
   return std::nullopt;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "measure/counters/run_counters.hpp"
 #include "measure/pool.hpp"
 
 namespace dispatchprobe::measure {
@@ -15,6 +16,7 @@ struct TrialSettings {
   std::optional<std::vector<std::string>> strategies;  // absent: all that apply
   std::optional<int> samples;                          // absent: as many as fit in about half a second
   std::optional<Nanos> timeout;                        // for each request to a worker
+  std::optional<Nanos> counter_interval;               // if set, counters are sampled once the timing is over
 };
 
 // Comma-separated names, or "none". Throws BadInput with the nearest names.
@@ -40,6 +42,8 @@ class TrialRunner {
 
   const Pool& pool() const { return pool_.value(); }  // of the plan last measured
 
+  const RunCounters& counters() const { return counters_; }
+
  private:
   void start_traced_worker(bool may_take_exclusive_gpu);
   void time_all(std::span<Candidate> candidates);
@@ -50,6 +54,7 @@ class TrialRunner {
   Candidate baseline_;
   std::optional<Pool> pool_;
   std::optional<Worker> traced_;
+  RunCounters counters_;
 };
 
 }  // namespace dispatchprobe::measure

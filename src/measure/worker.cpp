@@ -48,6 +48,7 @@ message::Reply Worker::exchange(const message::Request& request) {
   process_.channel().send(message::encode(request));
   message::Reply reply = receive();
   if (const auto* lack = std::get_if<message::Declined>(&reply)) throw Declined(*lack);
+  if (const auto* none = std::get_if<message::NoCounters>(&reply)) throw CountersRefused(none->lack, none->reason);
   return reply;
 }
 

@@ -18,7 +18,8 @@ struct Declined : RunFailed, message::Declined {
 
 // A copy of this program that makes the CUDA calls, so that a hung driver can be walked away from, and so that
 // settings which the driver reads at its start can differ. It is killed when this is destroyed.
-// Waiting for an answer throws Declined, the worker's own Failure, or RunFailed if it died or took too long.
+// Waiting for an answer throws Declined, CountersRefused, the worker's own Failure, or RunFailed if it died or took too
+// long.
 class Worker {
  public:
   explicit Worker(const CudaSettings& settings = {}, Nanos timeout = usual_timeout);

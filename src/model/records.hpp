@@ -82,6 +82,25 @@ struct SleepRecord {
   float others_busy = -1;
 };
 
+struct CounterRecord {
+  CounterSample sample;
+  std::optional<std::int64_t> process;  // as in CounterTrack
+  int device = 0;
+};
+
+// A release is joined to its allocation by the address, unless that is 0.
+struct AllocationRecord {
+  Nanos time = 0;
+  std::int64_t bytes = 0;  // below 0 for a release
+  std::uint64_t address = 0;
+  std::uint64_t correlation = 0;
+  std::int64_t process = 0;
+  int device = 0;
+  MemorySpace space = MemorySpace::device;
+  Index stack = no_index;              // this and the next for one that no call made
+  std::optional<std::int64_t> thread;  // it is not stored
+};
+
 // Only dispatchprobe's own recordings hold the records below, so its reader places them, not the builder.
 
 // An operation that has been issued and has no GPU times yet. It counts only if no later record settles it.

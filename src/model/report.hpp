@@ -26,9 +26,9 @@ enum class Mode {
   twin,     // a program's steps, and the trials are its twin's
 };
 
-enum class Area { launch_gaps, copy_engines, occupancy, kernels, communication };
+enum class Area { launch_gaps, copy_engines, occupancy, kernels, communication, memory };
 constexpr auto enum_names(Area /*tag*/) {
-  return spelt("launch-gaps", "copy-engines", "occupancy", "kernels", "communication");
+  return spelt("launch-gaps", "copy-engines", "occupancy", "kernels", "communication", "memory");
 }
 
 enum class Level { problem, hint };
@@ -100,6 +100,7 @@ struct FindingTraits {
   Suspect suspect = Suspect::none;  // whose load or clocks could be behind it
   bool in_few_steps = false;        // so a mean over all steps would hide it
   bool of_copy_order = false;       // copies run in the order of issue, whatever their streams
+  bool exhausts_memory = false;     // a problem, though it costs no time
 };
 
 struct Finding {
@@ -156,6 +157,29 @@ struct TopEntry {
   Nanos total_ns = 0;
   std::optional<double> occupancy;  // kernels only: theoretical, 0 to 1
   bool communicates = false;
+  std::optional<std::uint32_t> local_bytes;  // this and the next two as with the occupancy
+  CounterValues counters;
+  std::optional<Bottleneck> bottleneck;
+};
+
+// The memory that one call chain holds, or gained.
+struct Holding {
+  std::int64_t bytes = 0;
+  std::vector<std::string> ranges;  // outermost first, as is the chain
+  std::vector<std::string> chain;   // "main (train.py:77)"
+  std::optional<Site> site;         // its share is of all that is held, or gained
+};
+
+// One kind of memory, of the window's process. Sizes leave out what was allocated before the capture began.
+struct MemoryFigure {
+  MemorySpace space = MemorySpace::device;
+  std::int64_t peak_bytes = 0;
+  Nanos peak_ns = 0;
+  std::int64_t gained_bytes = 0;             // from the window's start to its end
+  std::optional<std::int64_t> growth_bytes;  // a step; absent where the window has no steps
+  std::vector<Holding> at_peak;              // the largest first; none where the recording has only the totals
+  std::vector<Holding> gained;               // likewise, and those that lost last
+  std::vector<std::pair<Nanos, std::int64_t>> series;  // over the whole recording, each the most up to its time
 };
 
 // All ranges with one path of names. Times include those of the ranges inside.
@@ -246,6 +270,8 @@ struct Report {
   std::vector<TopEntry> fusion_candidates;
   std::vector<RangeEntry> ranges;  // each followed by those inside it
   std::vector<SystemFigure> system;
+  std::optional<CounterFigures> counters;
+  std::vector<MemoryFigure> memory;
   Timeline timeline;
   std::shared_ptr<const Picture> picture;  // only where the options ask for it
   std::vector<Trial> trials;

@@ -9,6 +9,7 @@
 
 #include "base/enum_names.hpp"
 #include "base/units.hpp"
+#include "model/counters.hpp"
 #include "model/machine.hpp"
 #include "model/trial.hpp"
 
@@ -37,7 +38,8 @@ struct KernelShape {
   std::optional<std::uint32_t> carve_out_percent;
   std::uint32_t cluster_blocks = 0;  // 0: no clusters
   std::uint32_t max_active_clusters = 0;
-  int sm_limit = 0;  // of its stream's green context, set by the builder; 0: the whole GPU
+  int sm_limit = 0;                          // of its stream's green context, set by the builder; 0: the whole GPU
+  std::optional<std::uint32_t> local_bytes;  // a thread
 
   bool operator==(const KernelShape&) const = default;
 };
@@ -223,6 +225,34 @@ struct Reading {
   Metric metric = Metric::process_cpu;
 };
 
+// What one GPU's counters showed.
+struct CounterTrack {
+  Index process = no_index;  // whose number for the device this is; none where all agree on it
+  int device = 0;
+  std::vector<CounterSample> samples;  // by start, and never overlapping
+};
+
+enum class MemorySpace : std::uint8_t { device, pinned, managed, host };
+constexpr auto enum_names(MemorySpace /*tag*/) { return spelt("device", "pinned", "managed", "host"); }
+
+constexpr std::optional<MemorySpace> space_of(MemoryKind kind) {
+  if (kind == MemoryKind::pinned) return MemorySpace::pinned;
+  if (kind == MemoryKind::managed) return MemorySpace::managed;
+  return kind == MemoryKind::device ? std::optional(MemorySpace::device) : std::nullopt;
+}
+
+// An allocation or a release. For the host heap, the sum of those of one stack over a short time.
+struct MemoryChange {
+  Nanos time = 0;
+  std::int64_t bytes = 0;  // below 0 for a release
+  Nanos allocated = 0;     // this and the next two are the allocation's, in a release too, where they are known
+  Index thread = no_index;
+  Index stack = no_index;
+  Index process = 0;
+  int device = 0;
+  MemorySpace space = MemorySpace::device;
+};
+
 enum class Tracer : std::uint8_t { dispatchprobe, nsight_systems, kineto, xla };
 constexpr auto enum_names(Tracer /*tag*/) { return spelt("dispatchprobe", "nsight-systems", "kineto", "xla"); }
 constexpr bool is_frameworks_own(Tracer tracer) { return tracer == Tracer::kineto || tracer == Tracer::xla; }
@@ -240,6 +270,7 @@ struct Provenance {
   bool knows_sleeps = false;        // a submitting thread was running, or ready to, wherever it has no Sleep
   std::string command;              // quoted for a shell; empty if it is long or may hold a secret
   std::optional<int> ranks_in_job;  // where another profiler's file says; it is not stored
+  bool lists_memory = false;        // it was recorded with --memory
 };
 
 // One recording. Times count from its start. Operations, calls, ranges and overheads are each sorted by start;
@@ -264,6 +295,8 @@ struct Trace {
   std::vector<HostSample> host_samples;  // sorted by time
   std::vector<Sleep> sleeps;             // sorted by start; those of one thread never overlap
   std::vector<Reading> readings;         // sorted by start
+  std::vector<CounterTrack> counters;
+  std::vector<MemoryChange> memory;  // sorted by time
 
   Nanos origin = 0;                   // time 0, on the tracer's clock
   std::uint64_t skipped_records = 0;  // damaged, or dropped by the tracer

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/units.hpp"
+#include "model/counters.hpp"
 
 namespace dispatchprobe {
 
@@ -36,6 +37,7 @@ struct Trial {
   std::optional<double> occupancy;                // theoretical, 0 to 1, for plans of real kernels
   std::optional<double> predicted_speedup;        // replay's figure, filled in by the analysis
   int urgent_jobs = 0;                            // a pass. With several, latency_ns is of each pass's p99
+  CounterValues counters;                         // while its passes ran, with --counters
 };
 
 // Interleaved medians still drift by about this much between runs, which their interval does not see.

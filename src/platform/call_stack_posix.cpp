@@ -4,36 +4,10 @@
 #include <array>
 
 #include "platform/call_stack.hpp"
+#include "platform/loaded_modules.hpp"
 #include "platform/system.hpp"
 
 namespace dispatchprobe::platform {
-namespace {
-
-struct CallSearch {
-  std::span<const std::uintptr_t> addresses;
-  std::vector<FrameRecord> frames;
-  std::string executable;
-};
-
-int search_module(dl_phdr_info* module, std::size_t /*size*/, void* state) {
-  CallSearch& search = *static_cast<CallSearch*>(state);
-  for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
-    for (std::size_t index = 0; index < search.addresses.size(); ++index) {
-      // The return address may already belong to the next line.
-      const std::uint64_t call = search.addresses[index] - 1 - module->dlpi_addr;
-      if (call - segment.p_vaddr >= segment.p_memsz) continue;
-      std::error_code ignored;
-      const bool is_executable = *module->dlpi_name == '\0';
-      search.frames[index] = {
-          .module = is_executable ? search.executable : std::filesystem::absolute(module->dlpi_name, ignored).string(),
-          .address = call};
-    }
-  }
-  return 0;
-}
-
-}  // namespace
 
 std::vector<std::uintptr_t> return_addresses() {
   std::array<void*, deepest_stack> pointers;
@@ -45,10 +19,23 @@ std::vector<std::uintptr_t> return_addresses() {
 }
 
 std::vector<FrameRecord> locate_calls(std::span<const std::uintptr_t> addresses) {
-  CallSearch search{addresses, std::vector<FrameRecord>(addresses.size(), {.function = "[generated code]"}),
-                    executable_path().string()};
-  dl_iterate_phdr(search_module, &search);
-  return search.frames;
+  std::vector<FrameRecord> frames(addresses.size(), {.function = "[generated code]"});
+  const std::string executable = executable_path().string();
+  for (const LoadedModule& module : list_loaded_modules()) {
+    for (const LoadedModule::Segment& segment : module.segments) {
+      if (segment.type != PT_LOAD || (segment.flags & PF_X) == 0) continue;
+      for (std::size_t index = 0; index < addresses.size(); ++index) {
+        // The return address may already belong to the next line.
+        const std::uint64_t call = addresses[index] - 1 - module.base;
+        if (call - segment.address >= segment.size) continue;
+        std::error_code ignored;
+        frames[index] = {
+            .module = module.name.empty() ? executable : std::filesystem::absolute(module.name, ignored).string(),
+            .address = call};
+      }
+    }
+  }
+  return frames;
 }
 
 }  // namespace dispatchprobe::platform

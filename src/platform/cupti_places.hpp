@@ -18,6 +18,10 @@ std::optional<SharedLibrary> loaded_cupti(int cuda_major);
 // The files to try in a folder, newest first.
 std::vector<std::filesystem::path> cupti_files_in(const std::filesystem::path& folder, int cuda_major);
 
+// The libraries that CUPTI loads to read counters. They come with it, except in our own packages.
+const char* nvperf_host_name();
+const char* nvperf_target_name();
+
 std::string cuda_runtime_library_name(int cuda_major);
 
 // Folders that belong to this program: its CUDA runtime's, and its Python environment's wheels. A framework that is

@@ -35,6 +35,9 @@ std::filesystem::path file_of_this_code() {
 
 std::string cupti_library_name(int cuda_major) { return fmt::format("libcupti.so.{}", cuda_major); }
 
+const char* nvperf_host_name() { return "libnvperf_host.so"; }
+const char* nvperf_target_name() { return "libnvperf_target.so"; }
+
 std::optional<SharedLibrary> loaded_cupti(int cuda_major) {
   return SharedLibrary::already_loaded(cupti_library_name(cuda_major));
 }

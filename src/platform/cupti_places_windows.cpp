@@ -37,6 +37,9 @@ void add_toolkit(Folders& folders, const std::filesystem::path& root) {
 
 std::string cupti_library_name(int /*cuda_major*/) { return "cupti64_*.dll"; }
 
+const char* nvperf_host_name() { return "nvperf_host.dll"; }
+const char* nvperf_target_name() { return "nvperf_target.dll"; }
+
 std::optional<SharedLibrary> loaded_cupti(int cuda_major) {
   for (const HMODULE module : loaded_modules()) {
     const std::filesystem::path file = wide(file_of_module(module));

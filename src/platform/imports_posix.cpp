@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "platform/imports.hpp"
+#include "platform/loaded_modules.hpp"
 
 namespace dispatchprobe::platform {
 namespace {
@@ -22,24 +23,6 @@ constexpr std::uint32_t address_slot = R_X86_64_GLOB_DAT;
 constexpr std::uint32_t call_slot = R_AARCH64_JUMP_SLOT;
 constexpr std::uint32_t address_slot = R_AARCH64_GLOB_DAT;
 #endif
-
-struct LoadedModule {
-  std::string name;  // empty for the executable
-  Elf64_Addr base = 0;
-  std::span<const Elf64_Phdr> segments;
-};
-
-std::vector<LoadedModule> list_loaded_modules() {
-  std::vector<LoadedModule> modules;
-  dl_iterate_phdr(
-      [](dl_phdr_info* module, std::size_t /*size*/, void* list) {
-        static_cast<std::vector<LoadedModule>*>(list)->push_back(
-            {module->dlpi_name, module->dlpi_addr, {module->dlpi_phdr, module->dlpi_phnum}});
-        return 0;
-      },
-      &modules);
-  return modules;
-}
 
 // What the program would have called, which may be another preloaded library's. An executable that takes the address
 // of a function lists its own stub for it, and calling that would come back to us.
@@ -55,9 +38,9 @@ void* find_original(const char* function) {
 void overwrite_slot(const LoadedModule& module, Elf64_Addr slot, void* value) {
   const auto page_size = static_cast<Elf64_Addr>(sysconf(_SC_PAGESIZE));
   const auto page_of = [&](Elf64_Addr address) { return address - address % page_size; };
-  const bool is_read_only = std::ranges::any_of(module.segments, [&](const Elf64_Phdr& segment) {
-    const Elf64_Addr start = module.base + segment.p_vaddr;
-    return segment.p_type == PT_GNU_RELRO && page_of(start) <= slot && slot < page_of(start + segment.p_memsz);
+  const bool is_read_only = std::ranges::any_of(module.segments, [&](const LoadedModule::Segment& segment) {
+    const Elf64_Addr start = module.base + segment.address;
+    return segment.type == PT_GNU_RELRO && page_of(start) <= slot && slot < page_of(start + segment.size);
   });
   auto* const page = reinterpret_cast<void*>(page_of(slot));
   if (is_read_only && mprotect(page, page_size, PROT_READ | PROT_WRITE) != 0) return;

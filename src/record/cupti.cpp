@@ -62,6 +62,18 @@ class CuptiSearch {
         platform::cupti_library_name(majors_.front()), load_error(), majors_.front(), cupti_variable));
   }
 
+  void load_one_with_counters() {
+    if (!platform::environment_variable(cupti_variable).value_or("").empty()) return;
+    auto folders = platform::usual_cupti_folders();
+    std::erase_if(folders, [](const std::filesystem::path& folder) {
+      std::error_code ignored;
+      return !std::filesystem::exists(folder / platform::nvperf_host_name(), ignored);
+    });
+    for (const int major : majors_) {
+      if (open_in(folders, major)) return;
+    }
+  }
+
  private:
   SharedLibrary open_chosen(const std::filesystem::path& chosen) {
     if (const auto file = open_file(chosen)) return *file;
@@ -208,6 +220,13 @@ Cupti load_cupti(int cuda_version, bool has_old_gpu) {
   // 12.0 and 12.1 give the number of 11.8, so only the file's name tells them from it.
   constexpr std::uint32_t cupti_11_8 = 18;
   if (cupti.version < cupti_11_8 || (cupti.version == cupti_11_8 && !major)) refuse("old");
+  return cupti;
+}
+
+Cupti load_cupti_for_counters(int cuda_version) {
+  CuptiSearch(cuda_version, false).load_one_with_counters();
+  Cupti cupti = load_cupti(cuda_version);
+  cupti.came_with_program = false;  // it was we who loaded it
   return cupti;
 }
 

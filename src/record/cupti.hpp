@@ -77,4 +77,7 @@ struct Cupti {
 // The driver must be loaded first. Throws CuptiUnavailable.
 Cupti load_cupti(int cuda_version, bool has_old_gpu = false);
 
+// The same, but one that has the libraries for counters beside it comes first.
+Cupti load_cupti_for_counters(int cuda_version);
+
 }  // namespace dispatchprobe::record

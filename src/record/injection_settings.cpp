@@ -32,6 +32,8 @@ std::map<std::string, std::string> InjectionSettings::to_environment() const {
           {setting_variable("STACKS"), capture.stacks ? "1" : ""},
           {setting_variable("EVERY_STEP"), capture.every_step ? "1" : ""},
           {setting_variable("NO_PYTHON"), capture.python_lines ? "" : "1"},
+          {setting_variable("MEMORY"), capture.memory ? std::string(name_of(*capture.memory)) : ""},
+          {setting_variable("HEAP"), heap_profiler.string()},
           {setting_variable("START"), std::to_string(program_start)},
           {setting_variable("OLD_GPU"), has_old_gpu ? "1" : ""},
           {setting_variable("PARTS"), parts_folder.string()},
@@ -47,11 +49,13 @@ std::optional<InjectionSettings> InjectionSettings::from_environment() {
                                        .graphs = enum_named<GraphDetail>(setting("GRAPHS")).value_or(GraphDetail::node),
                                        .stacks = !setting("STACKS").empty(),
                                        .every_step = !setting("EVERY_STEP").empty(),
-                                       .python_lines = setting("NO_PYTHON").empty()},
+                                       .python_lines = setting("NO_PYTHON").empty(),
+                                       .memory = enum_named<MemoryDetail>(setting("MEMORY"))},
                            .program_start = number_in<Nanos>(setting("START")).value_or(0),
                            .has_old_gpu = !setting("OLD_GPU").empty(),
                            .parts_folder = setting("PARTS"),
-                           .control_folder = setting("CONTROL")};
+                           .control_folder = setting("CONTROL"),
+                           .heap_profiler = setting("HEAP")};
 }
 
 std::optional<JobRank> rank_from_environment() {

@@ -17,6 +17,10 @@ constexpr auto enum_names(Trigger /*tag*/) { return spelt("none", "profiler-api"
 enum class GraphDetail { node, whole };
 constexpr auto enum_names(GraphDetail /*tag*/) { return spelt("node", "whole"); }
 
+// Whose allocations get their call stacks. `device` stands for all that CUDA allocates.
+enum class MemoryDetail { device, host, all };
+constexpr auto enum_names(MemoryDetail /*tag*/) { return spelt("device", "host", "all"); }
+
 struct CaptureOptions {
   Nanos delay = 0;  // from the program's start
   std::optional<Nanos> duration;
@@ -26,8 +30,11 @@ struct CaptureOptions {
   bool stacks = false;
   bool every_step = false;  // GPU records stay on all the time
   bool python_lines = true;
+  std::optional<MemoryDetail> memory;
 
   bool may_end_before_program() const { return duration || trigger != Trigger::none; }
+  bool wants_heap() const { return memory && memory != MemoryDetail::device; }
+  bool wants_allocation_stacks() const { return memory && memory != MemoryDetail::host; }
 };
 
 // What `trace` tells the library in each process of its program, through the environment.
@@ -37,6 +44,7 @@ struct InjectionSettings {
   bool has_old_gpu = false;  // see load_cupti
   std::filesystem::path parts_folder;
   std::filesystem::path control_folder;
+  std::filesystem::path heap_profiler;  // heaptrack's library, if the heap is to be recorded
 
   std::filesystem::path notices_file() const { return control_folder / "notices"; }
   std::filesystem::path permit_file() const { return control_folder / "permit"; }  // recording stops once it is gone

@@ -27,10 +27,11 @@ enum class NoticeKind {
   finished,   // The part is closed. Number: 1 if the capture came to its set end, and 0 if the process did.
   resumed,    // It is open again: the process was about to exec, and that failed.
   nested,     // From another `trace` within the program, which takes what it starts for itself.
+  heap,       // Number: when heaptrack began, by platform::steady_time. Text: the file that it writes.
 };
 constexpr auto enum_names(NoticeKind /*tag*/) {
   return spelt("started", "recording", "part", "framework", "capturing", "gpu", "thread", "launches", "trouble",
-               "finished", "resumed", "nested");
+               "finished", "resumed", "nested", "heap");
 }
 
 struct Notice {

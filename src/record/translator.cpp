@@ -84,7 +84,8 @@ KernelShape shape_of(const CUpti_ActivityKernel9& kernel, std::uint32_t cupti_ve
                     .registers = count(kernel.registersPerThread),
                     .static_shared_bytes = count(kernel.staticSharedMemory),
                     .dynamic_shared_bytes = count(kernel.dynamicSharedMemory),
-                    .cluster_blocks = kernel.clusterX * kernel.clusterY * kernel.clusterZ};
+                    .cluster_blocks = kernel.clusterX * kernel.clusterY * kernel.clusterZ,
+                    .local_bytes = std::uint32_t{kernel.localMemoryPerThread}};
   if (kernel.isSharedMemoryCarveoutRequested != 0)
     shape.carve_out_percent = count(kernel.sharedMemoryCarveoutRequested);
   if (shape.cluster_blocks > 0 && cupti_version >= cupti_12_4) shape.max_active_clusters = kernel.maxActiveClusters;
@@ -372,10 +373,20 @@ void Translator::add_paging(const CUpti_ActivityUnifiedMemoryCounter2& counter) 
 }
 
 void Translator::add_allocation(const CUpti_ActivityMemory4& memory) {
-  if (memory.memoryKind != CUPTI_ACTIVITY_MEMORY_KIND_DEVICE) return;
   const bool releases = memory.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE;
-  sightings_.allocated_bytes[static_cast<int>(memory.deviceId)] +=
-      static_cast<double>(memory.bytes) * (releases ? -1 : 1);
+  const std::int64_t bytes = static_cast<std::int64_t>(memory.bytes) * (releases ? -1 : 1);
+  const auto device = static_cast<int>(memory.deviceId);
+  if (memory.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_DEVICE)
+    sightings_.allocated_bytes[device] += static_cast<double>(bytes);
+  const std::optional<MemorySpace> space = space_of(memory_of(memory.memoryKind));
+  if (!space) return;
+  writer_.add(AllocationRecord{.time = static_cast<Nanos>(memory.timestamp),
+                               .bytes = bytes,
+                               .address = memory.address,
+                               .correlation = memory.correlationId,
+                               .process = process_,
+                               .device = device,
+                               .space = *space});
 }
 
 // Some records name a context but not its device, and the context's own record may be in a later buffer.

@@ -110,9 +110,20 @@ void Assembler::take(RecordType type, Decoder& record) {
       }
       break;
     case RecordType::reading:
-      if (const auto reading = decode<ReadingRecord>(record)) readings_.push_back(*reading);
-      break;
+    case RecordType::counters:
+    case RecordType::allocation: take_measurement(type, record); break;
     default: take_fact(type, record);
+  }
+}
+
+void Assembler::take_measurement(RecordType type, Decoder& decoder) {
+  if (type == RecordType::reading) {
+    if (const auto reading = decode<ReadingRecord>(decoder)) readings_.push_back(*reading);
+  } else if (type == RecordType::counters) {
+    if (const auto sample = decode<CounterRecord>(decoder)) builder_.add(*sample);
+  } else if (auto allocation = decode<AllocationRecord>(decoder)) {
+    if (allocation->stack != no_index) allocation->stack = stack_for(allocation->process, allocation->stack);
+    builder_.add(*allocation);
   }
 }
 

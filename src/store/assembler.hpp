@@ -34,6 +34,7 @@ class Assembler {
   void take_mark(RecordType type, Decoder& decoder);
   void take_pending(RecordType type, Decoder& decoder);
   void leave_part();
+  void take_measurement(RecordType type, Decoder& decoder);
   void take_name(Decoder& decoder);
   void take_gpu(Decoder& decoder);
   void take_fact(RecordType type, Decoder& decoder);

@@ -55,6 +55,7 @@ void fields(auto& io, Is<OperationRecord> auto& record) {
   io.or_none(operation.channel);
   io(record.stream, operation.name, operation.copy_count, operation.in_graph, operation.whole_graph,
      operation.migration, record.shape);
+  if (record.shape && io.has_later_fields()) io(record.shape->local_bytes);
 }
 
 void fields(auto& io, Is<CallRecord> auto& record) {
@@ -114,6 +115,26 @@ void fields(auto& io, Is<ReadingRecord> auto& record) {
   io.choice(record.metric, Metric::gpu_memory_allocated);
 }
 
+// They end their record, so that a later version may add counters.
+void fields(auto& io, Is<CounterValues> auto& values) {
+  for (auto& steps : values.steps) {
+    if (io.has_later_fields()) io(steps);
+  }
+}
+
+void fields(auto& io, Is<CounterRecord> auto& record) {
+  span_fields(io, record.sample);
+  io(record.process, record.device, record.sample.shared, record.sample.values);
+}
+
+void fields(auto& io, Is<AllocationRecord> auto& record) {
+  io.time(record.time);
+  io.correlation(record.correlation);
+  io(record.process, record.device, record.bytes, record.address);
+  io.choice(record.space, MemorySpace::host);
+  io.or_none(record.stack);
+}
+
 // Each GPU is a record of its own.
 void fields(auto& io, Is<Machine> auto& machine) {
   io(machine.os, machine.cpu, machine.driver_version, machine.cuda_version, machine.settings);
@@ -137,6 +158,7 @@ void fields(auto& io, Is<Provenance> auto& provenance) {
      provenance.tracer_cost_per_call, provenance.synthetic, provenance.timed_kernels);
   if (io.has_later_fields()) io(provenance.knows_sleeps);
   if (io.has_later_fields()) io(provenance.command);
+  if (io.has_later_fields()) io(provenance.lists_memory);
 }
 
 void fields(auto& io, Is<Trial> auto& trial) {
@@ -144,6 +166,7 @@ void fields(auto& io, Is<Trial> auto& trial) {
      trial.speedup, trial.low, trial.high, trial.samples, trial.verified, trial.pays_after_passes, trial.occupancy,
      trial.predicted_speedup);
   if (io.has_later_fields()) io(trial.urgent_jobs);
+  io(trial.counters);
 }
 
 }  // namespace dispatchprobe::store

@@ -13,7 +13,7 @@ inline constexpr std::string_view signature =
     "\x89"
     "DPROBE\n";
 inline constexpr int major_version = 1;  // rises only when an older reader would misread
-inline constexpr int minor_version = 1;
+inline constexpr int minor_version = 2;
 inline constexpr std::size_t header_size = signature.size() + 4;
 
 enum class ChunkKind : std::uint8_t { records = 1 };
@@ -45,8 +45,10 @@ enum class RecordType : std::uint8_t {
   part_resumed = 24,
   loss = 25,
   sleep = 26,
+  counters = 27,
+  allocation = 28,
 };
-inline constexpr std::size_t record_type_limit = 27;
+inline constexpr std::size_t record_type_limit = 29;
 
 inline constexpr std::size_t largest_chunk = 16 * mebibyte;  // stored, and inflated
 inline constexpr std::size_t longest_text = 64 * kibibyte;

@@ -19,7 +19,8 @@ constexpr std::uint64_t memory_for_an_event = 256;
 // The records that come with every launch, or as often.
 bool is_event(RecordType type) {
   return type == RecordType::operation || type == RecordType::call || type == RecordType::call_detail ||
-         type == RecordType::range || type == RecordType::overhead || type == RecordType::sleep;
+         type == RecordType::range || type == RecordType::overhead || type == RecordType::sleep ||
+         type == RecordType::counters || type == RecordType::allocation;
 }
 
 // Calls take(type, decoder) for each record of a known type. False where the chunk ends inside a record.

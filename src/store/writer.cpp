@@ -82,6 +82,8 @@ void Writer::add(const SleepRecord& record) { state_->put(RecordType::sleep, rec
 void Writer::add(const StackRecord& record) { state_->put(RecordType::stack, record); }
 void Writer::add(const HostSampleRecord& record) { state_->put(RecordType::host_sample, record); }
 void Writer::add(const ReadingRecord& record) { state_->put(RecordType::reading, record); }
+void Writer::add(const CounterRecord& record) { state_->put(RecordType::counters, record); }
+void Writer::add(const AllocationRecord& record) { state_->put(RecordType::allocation, record); }
 void Writer::add(const ProgressRecord& record) { state_->put(RecordType::progress, record); }
 void Writer::add(const PendingRecord& record) { state_->put(RecordType::pending, record); }
 void Writer::settle(std::uint64_t pending_id) { state_->put(RecordType::settled, pending_id); }
@@ -125,6 +127,7 @@ void end_recording(const std::filesystem::path& path, const ClosingFacts& facts)
   writer.add(facts.provenance);
   writer.add(facts.machine);
   for (const Trial& trial : facts.trials) writer.add(trial);
+  for (const CounterRecord& sample : facts.counters) writer.add(sample);
   for (const std::string& warning : facts.warnings) writer.warn(warning);
   if (facts.misses_a_process) writer.report_loss("");
   writer.end_file();

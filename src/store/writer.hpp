@@ -33,6 +33,8 @@ class Writer {
   void add(const StackRecord& record);
   void add(const HostSampleRecord& record);
   void add(const ReadingRecord& record);
+  void add(const CounterRecord& record);
+  void add(const AllocationRecord& record);
   void add(const ProgressRecord& record);
   void add(const PendingRecord& record);
   void settle(std::uint64_t pending_id);  // its operation has been added
@@ -64,6 +66,7 @@ struct ClosingFacts {
   std::vector<Trial> trials;
   std::vector<std::string> warnings;
   bool misses_a_process = false;  // one that could not be traced at all
+  std::vector<CounterRecord> counters;
 };
 
 // Appends the facts and ends the file, whether or not a traced process has written to it.

@@ -1,1 +1,1 @@
-dispatchprobe_component(tracing LINK dispatchprobe_gpu dispatchprobe_record dispatchprobe_formats)
+dispatchprobe_component(tracing LINK dispatchprobe_measure dispatchprobe_gpu dispatchprobe_record dispatchprobe_formats)

@@ -6,8 +6,8 @@
 
 namespace dispatchprobe::tracing {
 
-Monitor::Monitor(void (*work)(Monitor&))
-    : thread_([this, work](const std::stop_token& stop) {
+Monitor::Monitor(std::function<void(Monitor&)> work)
+    : thread_([this, work = std::move(work)](const std::stop_token& stop) {
         stop_ = stop;
         try {
           work(*this);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -15,7 +16,7 @@ namespace dispatchprobe::tracing {
 // complete once this is destroyed.
 class Monitor {
  public:
-  explicit Monitor(void (*work)(Monitor&));
+  explicit Monitor(std::function<void(Monitor&)> work);
   void watch(const std::vector<TracedProcess>& processes);
 
   // For the work.

@@ -8,6 +8,8 @@
 #include "platform/files.hpp"
 #include "platform/symbols.hpp"
 #include "store/reader.hpp"
+#include "tracing/counter_monitor.hpp"
+#include "tracing/heap_log.hpp"
 #include "tracing/host_sampler.hpp"
 #include "tracing/monitor.hpp"
 #include "tracing/own_code.hpp"
@@ -48,7 +50,8 @@ struct RankRecording {
     if (process.submitted)
       knows_sleeps = knows_sleeps.value_or(true) && store::is_recording(process.side_file(sleeps_extension));
     for (const auto& part : {process.part, process.side_file(readings_extension), process.side_file(samples_extension),
-                             process.side_file(sleeps_extension)}) {
+                             process.side_file(sleeps_extension), process.side_file(heap_extension),
+                             process.side_file(counters_extension)}) {
       if (!store::is_recording(part)) continue;
       if (file.empty()) {
         file = part;
@@ -126,7 +129,7 @@ SavedRecordings save_recordings(const std::vector<TracedProcess>& processes, con
     if (ranks.size() > 1 || rank != 0) own_facts.provenance.rank = rank;
     if (recording.file.empty()) recording.file = settings.parts_folder / fmt::format("rank-{}.dprobe", rank);
     try {
-      recording.join(own_facts, settings.capture.stacks, symbols);
+      recording.join(own_facts, settings.capture.stacks || settings.capture.memory, symbols);
     } catch (const std::exception& error) {
       saved.failures.push_back(fmt::format("The recording could not be finished: {}", error.what()));
     }

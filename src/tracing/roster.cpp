@@ -45,6 +45,10 @@ void Roster::take(const record::Notice& notice) {
       if (process->came_to_set_end) last_set_end_ = platform::steady_time();
       break;
     case NoticeKind::resumed: process->finished = false; break;
+    case NoticeKind::heap:
+      process->heap_log = notice.text;
+      process->heap_start = notice.number;
+      break;
     case NoticeKind::nested: break;
   }
 }

@@ -24,6 +24,8 @@ struct TracedProcess {
   std::optional<Nanos> clock_offset;  // the tracer's clock less platform::steady_time; set once it captures
   std::map<int, std::string> gpu_uuids;
   std::set<std::int64_t> threads;  // its first, and those that submit work
+  std::filesystem::path heap_log;  // what heaptrack writes, from heap_start on, by platform::steady_time
+  Nanos heap_start = 0;
   std::int64_t driver_launch_percent = 0;
   bool submitted = false;  // any work, during the capture
   bool finished = false;

@@ -46,7 +46,7 @@ bool may_include(const std::string& folder, const std::string& other) {
       {"report", {"preflight"}},
       {"preflight", {"gpu"}},
       {"measure", {"analysis", "catalog", "gpu", "preflight", "record", "report", "twin", "workload"}},
-      {"tracing", {"formats", "gpu", "record", "store"}},
+      {"tracing", {"formats", "gpu", "measure", "record", "store"}},
       {"watch", {"formats", "gpu", "report"}},
       {"cli", {"jobs", "measure", "report", "workload"}}};
   if (other == folder || other == "base") return true;

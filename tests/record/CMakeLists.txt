@@ -5,7 +5,7 @@ else()
   set(cupti_folder lib)
 endif()
 dispatchprobe_stand_in(tracing_cupti tracing-stand-ins/toolkit/${cupti_folder} libcupti.so.13 cupti64_2025.3.1.dll
-                       stand_in/cupti.cpp stand_in/cupti_buffers.cpp)
+                       stand_in/cupti.cpp stand_in/cupti_buffers.cpp stand_in/cupti_counters.cpp)
 dispatchprobe_stand_in(tracing_cupti_12 tracing-stand-ins/toolkit/${cupti_folder} libcupti.so.12 cupti64_2025.2.1.dll
                        stand_in/cupti.cpp stand_in/cupti_buffers.cpp)
 target_compile_definitions(tracing_cupti PRIVATE STAND_IN_MAJOR=13)

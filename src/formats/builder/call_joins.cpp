@@ -171,6 +171,13 @@ void join_calls(PendingTrace& pending) {
     operation.call = directory.find(trace.streams[operation.stream].process, pending.untimed_correlations[at]);
   }
   join_details(std::move(pending.details), directory, trace);
+  for (PendingAllocation& allocation : pending.allocations) {
+    MemoryChange& change = allocation.change;
+    const Index call = directory.find(change.process, allocation.correlation, change.time);
+    if (call == no_index || change.bytes < 0) continue;
+    change.thread = trace.calls[call].thread;
+    change.stack = trace.calls[call].stack;
+  }
 }
 
 }  // namespace dispatchprobe

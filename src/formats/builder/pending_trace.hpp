@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "model/records.hpp"
@@ -31,18 +33,28 @@ struct PendingDetail {
   Index call = no_index;  // once joined
 };
 
+struct PendingAllocation {
+  MemoryChange change;
+  std::uint64_t address = 0;
+  std::uint64_t correlation = 0;
+};
+
+// By process and device.
+using PendingCounters = std::map<std::pair<std::optional<std::int64_t>, int>, std::vector<CounterSample>>;
+
 struct PendingTrace {
   Trace trace;                                      // without calls, until join_calls
   std::vector<std::uint64_t> correlations;          // one for each of trace.operations, until join_calls
   std::vector<std::uint64_t> untimed_correlations;  // likewise, for trace.untimed
   std::vector<PendingCall> calls;
   std::vector<PendingDetail> details;
+  std::vector<PendingAllocation> allocations;
 };
 
 // Drops and counts the records that lie hours away from the rest, as those stamped by another clock do.
 void drop_distant_records(PendingTrace& pending);
 
-// Sorts and folds the calls into the trace, and joins operations and details to them.
+// Sorts and folds the calls into the trace, and joins operations, details and allocations to them.
 void join_calls(PendingTrace& pending);
 
 // Sets `finished` on the untimed operations that the joined calls show to have ended.
@@ -61,6 +73,15 @@ void shorten_overlong_work(Trace& trace);
 
 // Makes the trace incomplete where launches have no work, and appends a stand-in for each lost launch of a graph.
 void account_for_lost_work(Trace& trace);
+
+// When the last call, operation or range of a finished trace ends.
+Nanos end_of_records(const Trace& trace);
+
+// Gives a finished trace the samples within its span.
+void place_counters(PendingCounters tracks, Trace& trace);
+
+// Gives a finished trace its allocations, cut to its span, and tells each release where its memory came from.
+void place_allocations(std::vector<PendingAllocation> allocations, Trace& trace);
 
 // Gives a finished trace the sleeps of its threads that call CUDA, cut to its span and to one at a time.
 void place_sleeps(std::vector<SleepRecord> records, Trace& trace);

@@ -6,16 +6,19 @@
 
 namespace dispatchprobe {
 
-void place_sleeps(std::vector<SleepRecord> records, Trace& trace) {
-  if (records.empty()) return;
+Nanos end_of_records(const Trace& trace) {
   Nanos last = 0;
-  std::vector<bool> calls_cuda(trace.threads.size());
-  for (const Call& call : trace.calls) {
-    calls_cuda[call.thread] = true;
-    last = std::max(last, call.end);
-  }
+  for (const Call& call : trace.calls) last = std::max(last, call.end);
   for (const Operation& operation : trace.operations) last = std::max(last, operation.end);
   for (const Range& range : trace.ranges) last = std::max(last, range.end);
+  return last;
+}
+
+void place_sleeps(std::vector<SleepRecord> records, Trace& trace) {
+  if (records.empty()) return;
+  const Nanos last = end_of_records(trace);
+  std::vector<bool> calls_cuda(trace.threads.size());
+  for (const Call& call : trace.calls) calls_cuda[call.thread] = true;
 
   std::map<ThreadKey, Index> threads;
   for (Index index = 0; index < trace.threads.size(); ++index) {

@@ -111,6 +111,7 @@ struct TraceBuilder::State : PendingTrace {
   std::map<std::int64_t, std::string> process_names;
   std::map<std::int64_t, Nanos> capture_ends;
   std::vector<SleepRecord> sleeps;
+  PendingCounters counters;
 
   Index process(std::int64_t id) {
     return place_of(id, processes, trace.processes, [&] { return Process{.id = id}; });
@@ -250,6 +251,26 @@ void TraceBuilder::add(const SleepRecord& record) {
   if (state_->admit(record.start, record.end)) state_->sleeps.push_back(record);
 }
 
+void TraceBuilder::add(const CounterRecord& record) {
+  if (state_->admit(record.sample.start, record.sample.end))
+    state_->counters[{record.process, record.device}].push_back(record.sample);
+}
+
+void TraceBuilder::add(const AllocationRecord& record) {
+  constexpr std::int64_t most_bytes = std::int64_t{1} << 42;  // 4 TiB
+  const bool possible = record.bytes > -most_bytes && record.bytes < most_bytes;
+  if (!possible) ++state_->trace.skipped_records;
+  if (!possible || !state_->admit(record.time, record.time)) return;
+  const MemoryChange change{.time = record.time,
+                            .bytes = record.bytes,
+                            .thread = record.thread ? state_->thread({record.process, *record.thread}) : no_index,
+                            .stack = record.stack,
+                            .process = state_->process(record.process),
+                            .device = record.device,
+                            .space = record.space};
+  state_->allocations.push_back({change, record.address, record.correlation});
+}
+
 Trace TraceBuilder::finish() && {
   const std::unique_ptr<State> state = std::move(state_);
   state->describe_streams_and_processes();
@@ -269,6 +290,8 @@ Trace TraceBuilder::finish() && {
   }
   count_from_first_record(state->trace);
   place_sleeps(std::move(state->sleeps), state->trace);
+  place_counters(std::move(state->counters), state->trace);
+  place_allocations(std::move(state->allocations), state->trace);
   return std::move(state->trace);
 }
 

@@ -30,6 +30,8 @@ class TraceBuilder {
   void add(const RangeRecord& record);
   void add(const OverheadRecord& record);
   void add(const SleepRecord& record);
+  void add(const CounterRecord& record);
+  void add(const AllocationRecord& record);
 
   // Work whose GPU times never came.
   void add_untimed(const OperationRecord& record);

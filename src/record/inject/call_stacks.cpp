@@ -10,9 +10,16 @@
 namespace dispatchprobe::record {
 
 // The first unwinding loads a library, which must not happen inside a call of the driver's.
-CallStacks::CallStacks() : process_(platform::process_id()) { platform::return_addresses(); }
+CallStacks::CallStacks(bool only_allocations) : only_allocations_(only_allocations), process_(platform::process_id()) {
+  platform::return_addresses();
+}
 
-bool CallStacks::wanted_for(const ApiFunction& function) {
+void CallStacks::watch(Session& session, bool on) const {
+  session.watch([this](const ApiFunction& function) { return wanted_for(function); }, on);
+}
+
+bool CallStacks::wanted_for(const ApiFunction& function) const {
+  if (only_allocations_) return function.kind == CallKind::allocate || function.kind == CallKind::pool_allocate;
   switch (function.kind) {
     case CallKind::other:
     case CallKind::query:

@@ -24,7 +24,7 @@ namespace host = dispatchprobe::stand_in;
 constexpr auto function_names = std::to_array<std::string_view>(
     {"", "cudaLaunchKernel_v7000", "cudaLaunchHostFunc_ptsz_v10000", "cudaGetDevice_v3020", "cudaEventRecord_v3020",
      "cudaStreamWaitEvent_v3020", "cudaStreamSynchronize_v3020", "cudaDeviceReset_v3020", "cuProfilerStart",
-     "cuProfilerStop", "cuDeviceGetCount", "cuLaunchKernel"});
+     "cuProfilerStop", "cuDeviceGetCount", "cuLaunchKernel", "cudaMalloc_v3020", "cudaFree_v3020"});
 
 CUpti_CallbackDomain domain_of(std::string_view name) {
   return name.starts_with("cuda") ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;

@@ -81,6 +81,21 @@ void stand_in_launch(std::uint64_t nanoseconds) {
   });
 }
 
+void stand_in_allocate(std::uint64_t address, std::int64_t bytes) {
+  if (cupti == nullptr) return;
+  cupti->call(bytes < 0 ? "cudaFree" : "cudaMalloc", nullptr, [&](std::uint32_t correlation) {
+    cupti->emit(CUpti_ActivityMemory4{.kind = CUPTI_ACTIVITY_KIND_MEMORY2,
+                                      .memoryOperationType = bytes < 0
+                                                                 ? CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE
+                                                                 : CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION,
+                                      .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+                                      .correlationId = correlation,
+                                      .address = address,
+                                      .bytes = static_cast<std::uint64_t>(std::abs(bytes)),
+                                      .timestamp = cupti->now()});
+  });
+}
+
 void stand_in_hang() {
   constexpr std::uint64_t an_hour = 3'600'000'000'000;
   if (cupti == nullptr) return;

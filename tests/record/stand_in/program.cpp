@@ -49,6 +49,23 @@ void launch_on_eight_threads(Value count) {
 #endif
 }
 
+void* volatile latest_block = nullptr;
+
+// Each step keeps 1 MiB of the heap and 2 MiB of the GPU, and borrows 8 MiB of the GPU.
+[[gnu::noinline]] void leak_each_step(Value count) {
+  constexpr std::int64_t mebibyte = 1 << 20;
+  for (int step = 1; step <= std::stoi(count); ++step) {
+    nvtxRangePushA("step");
+    latest_block = std::malloc(mebibyte);       // the line that leaks the heap
+    stand_in_allocate(step + 1, 2 * mebibyte);  // the line that leaks the GPU
+    stand_in_allocate(1, 8 * mebibyte);
+    stand_in_launch(1'000'000);
+    fetch_batch("5");
+    stand_in_allocate(1, -8 * mebibyte);
+    nvtxRangePop();
+  }
+}
+
 void spin(Value milliseconds) {
   const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(std::stoi(milliseconds));
   while (std::chrono::steady_clock::now() < end) continue;
@@ -141,6 +158,7 @@ int main(int argc, char** argv) {
       {"fault", [](Value) { CuptiControl::loaded()->fault_on_gpu(); }},
       {"threads", launch_on_eight_threads},
       {"stalls", stall_each_step},
+      {"leak", leak_each_step},
       {"launch-until", launch_until_exists},
       {"call", [](Value name) { stand_in_call(name.c_str()); }},
       {"push", [](Value name) { nvtxRangePushA(name.c_str()); }},
