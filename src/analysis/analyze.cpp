@@ -7,6 +7,7 @@
 
 #include "analysis/attribution/attribution.hpp"
 #include "analysis/attribution/range_names.hpp"
+#include "analysis/counters/counters.hpp"
 #include "analysis/critical_path.hpp"
 #include "analysis/figures/figures.hpp"
 #include "analysis/figures/tables.hpp"
@@ -50,7 +51,12 @@ Window summary_of(const Graph& graph, const Predictor& predictor, const Coverage
 void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& busy, std::span<const Delay> delays,
               const Options& options, const Standing* standing, Report& report) {
   const Trace& trace = graph.trace;
-  const std::vector<KernelGroup> kernels = group_kernels(graph);
+  std::vector<KernelGroup> kernels = group_kernels(graph);
+  const std::vector<CounterSample> samples = samples_in(graph);
+  report.counters = counter_figures(graph, samples);
+  if (report.counters) lay_on_kernels(graph, samples, report.counters->interval_ns, kernels);
+  const std::vector<MemoryUse> memory = memory_use(trace, graph.window, options);
+  for (const MemoryUse& use : memory) report.memory.push_back(use.figure);
   const Coverage unexplained = unexplained_time(graph);
   const Subject subject{trace,
                         graph,
@@ -61,7 +67,9 @@ void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& bu
                         kernels,
                         delays,
                         find_gpu(trace, graph.window.scope.device),
-                        standing};
+                        standing,
+                        report.counters ? &*report.counters : nullptr,
+                        memory};
   add_findings(subject, report);
   for (std::string& warning : warnings_about(subject)) report.warnings.push_back(std::move(warning));
   if (!graph.window.chosen_by_user && !graph.window.of_passes) report.start_up = describe_start_up(trace, graph.window);

@@ -17,6 +17,8 @@ struct KernelGroup {
   Index first_task = 0;
   std::uint64_t count = 0;
   Nanos total_ns = 0;
+  CounterValues counters;  // these two are unknown until lay_on_kernels
+  std::optional<Bottleneck> bottleneck;
 };
 
 // Of the window's device, the most time first. A graph traced as a whole is no kernel.

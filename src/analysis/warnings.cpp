@@ -57,6 +57,11 @@ std::vector<std::string> warnings_about(const Subject& subject) {
         "Tracing has changed the picture: about {} of the time is the tracer's. Gains are given without it.",
         format_percent(subject.share(traced - predictor.untraced()))));
   }
+  if (subject.counters != nullptr && subject.counters->shared) {
+    warnings.emplace_back(
+        "Another process was on the GPU, or work that the recording lacks. Counters see the whole GPU, so their "
+        "figures may include it, and no problem is claimed from them. Record again on a free GPU.");
+  }
   if (setting_of(subject.trace, launch_blocking_variable) == "1") {
     warnings.emplace_back(
         "CUDA_LAUNCH_BLOCKING=1 makes every launch wait for its kernel, so nothing can overlap. Record again without "

@@ -373,6 +373,15 @@ constexpr auto table = std::to_array<Strategy>({
          {.cuda = "move each range to where it is needed before the kernel or the host touches it.",
           .cupy = "move each array with cupy.cuda.runtime.memPrefetchAsync before the kernel or the host touches it."},
      .fixes = Fix::prefetch_managed},
+    {.id = release,
+     .name = "release",
+     .summary = "give back what each step allocates",
+     .advice = {.cuda = "free what each step allocates, or allocate it once, before the loop.",
+                .pytorch = "find the list, dict or cache that keeps tensors. Keep loss.item() or x.detach().cpu(): a "
+                           "tensor that needs a gradient holds its whole graph.",
+                .jax = "find the list, dict or cache that keeps arrays; jax.live_arrays() lists them.",
+                .cupy = "find the list, dict or cache that keeps arrays, and keep x.get() in their place.",
+                .numba = "find the list, dict or cache that keeps device arrays."}},
 });
 static_assert(std::ranges::is_sorted(table, {}, &Strategy::id) &&
               static_cast<std::size_t>(table.back().id) + 1 == table.size());

@@ -56,7 +56,8 @@ enum class StrategyId : std::uint8_t {
   warm_up,
   mps,
   overlap_communication,
-  prefetch_managed
+  prefetch_managed,
+  release
 };
 
 // What to do. Where a framework's or HIP's is empty, CUDA's serves.

@@ -38,6 +38,7 @@ void export_csv(const Trace& trace, const ExportRequest& request, std::ostream& 
 }
 
 void export_folded(const Trace& trace, const ExportRequest& request, std::ostream& out) {
+  if (request.weight == formats::Weight::memory) return formats::write_folded_memory(analysis::analyze(trace), out);
   formats::write_folded(trace, request.weight.value_or(formats::Weight::gpu), out);
 }
 

@@ -57,6 +57,7 @@ struct CounterValues {
     steps[static_cast<std::size_t>(counter)] =
         static_cast<std::uint16_t>(1 + std::lround(std::clamp(share, 0.0, 1.0) * steps_in_whole));
   }
+  void forget(Counter counter) { steps[static_cast<std::size_t>(counter)] = 0; }
 
   // As Nsight Compute defines it: of the SMs that have work, while they have it.
   std::optional<double> achieved_occupancy() const { return ratio(Counter::warps_active, Counter::sm_active); }

@@ -167,7 +167,7 @@ struct Holding {
   std::int64_t bytes = 0;
   std::vector<std::string> ranges;  // outermost first, as is the chain
   std::vector<std::string> chain;   // "main (train.py:77)"
-  std::optional<Site> site;         // its share is of all that is held, or gained
+  std::optional<Site> site;
 };
 
 // One kind of memory, of the window's process. Sizes leave out what was allocated before the capture began.

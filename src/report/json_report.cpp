@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/version.hpp"
+#include "model/holdings.hpp"
 #include "report/json_parts.hpp"
 
 namespace dispatchprobe::report {
@@ -92,6 +93,28 @@ Json top_entry_json(const TopEntry& entry) {
           {"occupancy", or_null(entry.occupancy)}};
 }
 
+Json counter_values_json(const CounterValues& values) {
+  Json json{{"achieved_occupancy", or_null(values.achieved_occupancy())}};
+  for (const Counter counter : all_counters) json[std::string(name_of(counter))] = or_null(values[counter]);
+  return json;
+}
+
+Json top_kernel_json(const TopEntry& entry) {
+  Json json = top_entry_json(entry);
+  json["local_bytes"] = or_null(entry.local_bytes);
+  json.update(counter_values_json(entry.counters));
+  for (const Counter of_copies : {Counter::pcie_rx, Counter::pcie_tx}) json.erase(std::string(name_of(of_copies)));
+  json["limit"] = entry.bottleneck ? Json(name_of(entry.bottleneck->limit)) : Json();
+  json["busiest_unit"] = entry.bottleneck ? Json(name_of(entry.bottleneck->unit)) : Json();
+  return json;
+}
+
+Json counters_json(const CounterFigures& counters) {
+  Json json{{"samples", counters.samples}, {"interval_ns", counters.interval_ns}, {"shared", counters.shared}};
+  json.update(counter_values_json(counters.mean));
+  return json;
+}
+
 Json site_json(const Site& site) {
   return {{"function", site.function},
           {"file", text_or_null(site.file)},
@@ -99,6 +122,27 @@ Json site_json(const Site& site) {
           {"share", site.share},
           {"source", text_or_null(site.source)},
           {"callee", text_or_null(site.callee)}};
+}
+
+Json holding_json(const Holding& holding) {
+  return {{"bytes", holding.bytes}, {"ranges", holding.ranges}, {"chain", holding.chain}};
+}
+
+Json memory_json(const MemoryFigure& figure) {
+  constexpr std::size_t most_sites = 10;
+  const auto with_bytes = [](const MemorySite& one) {
+    Json json = site_json(one.site);
+    json["bytes"] = one.bytes;
+    return json;
+  };
+  return {{"kind", name_of(figure.space)},
+          {"peak_bytes", figure.peak_bytes},
+          {"peak_ns", figure.peak_ns},
+          {"growth_bytes", or_null(figure.growth_bytes)},
+          {"gained_bytes", figure.gained_bytes},
+          {"sites", array_of(sites_holding(figure.at_peak, most_sites), with_bytes)},
+          {"at_peak", array_of(figure.at_peak, holding_json)},
+          {"gained", array_of(figure.gained, holding_json)}};
 }
 
 Json range_share_json(const RangeShare& range) { return {{"path", range.path}, {"share", range.share}}; }
@@ -260,6 +304,7 @@ Json json_of(const Trial& trial) {
                {"latency_ns", or_null(trial.latency_ns)},
                {"urgent_jobs", trial.urgent_jobs > 1 ? Json(trial.urgent_jobs) : Json()},
                {"occupancy", or_null(trial.occupancy)},
+               {"counters", trial.counters != CounterValues() ? counter_values_json(trial.counters) : Json()},
                {"predicted_speedup", or_null(trial.predicted_speedup)}});
   return json;
 }
@@ -283,12 +328,14 @@ std::string render_json(const Report& report) {
   json["gaps"] = window ? gaps_json(report.gaps) : Json();
   json["overlap"] = window ? overlap_json(report.overlap) : Json();
   json["communication"] = report.communication ? communication_json(*report.communication) : Json();
-  json["top_kernels"] = array_of(report.top_kernels, top_entry_json);
+  json["top_kernels"] = array_of(report.top_kernels, top_kernel_json);
   json["top_copies"] = array_of(report.top_copies, top_entry_json);
   json["top_ranges"] = array_of(report.top_ranges, top_entry_json);
   json["fusion_candidates"] = array_of(report.fusion_candidates, top_entry_json);
   json["ranges"] = array_of(report.ranges, range_json);
   json["system"] = array_of(report.system, system_json);
+  json["counters"] = report.counters ? counters_json(*report.counters) : Json();
+  json["memory"] = array_of(report.memory, memory_json);
   json["windows"] = array_of(report.windows, window_json);
   json["ranks"] = array_of(report.ranks, rank_json);
   return json_text(json);

@@ -45,10 +45,16 @@ std::string render_text(const Report& report, const Style& style) {
     html::add_timeline(document, {{report}});
     html::add_flame_graph(document, report);
     html::add_occupancy_plots(document, report);
+    html::add_counter_plots(document, report);
+    add_memory(document, report);
+    html::add_memory_graphics(document, report);
     html::add_system_plots(document, report);
   }
   if (traced) add_tables(document, report);
-  if (traced && !document.is_page()) add_system(document, report);
+  if (traced && !document.is_page()) {
+    add_memory(document, report);
+    add_system(document, report);
+  }
   add_warnings(document, report);
   if (!report.findings.empty()) {
     document.next_step = "dispatchprobe explain " + report.findings.front().code +

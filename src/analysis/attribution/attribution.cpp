@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/holdings.hpp"
+
 namespace dispatchprobe::analysis {
 namespace {
 
@@ -25,6 +27,17 @@ Blames blames_of(const Graph& graph, const Finding& finding) {
   return blames;
 }
 
+// By bytes, where other findings' are by time.
+std::vector<Site> sites_of_growth(const Subject& subject) {
+  constexpr std::size_t most_sites = 3;
+  constexpr double least_share = 0.05;
+  std::vector<Site> sites;
+  for (const MemorySite& one : sites_holding(first_to_run_out(subject.memory)->figure.gained, most_sites)) {
+    if (one.site.share >= least_share) sites.push_back(one.site);
+  }
+  return sites;
+}
+
 }  // namespace
 
 void attribute(const Subject& subject, Report& report) {
@@ -34,6 +47,7 @@ void attribute(const Subject& subject, Report& report) {
   for (Finding& finding : report.findings) {
     blames.push_back(can_place ? blames_of(subject.graph, finding) : Blames{});
     finding.sites = sites_of(trace, blames.back());
+    if (finding.area == Area::memory && finding.calls.empty()) finding.sites = sites_of_growth(subject);
     using Suspect = FindingTraits::Suspect;
     const Suspect suspect = finding.between_calls ? Suspect::host : finding.traits.suspect;
     if (suspect == Suspect::host) finding.context = host_context(subject, blames.back());

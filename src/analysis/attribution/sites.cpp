@@ -103,12 +103,24 @@ std::vector<Site> sites_of(const Trace& trace, const Blames& blames) {
   return sites;
 }
 
+Site site_of_frame(const Trace& trace, const Frame& frame) {
+  const std::string& name = trace.names[frame.function];
+  return {.function = frame.python ? name : std::string(bare_function_name(name)),
+          .file = trace.names[frame.file],
+          .line = frame.line,
+          .python = frame.python,
+          .source = trace.names[frame.source],
+          .callee = trace.names[frame.callee]};
+}
+
+std::string frame_in_words(const Trace& trace, const Frame& frame) {
+  const Site site = site_of_frame(trace, frame);
+  return site_in_words(site.function, site.file, site.line);
+}
+
 std::string site_of_call(const Trace& trace, const Call& call) {
   const Frame* frame = call.stack == no_index ? nullptr : site_frame(trace.stacks[call.stack]);
-  if (frame == nullptr) return {};
-  const std::string& name = trace.names[frame->function];
-  return site_in_words(frame->python ? std::string_view(name) : bare_function_name(name), trace.names[frame->file],
-                       frame->line);
+  return frame == nullptr ? "" : frame_in_words(trace, *frame);
 }
 
 std::optional<Site> python_site_during(const Trace& trace, Index thread, Span gap) {

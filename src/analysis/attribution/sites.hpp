@@ -22,6 +22,9 @@ std::vector<Site> sites_of(const Trace& trace, const Blames& blames);
 // The Python line that takes most of the gap.
 std::optional<Site> python_site_during(const Trace& trace, Index thread, Span gap);
 
+Site site_of_frame(const Trace& trace, const Frame& frame);  // with no share
+std::string frame_in_words(const Trace& trace, const Frame& frame);
+
 // These give "main (train.py:77)", or nothing where the recording does not say.
 std::string site_of_call(const Trace& trace, const Call& call);
 std::string python_line_during(const Trace& trace, Index thread, Span gap);

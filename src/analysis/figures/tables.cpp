@@ -92,6 +92,11 @@ std::vector<TopEntry> top_kernels(const Trace& trace, std::span<const KernelGrou
     TopEntry*& row = known[group.name];
     if (row == nullptr) row = &by_name[short_name(trace.names[group.name])];
     if (row->count == 0 && group.residency) row->occupancy = group.residency->occupancy;
+    if (row->count == 0) {
+      if (group.shape != nullptr) row->local_bytes = group.shape->local_bytes;
+      row->counters = group.counters;
+      row->bottleneck = group.bottleneck;
+    }
     row->communicates = group.origin == KernelOrigin::communication;
     row->count += group.count;
     row->total_ns += group.total_ns;

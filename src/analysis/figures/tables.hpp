@@ -11,7 +11,7 @@ namespace dispatchprobe::analysis {
 
 inline constexpr std::size_t table_rows = 10;
 
-// By short name. A row's occupancy is that of the shape with the most time.
+// By short name. A row's occupancy, local memory and counters are those of the shape with the most time.
 std::vector<TopEntry> top_kernels(const Trace& trace, std::span<const KernelGroup> groups,
                                   std::size_t rows = table_rows);
 

@@ -48,7 +48,7 @@ std::string next_step(const KernelShape& shape, const Residency& now, const Gpu&
 std::optional<Diagnosis> detect_low_occupancy(const Subject& subject) {
   // The cap costs nothing unless the grid takes every place that it leaves.
   const auto is_capped = [&](const KernelGroup& group) {
-    return is_resizable(subject, group) && group.residency && is_low(*group.residency) &&
+    return is_resizable(subject, group) && !is_near_a_limit(group) && group.residency && is_low(*group.residency) &&
            blocks_of(*group.shape) >=
                static_cast<double>(group.residency->blocks) * sms_for(*group.shape, *subject.gpu);
   };
@@ -61,10 +61,17 @@ std::optional<Diagnosis> detect_low_occupancy(const Subject& subject) {
   if (residency.limiter == Limiter::registers) use = fmt::format("{} registers a thread", *shape.registers);
   if (residency.limiter == Limiter::shared_memory)
     use = format_size(shape.static_shared_bytes + shape.dynamic_shared_bytes) + " of shared memory a block";
-  Diagnosis found = describe_shape_fault(
-      subject, *fault, "Few warps fit on each SM, which may leave it waiting on memory.",
-      fmt::format("reaches at most {} occupancy: with {}, an SM holds {}", format_percent(residency.occupancy), use,
-                  counted(static_cast<std::uint64_t>(residency.blocks), "block")));
+  const bool measured = fault->worst->bottleneck.has_value();
+  const std::optional<double> achieved = fault->worst->counters.achieved_occupancy();
+  Diagnosis found =
+      describe_shape_fault(subject, *fault,
+                           measured ? "Too few warps fit on each SM to keep it busy."
+                                    : "Few warps fit on each SM, which may leave it waiting on memory.",
+                           fmt::format("{} at most {} occupancy: with {}, an SM holds {}",
+                                       achieved ? fmt::format("achieves {} of", format_percent(*achieved)) : "reaches",
+                                       format_percent(residency.occupancy), use,
+                                       counted(static_cast<std::uint64_t>(residency.blocks), "block")));
+  weigh_by_counters(subject, *fault, found);
   const bool in_triton =
       launches_triton(subject.trace, subject.graph.operation(subject.graph.tasks[fault->worst->first_task]).call);
   const std::string_view register_cap = in_triton ? "maxnreg"
@@ -74,6 +81,8 @@ std::optional<Diagnosis> detect_low_occupancy(const Subject& subject) {
   found.advice = next_step(shape, residency, *subject.gpu, register_cap);
   if (in_triton) found.advice += " In Triton, these follow from the block sizes, num_warps and num_stages.";
   found.advice += " More occupancy is not always faster, so time it.";
+  if (subject.counters == nullptr && subject.is_nvidia())
+    found.summary += " That figure is theoretical: --counters measures what it costs.";
   found.evidence.emplace_back("limiter", std::string(name_of(residency.limiter)));
   return found;
 }

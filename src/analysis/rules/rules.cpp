@@ -11,7 +11,8 @@ Detector detect_slow_steps, detect_dynamic_shapes, detect_recompilation, detect_
     detect_lazy_loading, detect_driver_batching, detect_gpu_shared, detect_copy_queue_blocking, detect_copy_contention,
     detect_pageable_copy, detect_small_copies, detect_managed_migration, detect_default_stream, detect_stream_aliasing,
     detect_single_stream, detect_small_grid, detect_low_occupancy, detect_partial_wave, detect_partial_warp,
-    detect_kernel_bound, detect_straggler, detect_exposed_communication;
+    detect_kernel_bound, detect_straggler, detect_exposed_communication, detect_uneven_work, detect_register_spills,
+    detect_memory_growth;
 
 std::span<const Rule> rules() {
   using enum Area;
@@ -133,6 +134,12 @@ std::span<const Rule> rules() {
        "registers, shared memory or block size keep few warps resident",
        {resize},
        detect_low_occupancy},
+      {"uneven-work",
+       occupancy,
+       "achieved occupancy is far below what the launch allows",
+       {work_queue, resize},
+       detect_uneven_work},
+      {"register-spills", occupancy, "a top kernel keeps values in local memory", {resize}, detect_register_spills},
       {"partial-wave",
        occupancy,
        "a kernel's last wave of blocks leaves most of the GPU empty",
@@ -154,6 +161,7 @@ std::span<const Rule> rules() {
        "communication runs with no compute beside it",
        {overlap_communication},
        detect_exposed_communication},
+      {"memory-growth", memory, "memory in use rises step after step", {release}, detect_memory_growth},
       {"kernel-bound",
        kernels,
        "the time is in the kernels themselves, so dispatch is not the limit",

@@ -10,7 +10,7 @@ std::optional<Diagnosis> detect_small_grid(const Subject& subject) {
   const Graph& graph = subject.graph;
   if (subject.gpu == nullptr || !subject.gpu->sm_count) return std::nullopt;
   const auto is_small = [&](const KernelGroup& group) {
-    return blocks_of(*group.shape) <= most_sms_used * sms_for(*group.shape, *subject.gpu);
+    return !is_near_a_limit(group) && blocks_of(*group.shape) <= most_sms_used * sms_for(*group.shape, *subject.gpu);
   };
   const std::optional<ShapeFault> fault = find_shape_fault(subject, is_small);
   if (!fault) return std::nullopt;
@@ -42,6 +42,7 @@ std::optional<Diagnosis> detect_small_grid(const Subject& subject) {
       subject, *fault, "Kernels have too few blocks to fill the GPU.",
       fmt::format("has {} for {:.0f} SMs{}", counted(static_cast<std::uint64_t>(own), "block"), sms,
                   together > 1.5 * own ? fmt::format(", and {:.0f} with what runs beside it", together) : ""));
+  weigh_by_counters(subject, *fault, found);
   found.evidence.emplace_back("blocks_running", together);
   if (is_resizable(subject, group)) {
     const double filling = sms * (group.residency ? group.residency->blocks : 1);

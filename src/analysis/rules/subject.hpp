@@ -7,6 +7,7 @@
 #include "analysis/delays.hpp"
 #include "analysis/graph/graph.hpp"
 #include "analysis/kernel_groups.hpp"
+#include "analysis/memory/memory.hpp"
 #include "analysis/replay/predictor.hpp"
 #include "analysis/rules/program_kind.hpp"
 #include "catalog/strategies.hpp"
@@ -37,6 +38,8 @@ struct Subject {
   std::span<const Delay> delays;
   const Gpu* gpu = nullptr;
   const Standing* standing = nullptr;  // among the job's other ranks, where their recordings are at hand
+  const CounterFigures* counters = nullptr;
+  std::span<const MemoryUse> memory;
   Nanos working_time = graph.window.working_time();
   ProgramKind program = recognise_program(graph);
 

@@ -11,10 +11,12 @@
 namespace dispatchprobe::formats {
 
 // What a flame graph's widths stand for.
-enum class Weight { gpu, idle, samples };
-constexpr auto enum_names(Weight /*tag*/) { return spelt("gpu", "idle", "samples"); }
+enum class Weight { gpu, idle, samples, memory };
+constexpr auto enum_names(Weight /*tag*/) { return spelt("gpu", "idle", "samples", "memory"); }
 
-void write_folded(const Trace& trace, Weight weight, std::ostream& out);  // throws BadInput where nothing has weight
+// These throw BadInput where nothing has weight. The first is for any weight but memory.
+void write_folded(const Trace& trace, Weight weight, std::ostream& out);
+void write_folded_memory(const Report& report, std::ostream& out);
 
 // What a row of CSV stands for.
 enum class CsvRows { operations, calls, ranges, findings };

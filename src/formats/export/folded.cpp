@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/symbol_names.hpp"
+#include "base/text.hpp"
 #include "formats/export/exporters.hpp"
 #include "formats/export/idle_gaps.hpp"
 #include "model/range_tree.hpp"
@@ -99,8 +100,25 @@ void write_folded(const Trace& trace, Weight weight, std::ostream& out) {
     case Weight::samples:
       for (const HostSample& sample : trace.host_samples) stacks.add(sample);
       break;
+    case Weight::memory: break;
   }
   stacks.write(out);
+}
+
+void write_folded_memory(const Report& report, std::ostream& out) {
+  std::map<std::string, std::int64_t> lines;
+  for (const MemoryFigure& figure : report.memory) {
+    for (const Holding& holding : figure.at_peak) {
+      std::string line(name_of(figure.space));
+      for (const auto* names : {&holding.ranges, &holding.chain}) {
+        for (const std::string& name : *names) line += ';' + replaced(name, ';', ",");
+      }
+      if (holding.bytes > 0) lines[line] += holding.bytes;
+    }
+  }
+  if (lines.empty())
+    throw BadInput("the recording has no allocations. Record it with 'dispatchprobe trace --memory device'.");
+  for (const auto& [line, bytes] : lines) out << line << ' ' << bytes << '\n';
 }
 
 }  // namespace dispatchprobe::formats

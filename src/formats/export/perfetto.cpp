@@ -59,6 +59,7 @@ Members arguments_of(const Trace& trace, const Operation& operation) {
     const KernelShape& shape = trace.shapes[operation.shape];
     arguments.add("grid", sides_text(shape.grid)).add("block", sides_text(shape.block));
     arguments.add("registers", shape.registers);
+    if (shape.local_bytes > 0U) arguments.add("local_bytes", shape.local_bytes);
     arguments.add("shared_bytes", std::uint64_t{shape.static_shared_bytes} + shape.dynamic_shared_bytes);
   }
   if (operation.bytes != no_bytes) arguments.add("bytes", operation.bytes);
@@ -122,6 +123,8 @@ class PerfettoExport {
     write_gpus();
     write_threadless_overheads();
     write_readings();
+    write_counters();
+    write_memory();
     writer_.finish();
     return flows_left_out_;
   }
@@ -249,6 +252,37 @@ class PerfettoExport {
       const std::string name =
           metric.starts_with("gpu_") ? fmt::format("{} (GPU {})", metric, reading.device) : std::string(metric);
       writer_.add_count(entry->second, name, std::max<Nanos>(reading.start, 0), reading.value);
+    }
+  }
+
+  // A value holds until the next, so only changes are written.
+  void write_counters() {
+    for (const CounterTrack& track : trace_.counters) {
+      const int group = writer_.add_group(fmt::format("Counters: GPU {}, % of peak", track.device));
+      CounterValues shown;
+      for (const CounterSample& sample : track.samples) {
+        for (const Counter counter : all_counters) {
+          const std::optional<double> share = sample.values[counter];
+          if (share && share != shown[counter])
+            writer_.add_count(group, name_of(counter), std::max<Nanos>(sample.start, 0),
+                              std::round(*share * 1e4) / 100);
+        }
+        shown = sample.values;
+      }
+    }
+  }
+
+  void write_memory() {
+    std::map<Index, int> groups;
+    std::map<std::pair<Index, std::string>, double> levels;
+    for (const MemoryChange& change : trace_.memory) {
+      const auto [entry, is_new] = groups.try_emplace(change.process);
+      if (is_new)
+        entry->second = writer_.add_group(fmt::format("Memory: process {}", trace_.processes[change.process].id));
+      const std::string name = change.space == MemorySpace::device ? fmt::format("device bytes (GPU {})", change.device)
+                                                                   : fmt::format("{} bytes", name_of(change.space));
+      writer_.add_count(entry->second, name, change.time,
+                        levels[{change.process, name}] += static_cast<double>(change.bytes));
     }
   }
 

@@ -47,6 +47,7 @@ class ExportReader {
 
 void read_machine(ExportReader& reader);
 void read_gpu_activity(ExportReader& reader);
+void read_gpu_metrics(ExportReader& reader);
 void read_host_activity(ExportReader& reader);
 
 }  // namespace dispatchprobe::formats

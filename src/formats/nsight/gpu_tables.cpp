@@ -88,6 +88,7 @@ void read_kernels(ExportReader& reader) {
   const auto dynamic_shared = rows.column("dynamicSharedMemory");
   const auto active_clusters = rows.column("maxActiveClusters");
   const auto carve_out = rows.column("sharedMemoryRequestedPercentage");
+  const auto local = rows.column("localMemoryPerThread");
   const auto green_context = rows.column("greenContextId");
   while (rows.next()) {
     OperationRecord record = common.record(OperationKind::kernel, reader);
@@ -100,6 +101,7 @@ void read_kernels(ExportReader& reader) {
                       .cluster_blocks = cluster_x * cluster_y * cluster_z,
                       .max_active_clusters = size_in(active_clusters)};
     if (const std::uint32_t count = size_in(registers); count > 0) shape.registers = count;
+    if (local.exists()) shape.local_bytes = size_in(local);
     if (id_in(carve_out).value_or(101) <= 100) shape.carve_out_percent = size_in(carve_out);
     if (const auto green = green_context_sms.find({record.stream.process, green_context()});
         green != green_context_sms.end())
@@ -166,6 +168,29 @@ void read_memsets(ExportReader& reader) {
     record.operation.bytes = bytes_in(bytes);
     record.operation.destination = numbered(memory, memory_kinds);
     reader.builder().add(record);
+  }
+}
+
+// With --cuda-memory-usage=true.
+void read_allocations(ExportReader& reader) {
+  Rows rows = reader.rows("CUDA_GPU_MEMORY_USAGE_EVENTS");
+  const PlaceColumns place(rows);
+  const auto time = rows.column("start");
+  const auto address = rows.column("address");
+  const auto bytes = rows.column("bytes");
+  const auto memory = rows.column("memKind");
+  const auto releases = rows.column("memoryOperationType");
+  while (rows.next()) {
+    const std::optional<MemorySpace> space = space_of(numbered(memory, memory_kinds));
+    if (!space || bytes() < 0) continue;
+    const StreamKey owner = place.stream_key(reader);
+    reader.builder().add(AllocationRecord{.time = time(),
+                                          .bytes = releases() != 0 ? -bytes() : bytes(),
+                                          .address = static_cast<std::uint64_t>(address()),
+                                          .correlation = static_cast<std::uint64_t>(place.correlation()),
+                                          .process = owner.process,
+                                          .device = owner.device,
+                                          .space = *space});
   }
 }
 
@@ -240,6 +265,7 @@ void read_gpu_activity(ExportReader& reader) {
   read_copies(reader);
   read_memsets(reader);
   read_whole_graphs(reader);
+  read_allocations(reader);
   read_stream_and_event_arguments(reader.rows("CUPTI_ACTIVITY_KIND_CUDA_EVENT"), reader);
   read_stream_and_event_arguments(reader.rows("CUPTI_ACTIVITY_KIND_SYNCHRONIZATION"), reader);
 }

@@ -54,6 +54,7 @@ Trace import_nsight_export(InputFile& file) {
   ExportReader reader(database, builder);
   read_machine(reader);
   read_gpu_activity(reader);
+  read_gpu_metrics(reader);
   read_host_activity(reader);
 
   builder.trace().provenance.tracer = Tracer::nsight_systems;

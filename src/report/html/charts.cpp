@@ -12,12 +12,6 @@
 namespace dispatchprobe::report::html {
 namespace {
 
-void add_plots(Document& document, const std::string& caption, Json plots) {
-  if (plots.empty()) return;
-  add_graphic(document, {{"type", "plots"}, {"plots", std::move(plots)}});
-  document.add(Role::note, {caption, Tone::faint});
-}
-
 // As web/src/format.js knows them. Empty for a bit mask.
 std::string_view unit_of(Metric metric) {
   switch (metric) {
@@ -97,6 +91,12 @@ void add_graphic(Document& document, Json data) {
   document.add_block(Graphic{std::make_shared<Json>(std::move(data))});
 }
 
+void add_plots(Document& document, const std::string& caption, Json plots) {
+  if (plots.empty()) return;
+  add_graphic(document, {{"type", "plots"}, {"plots", std::move(plots)}});
+  document.add(Role::note, {caption, Tone::faint});
+}
+
 void add_occupancy_plots(Document& document, const Report& report) {
   if (!report.picture) return;
   document.open("Occupancy by block size");
@@ -118,13 +118,14 @@ void add_system_plots(Document& document, const Report& report) {
   document.open("System");
   Json plots = Json::array();
   for (const SystemFigure& figure : report.system) {
+    if (figure.metric == Metric::gpu_memory_allocated) continue;  // it is drawn with the rest of memory
     const auto [label, value] = describe_reading(figure.metric, figure.in_window.value_or(0));
     if (unit_of(figure.metric).empty()) {
       if (figure.in_window) document.add(Role::note, {fmt::format("{} {}.", label, value), Tone::faint});
       continue;
     }
     plots.push_back({{"title", label},
-                     {"note", figure.in_window ? value + " in the analysed part" : ""},
+                     {"note", figure.in_window ? value + " on average in the analysed part" : ""},
                      {"x", {{"label", ""}, {"unit", "ns"}}},
                      {"y", {{"unit", unit_of(figure.metric)}}},
                      {"series", Json::array({{{"name", label}, {"points", figure.series}}})},

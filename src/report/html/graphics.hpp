@@ -19,11 +19,14 @@ struct Shown {
 };
 
 void add_graphic(Document& document, Json data);
+void add_plots(Document& document, const std::string& caption, Json plots);
 
 void add_ledger_bars(Document& document, const std::vector<Shown>& sides);
 void add_timeline(Document& document, const std::vector<Shown>& sides);
 void add_flame_graph(Document& document, const Report& report);
 void add_occupancy_plots(Document& document, const Report& report);
+void add_counter_plots(Document& document, const Report& report);
+void add_memory_graphics(Document& document, const Report& report);  // in the section that is open
 void add_system_plots(Document& document, const Report& report);
 void add_sweep_plots(Document& document, const Sweep& sweep);
 

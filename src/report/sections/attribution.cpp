@@ -48,10 +48,6 @@ std::vector<Paragraph> paragraphs_of_sites(const std::vector<Site>& sites, bool 
   return paragraphs;
 }
 
-std::string format_signed_size(double bytes) {
-  return (bytes < 0 ? "-" : "") + format_size(static_cast<std::uint64_t>(std::min(std::abs(bytes), 1e18)));
-}
-
 // From 0 to the series' highest value.
 std::string sparkline(const SystemFigure& figure) {
   constexpr std::size_t most_cells = 30;
@@ -164,8 +160,9 @@ void add_ranges(Document& document, const Report& report) {
 void add_system(Document& document, const Report& report) {
   if (!document.style.details) return;
   document.open();
-  Table table{{{"System"}, {"analysed part", Align::right}, {"over the recording"}}};
+  Table table{{{"System"}, {"mean, analysed part", Align::right}, {"over the recording"}}};
   for (const SystemFigure& figure : report.system) {
+    if (figure.metric == Metric::gpu_memory_allocated) continue;  // the table of memory has its peak
     const auto [label, value] = describe_reading(figure.metric, figure.in_window.value_or(0));
     table.rows.push_back({label, figure.in_window ? value : "", {sparkline(figure), Tone::accent}});
   }

@@ -5,6 +5,7 @@
 
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
+#include "model/counter_words.hpp"
 #include "report/figures.hpp"
 #include "report/sections/sections.hpp"
 
@@ -74,29 +75,43 @@ std::string occupancy_figures(const Report& report, bool /*details*/) {
   if (window.kernels == 0 && window.kernel_ns > 0) return "Graphs were traced whole, so their kernels are unknown.";
   const TopEntry* top = top_computing_kernel(report);
   if (top == nullptr) return report.top_kernels.empty() ? "No kernels." : "The top kernels all communicate.";
-  const auto& occupancy = top->occupancy;
+  const std::string theoretical = top->occupancy ? format_percent(*top->occupancy) : "unknown";
+  const std::optional<double> achieved = top->counters.achieved_occupancy();
   const auto& concurrency = report.overlap.kernel_concurrency;
   return joined({concurrency > 1.05 ? fmt::format("Kernels overlap {}.", format_speedup(*concurrency)) : "",
-                 occupancy ? fmt::format("The top kernel's theoretical occupancy is {}.", format_percent(*occupancy))
-                           : "The top kernel's theoretical occupancy is unknown."},
+                 achieved ? fmt::format("The top kernel achieves {} occupancy; its theoretical figure is {}.",
+                                        format_percent(*achieved), theoretical)
+                          : fmt::format("The top kernel's theoretical occupancy is {}.", theoretical)},
                 " ");
+}
+
+// Only counters can call a kernel's occupancy fine: one that is allowed 100% may achieve 3%.
+std::pair<Piece, std::string> judge_occupancy(const Report& report) {
+  const Piece fine{"fine", Tone::good};
+  const Piece unknown{"unknown", Tone::faint};
+  const Window& window = report.windows.front();
+  const TopEntry* top = top_computing_kernel(report);
+  if (top == nullptr) return {unknown, ""};
+  if (top->bottleneck && top->bottleneck->limit != Limit::latency)
+    return {fine, fmt::format("More warps would gain little: it has {}.", describe_load(*top->bottleneck))};
+  if (const double share = share_of(window.kernel_ns, length_of(window)); share < large_share)
+    return {fine, fmt::format("Kernels run for only {} of the time.", format_percent(share))};
+  if (report.provenance.timed_kernels) return {fine, ""};
+  if (top->bottleneck) return {{"unclear", Tone::caution}, fmt::format("It is {}.", describe_limit(*top->bottleneck))};
+  if (report.counters) return {unknown, "It is too short, too rare or too seldom alone for the counters."};
+  if (report.machine.vendor != Vendor::nvidia) return {unknown, ""};
+  return {unknown, fmt::format("{} measures it.", report.mode == Mode::passes ? "--counters" : "'trace --counters'")};
 }
 
 // For an area with no finding: its status, and why, where its figures do not show that.
 std::pair<Piece, std::string> judge_quiet(const Report& report, Area area) {
-  constexpr double ample_occupancy = 0.5;  // the rule on occupancy never fires above it
   const Piece fine{"fine", Tone::good};
   const Window& window = report.windows.front();
   // Any of the time that has no known cause may be a gap.
   if (area == Area::launch_gaps && share_of_cause(window, Cause::unexplained) >= large_share)
     return {{"unclear", Tone::caution}, ""};
   if (area != Area::occupancy || window.kernel_ns == 0) return {fine, ""};
-  const TopEntry* top = top_computing_kernel(report);
-  if (top == nullptr || !top->occupancy) return {{"unknown", Tone::faint}, ""};
-  if (top->occupancy >= ample_occupancy) return {fine, ""};
-  if (const double share = share_of(top->total_ns, length_of(window)); share < large_share)
-    return {fine, fmt::format("It runs for only {} of the time.", format_percent(share))};
-  return {{"unknown", Tone::faint}, "Tuned kernels often choose that; only Nsight Compute can say what it costs."};
+  return judge_occupancy(report);
 }
 
 struct AreaHeading {
@@ -105,11 +120,12 @@ struct AreaHeading {
   std::string (*figures)(const Report&, bool details);  // null: the area shows only when it has a finding
 };
 
-constexpr std::array<AreaHeading, 5> area_headings{{{Area::launch_gaps, "Launch gaps", gap_figures},
+constexpr std::array<AreaHeading, 6> area_headings{{{Area::launch_gaps, "Launch gaps", gap_figures},
                                                     {Area::copy_engines, "Copy engines", copy_figures},
                                                     {Area::occupancy, "Occupancy", occupancy_figures},
                                                     {Area::communication, "Communication", communication_figures},
-                                                    {Area::kernels, "Kernels", nullptr}}};
+                                                    {Area::kernels, "Kernels", nullptr},
+                                                    {Area::memory, "Memory", nullptr}}};
 
 // "Evidence: count 12, median gap 6.00 µs. The example lasts 9.10 µs, 2.61 s into the recording."
 std::string describe_evidence(const Evidence& evidence) {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/text.hpp"
@@ -71,19 +72,24 @@ void add_full_ledger(Document& document, const Report& report, const std::vector
 
 void add_top_table(Document& document, const Window& window, const char* heading, const std::vector<TopEntry>& entries,
                    std::size_t most_rows) {
+  const bool measured =
+      std::ranges::any_of(entries, [](const TopEntry& entry) { return entry.bottleneck.has_value(); });
   Table table{{{heading, Align::name},
                {"count", Align::right},
                {"each", Align::right},
                {"in all", Align::right},
                {"share", Align::right},
-               {"theoretical occupancy", Align::right}}};
+               {measured ? "occupancy" : "theoretical occupancy", Align::right},
+               {"achieved", Align::right},
+               {"limit"}}};
   for (const TopEntry& entry : entries) {
     if (table.rows.size() == most_rows) break;
     const double share = share_of(entry.total_ns, length_of(window));  // above 1 where they overlap
     const Nanos each = entry.total_ns / std::max<Nanos>(static_cast<Nanos>(entry.count), 1);
     table.rows.push_back({entry.name, format_count(entry.count), format_duration(each), format_duration(entry.total_ns),
-                          share > 1 ? format_speedup(share) : format_percent(share),
-                          entry.occupancy ? format_percent(*entry.occupancy) : ""});
+                          share > 1 ? format_speedup(share) : format_percent(share), percent_or_blank(entry.occupancy),
+                          percent_or_blank(entry.counters.achieved_occupancy()),
+                          entry.bottleneck ? name_of(entry.bottleneck->limit) : ""});
   }
   if (document.style.details && !document.is_page() && !entries.empty()) {
     // Names go last, where they can wrap instead of being cut.
@@ -92,6 +98,30 @@ void add_top_table(Document& document, const Window& window, const char* heading
     std::ranges::rotate(table.columns, table.columns.begin() + 1);
     for (auto& row : table.rows) std::ranges::rotate(row, row.begin() + 1);
   }
+  document.add_table(std::move(table));
+}
+
+void add_counter_table(Document& document, const Report& report) {
+  using enum Counter;
+  if (!report.counters) return;
+  static constexpr auto shown = std::to_array<std::pair<const char*, Counter>>({{"SMs", sm_active},
+                                                                                {"DRAM", dram_throughput},
+                                                                                {"L2", l2_throughput},
+                                                                                {"L1", l1_throughput},
+                                                                                {"issue", instruction_throughput},
+                                                                                {"tensor", tensor_active},
+                                                                                {"PCIe in", pcie_rx},
+                                                                                {"out", pcie_tx}});
+  Table table{{{"Counters, of peak", Align::name}}};
+  for (const auto& [heading, counter] : shown) table.columns.push_back({heading, Align::right});
+  const auto add_row = [&](Piece name, const CounterValues& values) {
+    table.rows.push_back({std::move(name)});
+    for (const auto& [heading, counter] : shown) table.rows.back().emplace_back(percent_or_blank(values[counter]));
+  };
+  for (const TopEntry& entry : report.top_kernels) {
+    if (entry.counters != CounterValues()) add_row(entry.name, entry.counters);
+  }
+  add_row({"the analysed part", Tone::faint}, report.counters->mean);
   document.add_table(std::move(table));
 }
 
@@ -148,6 +178,7 @@ void add_top_tables(Document& document, const Report& report) {
        {std::pair("Top kernels", &report.top_kernels), std::pair("Top copies", &report.top_copies),
         std::pair("Top ranges", &report.top_ranges), std::pair("Fusion candidates", &report.fusion_candidates)}) {
     add_top_table(document, window, heading, *entries, entries->size());
+    if (entries == &report.top_kernels) add_counter_table(document, report);
   }
 }
 

@@ -18,6 +18,7 @@ void add_top_tables(Document& document, const Report& report);
 void add_ranges(Document& document, const Report& report);
 void add_step_figures(Document& document, const Report& report);
 void add_other_phases(Document& document, const Report& report);
+void add_memory(Document& document, const Report& report);
 void add_system(Document& document, const Report& report);
 void add_driver_model(Document& document, const Report& report);
 void add_trials(Document& document, const Report& report);
@@ -26,6 +27,8 @@ void add_trials(Document& document, const Report& report);
 Card card_of(const Document& document, const Report& report, const Finding& finding);
 std::vector<Paragraph> attribution_of(const Document& document, const Finding& finding);
 std::pair<const char*, std::string> describe_reading(Metric metric, double value);
+inline std::string percent_or_blank(std::optional<double> share) { return share ? format_percent(*share) : ""; }
+std::string format_signed_size(double bytes);
 std::string_view meaning_of(Cause cause);
 
 // Into StepFigures::all: every step or, where they outnumber the cells, the worst of each cell.

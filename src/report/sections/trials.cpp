@@ -33,7 +33,9 @@ std::vector<Piece> trial_row(const Report& report, const Trial& trial) {
           format_duration(trial.pass_ns),
           trial.latency_ns ? format_duration(*trial.latency_ns) : "",
           format_duration(trial.host_ns),
-          trial.occupancy ? format_percent(*trial.occupancy) : "",
+          percent_or_blank(trial.occupancy),
+          percent_or_blank(trial.counters.achieved_occupancy()),
+          percent_or_blank(trial.counters[Counter::dram_throughput]),
           outcome_of(trial),
           trial.predicted_speedup && trial.strategy != baseline_name ? format_speedup(*trial.predicted_speedup) : "",
           extra_setup > 0 ? "+" + format_duration(extra_setup) : "",
@@ -97,11 +99,14 @@ void add_trials(Document& document, const Report& report) {
   }
   const bool bounded = report.mode == Mode::twin && report.windows.front().untraced_basis == UntracedBasis::upper_bound;
   const int urgent_jobs = report.trials.empty() ? 0 : report.trials.front().urgent_jobs;
+  const bool measured = !report.trials.empty() && report.trials.front().counters != CounterValues();
   Table table{.columns = {{"Tried", Align::name},
                           {time_unit(report), Align::right},
                           {urgent_jobs > 1 ? "urgent p99" : "urgent part", Align::right},
                           {"host", Align::right},
-                          {"theoretical occupancy", Align::right},
+                          {measured ? "occupancy" : "theoretical occupancy", Align::right},
+                          {"achieved", Align::right},
+                          {"DRAM", Align::right},
                           {bounded ? "speed-up, at most" : "speed-up (95%)"},
                           {"predicted", Align::right},
                           {"set-up", Align::right},

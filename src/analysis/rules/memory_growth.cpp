@@ -1,0 +1,44 @@
+#include "analysis/rules/phrases.hpp"
+
+namespace dispatchprobe::analysis {
+
+std::optional<Diagnosis> detect_memory_growth(const Subject& subject) {
+  // Jobs run for hours and servers for days. Memory that lasts longer than that is no matter.
+  constexpr double problem_within = 3600.0 * second;
+  constexpr double hint_within = 7 * 24 * 3600.0 * second;
+  const MemoryUse* use = first_to_run_out(subject.memory);
+  if (use == nullptr) return std::nullopt;
+  const SteadyPart& window = subject.graph.window;
+  const double time_left = use->steps_left() * share_of(window.span.length(), std::ssize(window.steps));
+  if (use->bytes_left && time_left > hint_within) return std::nullopt;
+
+  const MemoryFigure& figure = use->figure;
+  const auto size = [](std::int64_t bytes) { return format_size(static_cast<std::uint64_t>(bytes)); };
+  const auto kind = spelt("GPU memory", "Pinned memory", "Managed memory", "The host's heap")
+                        .at(static_cast<std::size_t>(figure.space));
+  const std::string noun = noun_of(subject.graph);
+  Diagnosis found{.traits = {.exhausts_memory = time_left <= problem_within},
+                  .headline = fmt::format("{} grows by {} a {}.", kind, size(*figure.growth_bytes), noun),
+                  .evidence = {{"kind", std::string(name_of(figure.space))},
+                               {"growth_bytes", *figure.growth_bytes},
+                               {"start_ns", window.span.start},
+                               {"end_ns", window.span.end}},
+                  .strategy = StrategyId::release,
+                  .calls = use->allocations};
+  found.summary = fmt::format("{} grew by {} over {}, and was still growing at the end.", kind,
+                              size(figure.gained_bytes), counted(window.steps.size(), noun));
+  if (use->bytes_left) {
+    const auto steps = static_cast<std::uint64_t>(use->steps_left());
+    const bool on_host = figure.space == MemorySpace::pinned || figure.space == MemorySpace::host;
+    found.summary += fmt::format(" At this pace the {} is full in {}, or {}.", on_host ? "machine" : "GPU",
+                                 counted(steps, "more " + noun), format_duration(std::llround(time_left)));
+    found.evidence.emplace_back("steps_left", count_value(steps));
+  }
+  if (figure.space == MemorySpace::host)
+    found.advice = "free what each step allocates, or bound the container that keeps it.";
+  if (subject.trace.stacks.empty() && subject.trace.provenance.tracer == Tracer::dispatchprobe)
+    found.summary += " Record with --memory device to see the line.";
+  return found;
+}
+
+}  // namespace dispatchprobe::analysis
