@@ -80,7 +80,7 @@ Candidate candidate_of(const Subject& subject, const Rule& rule, Diagnosis found
   if (!found.advice.empty()) finding.advice = std::move(found.advice);
   candidate.cost = std::max(candidate.cost, predictor.gain(candidate.fixes));
   candidate.weight = candidate.cost > 0 ? candidate.cost : found.weight;
-  if (found.harms_latency) finding.level = Level::problem;
+  if (found.harms_latency || found.traits.exhausts_memory) finding.level = Level::problem;
   if (const double gain = found.job_gain.value_or(0); gain > 0)
     set_figures(finding, predictor.untraced(), scaled(predictor.untraced(), 1 - gain), Basis::predicted);
   if (!predictor.is_trusted()) return candidate;
@@ -276,7 +276,8 @@ void add_findings(const Subject& subject, Report& report) {
   const bool dispatch_limits = trial_shows_it || std::ranges::any_of(candidates, [](const Candidate& candidate) {
                                  const Finding& finding = candidate.finding;
                                  const bool large = finding.basis < Basis::twin && candidate.cost >= problem_gain;
-                                 return finding.area != Area::occupancy && (finding.level == Level::problem || large);
+                                 return finding.area != Area::occupancy && finding.area != Area::memory &&
+                                        (finding.level == Level::problem || large);
                                });
   const auto is_of_kernels = [](const Candidate& candidate) { return candidate.finding.area == Area::kernels; };
   if (dispatch_limits) std::erase_if(candidates, is_of_kernels);
