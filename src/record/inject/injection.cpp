@@ -75,7 +75,7 @@ void Injection::open_session() {
   const CaptureOptions& capture = settings_.capture;
   Machine machine = platform::describe_host();
   machine.cuda_version = driver_.emplace().cuda_version();
-  if (capture.stacks) stacks_.emplace();
+  if (capture.stacks || capture.wants_allocation_stacks()) stacks_.emplace(!capture.stacks);
   const auto on_write_failure = [this](const std::string& why) {
     report_trouble("Recording stopped, and the program ran on: " + why);
     request(Ending::abandoned);
@@ -123,7 +123,7 @@ void Injection::on_call(const ApiFunction& function, const CUpti_CallbackData& c
   if (call.callbackSite == CUPTI_API_EXIT) {
     if (is_profiler_start(function)) begin_capture();
     if (is_profiler_stop(function)) end_capture();
-  } else if (stacks_ && CallStacks::wanted_for(function)) {
+  } else if (stacks_ && stacks_->wanted_for(function)) {
     if (phase_ == Phase::capturing) stacks_->take(*session_, call);
   } else if (destroys_context(function) && phase_ != Phase::finished) {
     session_->collector().fetch_from_gpu();
@@ -152,7 +152,8 @@ bool Injection::begin_capture() {
   if (!delay_has_passed() || !phase_.compare_exchange_strong(expected, Phase::beginning)) return false;
   notify_capturing();
   try {
-    if (stacks_) session_->watch(CallStacks::wanted_for);
+    heap_.start(settings_);
+    if (stacks_) stacks_->watch(*session_);
     if (python_) session_->watch(PythonLines::wanted_for);
     session_->begin_capture();
   } catch (const Failure& failure) {
@@ -248,7 +249,7 @@ void Injection::time_a_stretch(const Sightings& seen) {
   const bool off = stretch_timer_.wants_records_off(platform::steady_time(), seen);
   if (std::exchange(in_stretch_, off) == off) return;
   session_->watch(PythonLines::wanted_for, !off);
-  if (stacks_) session_->watch(CallStacks::wanted_for, !off);
+  if (stacks_) stacks_->watch(*session_, !off);
   session_->suspend_gpu_records(off, *seen.submitting_threads.begin());
 }
 
@@ -290,6 +291,7 @@ void Injection::finish(Ending ending) {
   const bool probed = was_capturing && !collector.cupti_failed() && driver_->device_count();
   session_->end_capture();
   if (was_capturing && ending != Ending::exit) session_->switch_off();
+  if (ending != Ending::exit) heap_.stop();
 
   drain(ending == Ending::as_set ? patience_while_running : patience_at_exit);
   collector.close([&](store::Writer& writer, const Translator& translator) {

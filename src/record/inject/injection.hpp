@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "record/inject/call_stacks.hpp"
+#include "record/inject/heap_profiler.hpp"
 #include "record/inject/loaded_driver.hpp"
 #include "record/inject/stretch_timer.hpp"
 #include "record/injection_settings.hpp"
@@ -62,6 +63,7 @@ class Injection : public NvtxListener {
   std::int64_t process_;
   std::optional<LoadedDriver> driver_;
   std::optional<CallStacks> stacks_;
+  HeapProfiler heap_;
   std::optional<PythonLines> python_;
   std::optional<Session> session_;
   std::atomic<Phase> phase_ = Phase::waiting;
