@@ -13,7 +13,7 @@ __global__ void advance(float* state) {
   state[threadIdx.x] = value;
 }
 
-// leaks.py expects the line that ends in the way's name.
+// find_leaks.py expects the line that ends in the way's name.
 void lose(const std::string& way, int step) {
   void* block = nullptr;
   CUmemGenericAllocationHandle handle = 0;
@@ -27,8 +27,8 @@ void lose(const std::string& way, int step) {
   if (way == "warm-up" && step < 100) cudaMalloc(&block, lost_bytes);
   if (way == "mapped") {
     cuMemAddressReserve(&address, lost_bytes, 0, 0, 0);
-    cuMemCreate(&handle, lost_bytes, &on_device, 0);  // mapped
-    cuMemMap(address, lost_bytes, 0, handle, 0);
+    cuMemCreate(&handle, lost_bytes, &on_device, 0);
+    cuMemMap(address, lost_bytes, 0, handle, 0);  // mapped
   }
   latest = block;
 }

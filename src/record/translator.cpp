@@ -84,8 +84,7 @@ KernelShape shape_of(const CUpti_ActivityKernel9& kernel, std::uint32_t cupti_ve
                     .registers = count(kernel.registersPerThread),
                     .static_shared_bytes = count(kernel.staticSharedMemory),
                     .dynamic_shared_bytes = count(kernel.dynamicSharedMemory),
-                    .cluster_blocks = kernel.clusterX * kernel.clusterY * kernel.clusterZ,
-                    .local_bytes = std::uint32_t{kernel.localMemoryPerThread}};
+                    .cluster_blocks = kernel.clusterX * kernel.clusterY * kernel.clusterZ};
   if (kernel.isSharedMemoryCarveoutRequested != 0)
     shape.carve_out_percent = count(kernel.sharedMemoryCarveoutRequested);
   if (shape.cluster_blocks > 0 && cupti_version >= cupti_12_4) shape.max_active_clusters = kernel.maxActiveClusters;
@@ -185,6 +184,7 @@ OperationRecord Translator::kernel_of(const CUpti_ActivityKernel9& kernel) {
   OperationRecord record = operation_of(kernel, OperationKind::kernel);
   record.operation.name = kernel_name(kernel.name);
   record.shape = shape_of(kernel, cupti_.version);
+  if (kernel.name != nullptr) record.shape->local_bytes = local_memory_.bytes_of(kernel.name, *record.shape->registers);
   // Graph nodes carry these times over from earlier launches.
   if (kernel.graphId == 0 && kernel.queued > 0 && kernel.queued <= kernel.submitted &&
       kernel.submitted <= kernel.start) {
@@ -387,6 +387,23 @@ void Translator::add_allocation(const CUpti_ActivityMemory4& memory) {
                                .process = process_,
                                .device = device,
                                .space = *space});
+}
+
+// One call may unmap many mappings.
+void Translator::add_mapping(AllocationRecord mapping) {
+  if (mapping.bytes > 0) {
+    mappings_[mapping.address] = mapping.bytes;
+    return writer_.add(mapping);
+  }
+  const auto first = mappings_.lower_bound(mapping.address);
+  const auto last = mappings_.lower_bound(mapping.address + static_cast<std::uint64_t>(-mapping.bytes));
+  if (first == last) writer_.add(mapping);
+  std::for_each(first, last, [&](const auto& entry) {
+    mapping.address = entry.first;
+    mapping.bytes = -entry.second;
+    writer_.add(mapping);
+  });
+  mappings_.erase(first, last);
 }
 
 // Some records name a context but not its device, and the context's own record may be in a later buffer.

@@ -75,7 +75,7 @@ class MemoryHistory {
 std::vector<Nanos> step_starts(const SteadyPart& window) {
   std::vector<Nanos> starts;
   starts.reserve(window.steps.size());
-  for (const Iteration& step : window.steps) starts.push_back(step.calls.start);
+  for (const Iteration& step : window.steps) starts.push_back(std::max<Nanos>(1, step.calls.start));
   std::ranges::sort(starts);
   return starts;
 }
@@ -95,32 +95,48 @@ std::optional<double> room_left(const Trace& trace, const SteadyPart& window, Me
   if (space == MemorySpace::pinned || space == MemorySpace::host)
     return last_reading(trace, window, Metric::machine_memory_available);
   const Gpu* gpu = find_gpu(trace, window.scope.device);
-  if (gpu == nullptr || !gpu->memory_bytes) return std::nullopt;
+  if (gpu == nullptr || gpu->memory_bytes.value_or(0) == 0) return std::nullopt;
   const double used =
       std::max(last_reading(trace, window, Metric::gpu_memory_used).value_or(0), static_cast<double>(held));
   return std::max(0.0, static_cast<double>(*gpu->memory_bytes) - used);
 }
 
-void judge_growth(const MemoryHistory& history, std::span<const Nanos> starts, MemoryUse& use) {
-  if (starts.size() < 2) return;
+std::optional<double> steady_growth_of(const MemoryHistory& history, std::span<const Nanos> starts) {
   std::vector<std::int64_t> floors;
   for (std::size_t step = 1; step < starts.size(); ++step)
     floors.push_back(history.least_in({starts[step - 1], starts[step]}));
   floors.push_back(history.before(starts.back()));
-  const std::optional<double> steady = steady_growth(std::move(floors));
+  return steady_growth(std::move(floors));
+}
+
+void judge_growth(const MemoryHistory& history, std::span<const Nanos> starts, MemoryUse& use) {
+  const std::optional<double> steady = steady_growth_of(history, starts);
   use.grows_steadily = steady.has_value();
   use.figure.growth_bytes = std::llround(steady.value_or(
       share_of(history.before(starts.back()) - history.before(starts.front()), std::ssize(starts) - 1)));
 }
 
-std::vector<Index> allocating_calls(const Trace& trace, Index process, Span span) {
-  std::vector<Index> calls;
+// The totals are few and come late. So the calls say whether it is steady, and the totals' slope how fast.
+void judge_growth_of_totals(const Trace& trace, const SteadyPart& window, const MemoryHistory& totals,
+                            std::span<const Nanos> starts, MemoryUse& use) {
+  std::vector<MemoryChange> calls;
   for (Index index = 0; index < trace.calls.size(); ++index) {
     const Call& call = trace.calls[index];
+    if (trace.threads[call.thread].process != window.scope.process || call.start < starts.front()) continue;
     const bool allocates = call.kind == CallKind::allocate || call.kind == CallKind::pool_allocate;
-    if (allocates && trace.threads[call.thread].process == process && span_of(call).meets(span)) calls.push_back(index);
+    if (allocates) use.allocations.push_back(index);
+    if (allocates || call.kind == CallKind::release || call.kind == CallKind::pool_release)
+      calls.push_back({.time = call.start, .bytes = allocates ? 1 : -1});
   }
-  return calls;
+  const std::span<const MemoryChange> changes = totals.changes_in(window.span);
+  if (changes.size() < 2) return;
+  const Span between{changes.front().time + 1, changes.back().time + 1};
+  const double steps = share_of(between.length(), window.span.length()) * static_cast<double>(starts.size());
+  const auto gained = static_cast<double>(totals.before(between.end) - totals.before(between.start));
+  if (!steady_growth_of(MemoryHistory(std::move(calls)), starts) || gained <= 0 || steps < 1) return;
+  use.grows_steadily = true;
+  use.figure.growth_bytes = std::llround(gained / steps);
+  use.figure.gained_bytes = std::llround(gained / steps * static_cast<double>(starts.size()));
 }
 
 }  // namespace
@@ -132,7 +148,8 @@ double MemoryUse::steps_left() const {
 
 std::vector<MemoryUse> memory_use(const Trace& trace, const SteadyPart& window, const Options& options) {
   const std::vector<Nanos> starts = step_starts(window);
-  const Span between{options.from.value_or(starts.empty() ? window.span.start : starts.front()),
+  // What was held before the recording began is booked at time 0.
+  const Span between{std::max<Nanos>(1, options.from.value_or(starts.empty() ? window.span.start : starts.front())),
                      options.to.value_or(window.span.end)};
   std::optional<HoldingLister> holdings;
   if (!trace.memory.empty()) holdings.emplace(trace);
@@ -150,10 +167,9 @@ std::vector<MemoryUse> memory_use(const Trace& trace, const SteadyPart& window, 
                              .gained_bytes = history.before(between.end) - history.before(between.start),
                              .series = history.series(window.span.end)},
                   .bytes_left = room_left(trace, window, space, history.before(window.span.end))};
-    judge_growth(history, starts, use);
-    if (only_totals) {
-      use.allocations = allocating_calls(trace, window.scope.process, between);
-    } else {
+    if (starts.size() > 1 && only_totals) judge_growth_of_totals(trace, window, history, starts, use);
+    if (starts.size() > 1 && !only_totals) judge_growth(history, starts, use);
+    if (!only_totals) {
       use.figure.at_peak = holdings->list(to_peak);
       use.figure.gained = holdings->list(history.changes_in(between));
     }
@@ -164,10 +180,10 @@ std::vector<MemoryUse> memory_use(const Trace& trace, const SteadyPart& window, 
 
 const MemoryUse* first_to_run_out(std::span<const MemoryUse> uses) {
   // Lists of results, logs and the driver's own tables grow by less.
-  constexpr std::int64_t least_gain = 16 * mebibyte;
+  constexpr std::int64_t least_growth = 16 * mebibyte;
   const MemoryUse* first = nullptr;
   for (const MemoryUse& use : uses) {
-    if (!use.grows_steadily || use.figure.gained_bytes < least_gain) continue;
+    if (!use.grows_steadily || use.figure.gained_bytes < least_growth) continue;
     if (first == nullptr || use.steps_left() < first->steps_left()) first = &use;
   }
   return first;

@@ -24,7 +24,7 @@ Category category_named(std::string_view name) {
       {"overhead", Category::overhead},
       {"python_function", Category::python_function},
       {"cuda_profiler_range", Category::counter_range},
-      {"cpu_instant_event", Category::unused},
+      {"cpu_instant_event", Category::instant},
       {"gpu_user_annotation", Category::unused},
       {"fwdbwd", Category::unused},
       {"", Category::none},

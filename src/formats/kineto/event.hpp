@@ -22,7 +22,8 @@ enum class Category {
   overhead,
   python_function,
   counter_range,
-  unused,  // flows, memory events and the like
+  instant,  // with profile_memory, each tensor's allocation and release
+  unused,   // flows and the like
 };
 
 Category category_named(std::string_view name);
@@ -63,6 +64,10 @@ struct KinetoEvent {
   Id shared_bytes;
   Id awaited_stream;
   Id awaited_record;
+  Id device_type;
+  Id address;
+  Id allocated_bytes;  // in all, after this change
+  std::optional<std::int64_t> byte_change;
   Dimensions grid;
   Dimensions block;
 };

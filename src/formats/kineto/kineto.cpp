@@ -14,6 +14,7 @@
 #include "formats/kineto/parser.hpp"
 #include "formats/kineto/python_calls.hpp"
 #include "formats/kineto/records.hpp"
+#include "formats/kineto/tensors.hpp"
 #include "formats/kineto/xla_events.hpp"
 #include "formats/limits.hpp"
 #include "formats/refusals.hpp"
@@ -38,6 +39,7 @@ class KinetoImport final : public TracePieces {
 
   Trace finish() && {
     xla_.add_ranges(builder_);
+    tensors_.finish(builder_);
     builder_.trace().provenance.tracer = is_xla() ? Tracer::xla : Tracer::kineto;
     builder_.trace().complete = outcome_.complete;
     Trace trace = std::move(builder_).finish();
@@ -102,6 +104,8 @@ class KinetoImport final : public TracePieces {
     if (!event->pid_label.empty()) note_foreign(Mark::process, event->pid_label);
     if (event->phase == 'M') {
       read_metadata(*event);
+    } else if (event->category == Category::instant) {
+      add_instant(*event);
     } else if (event->phase == 'X' && event->category == Category::none) {
       has_spans_without_category_ = true;
       if (is_xla()) xla_.add(*event, builder_);
@@ -123,6 +127,11 @@ class KinetoImport final : public TracePieces {
     KinetoEvent placed = event;
     ranks_.place(placed);
     add_records(placed, builder_);
+  }
+
+  void add_instant(KinetoEvent event) {
+    if (settled_) ranks_.place(event);
+    tensors_.add(event, builder_);
   }
 
   void note_foreign(Mark where, std::string_view text) {
@@ -181,6 +190,7 @@ class KinetoImport final : public TracePieces {
   TraceBuilder builder_;
   PythonCalls python_calls_;
   XlaEvents xla_;
+  Tensors tensors_;
   EventParser parser_;
   std::map<std::uint64_t, std::string> process_names_;
   std::uint64_t host_process_ = 0;

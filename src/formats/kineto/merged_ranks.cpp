@@ -15,8 +15,8 @@ constexpr std::size_t sampled_operations = 64;
 constexpr std::size_t sampled_calls = 2048;
 
 bool is_on_host(Category category) {
-  return category == Category::call || category == Category::framework_operator || category == Category::annotation ||
-         category == Category::python_function;
+  return category == Category::call || category == Category::instant || category == Category::framework_operator ||
+         category == Category::annotation || category == Category::python_function;
 }
 
 bool is_on_gpu(Category category) {
@@ -121,6 +121,8 @@ int MergedRanks::device_for(Index host, int device) {
 void MergedRanks::place(KinetoEvent& event) {
   if (is_on_host(event.category) && event.pid) latest_host_ = host_of(event);
   event.process = latest_host_;
+  if (event.category == Category::instant && event.device.value_or(limits::devices) < limits::devices)
+    event.device = device_for(latest_host_, static_cast<int>(*event.device));
   if (!is_on_gpu(event.category)) return;
   const Lane* const lane = lane_of(event);
   const Index host = lane != nullptr ? lane->host.value_or(latest_host_) : latest_host_;

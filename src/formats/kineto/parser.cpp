@@ -39,6 +39,10 @@ constexpr auto event_id_arguments = std::to_array<std::pair<std::string_view, Ki
     {"graph id", &KinetoEvent::graph},
     {"wait_on_stream", &KinetoEvent::awaited_stream},
     {"wait_on_cuda_event_record_corr_id", &KinetoEvent::awaited_record},
+    {"Device Type", &KinetoEvent::device_type},
+    {"Device Id", &KinetoEvent::device},
+    {"Addr", &KinetoEvent::address},
+    {"Total Allocated", &KinetoEvent::allocated_bytes},
     {"correlation_id", &KinetoEvent::correlation},  // this and the rest are XLA's
     {"cuda_graph_id", &KinetoEvent::graph},
     {"step_num", &KinetoEvent::step},
@@ -116,6 +120,8 @@ void read_arguments(ondemand::value& arguments, KinetoEvent& event) {
     const std::string_view key = raw_key(field);
     if (const auto member = entry_for(key, event_id_arguments)) {
       event.*member = id_number(field.value().raw_json_token());
+    } else if (key == "Bytes") {
+      event.byte_change = scaled_number(field.value().raw_json_token(), 0);
     } else if (key == "grid") {
       event.grid = dimensions_of(field.value());
     } else if (key == "block") {

@@ -88,7 +88,6 @@ void read_kernels(ExportReader& reader) {
   const auto dynamic_shared = rows.column("dynamicSharedMemory");
   const auto active_clusters = rows.column("maxActiveClusters");
   const auto carve_out = rows.column("sharedMemoryRequestedPercentage");
-  const auto local = rows.column("localMemoryPerThread");
   const auto green_context = rows.column("greenContextId");
   while (rows.next()) {
     OperationRecord record = common.record(OperationKind::kernel, reader);
@@ -101,7 +100,6 @@ void read_kernels(ExportReader& reader) {
                       .cluster_blocks = cluster_x * cluster_y * cluster_z,
                       .max_active_clusters = size_in(active_clusters)};
     if (const std::uint32_t count = size_in(registers); count > 0) shape.registers = count;
-    if (local.exists()) shape.local_bytes = size_in(local);
     if (id_in(carve_out).value_or(101) <= 100) shape.carve_out_percent = size_in(carve_out);
     if (const auto green = green_context_sms.find({record.stream.process, green_context()});
         green != green_context_sms.end())

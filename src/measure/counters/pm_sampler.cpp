@@ -69,14 +69,10 @@ bool is_idle(const CounterValues& values) {
 class PmSampler::State {
  public:
   State(const gpu::Driver& driver, const message::StartCounters& request)
-      : gpu_(choose_gpu(driver, request)),
+      : interval_(request.interval),
+        gpu_(choose_gpu(driver, request)),
         pm_(driver.version),
         metrics_(initialized(pm_), static_cast<std::size_t>(gpu_.device)) {
-    auto enable = DISPATCHPROBE_PM_PARAMETERS(CUpti_PmSampling_Enable_Params,
-                                              .deviceIndex = static_cast<std::size_t>(gpu_.device));
-    pm_.check(pm_.cuptiPmSamplingEnable(&enable));
-    object_ = enable.pPmSamplingObject;
-    configure(request.interval);
     start();
   }
 
@@ -97,22 +93,19 @@ class PmSampler::State {
     if (last) stop();
     decode();
     if (failure_) throw CountersRefused(*failure_);
-    if (last) {
-      auto disable = DISPATCHPROBE_PM_PARAMETERS(CUpti_PmSampling_Disable_Params, .pPmSamplingObject = object_);
-      pm_.cuptiPmSamplingDisable(&disable);
-    }
+    if (last) disable();
     if (nvml_) batch_.processes = nvml_->compute_processes(gpu_.uuid, false);
     return std::exchange(batch_, {});
   }
 
  private:
-  void configure(Nanos interval) {
+  void configure() {
     // Turing and the A100 have no timer for it. They count cycles of a clock of about 1 GHz.
     const bool has_timer = gpu_.capability > std::pair(8, 0);
     auto configuration = DISPATCHPROBE_PM_PARAMETERS(
         CUpti_PmSampling_SetConfig_Params, .pPmSamplingObject = object_, .configSize = metrics_.configuration().size(),
         .pConfig = metrics_.configuration().data(), .hardwareBufferSize = hardware_buffer_bytes,
-        .samplingInterval = static_cast<std::uint64_t>(interval),
+        .samplingInterval = static_cast<std::uint64_t>(interval_),
         .triggerMode = has_timer ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL
                                  : CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL);
     pm_.check(pm_.cuptiPmSamplingSetConfig(&configuration));
@@ -126,14 +119,26 @@ class PmSampler::State {
   }
 
   void start() {
+    auto enable = DISPATCHPROBE_PM_PARAMETERS(CUpti_PmSampling_Enable_Params,
+                                              .deviceIndex = static_cast<std::size_t>(gpu_.device));
+    pm_.check(pm_.cuptiPmSamplingEnable(&enable));
+    object_ = enable.pPmSamplingObject;
+    configure();
     auto parameters = DISPATCHPROBE_PM_PARAMETERS(CUpti_PmSampling_Start_Params, .pPmSamplingObject = object_);
     pm_.check(pm_.cuptiPmSamplingStart(&parameters));
     sampling_ = true;
+    ++fruitless_starts_;
+    last_success_ = platform::steady_time();
   }
 
   void stop() {
     auto parameters = DISPATCHPROBE_PM_PARAMETERS(CUpti_PmSampling_Stop_Params, .pPmSamplingObject = object_);
     if (std::exchange(sampling_, false)) pm_.check(pm_.cuptiPmSamplingStop(&parameters));
+  }
+
+  void disable() {
+    auto parameters = DISPATCHPROBE_PM_PARAMETERS(CUpti_PmSampling_Disable_Params, .pPmSamplingObject = object_);
+    pm_.cuptiPmSamplingDisable(&parameters);
   }
 
   void clear_image() {
@@ -149,13 +154,16 @@ class PmSampler::State {
         DISPATCHPROBE_PM_PARAMETERS(CUpti_PmSampling_DecodeData_Params, .pPmSamplingObject = object_,
                                     .pCounterDataImage = image_.data(), .counterDataImageSize = image_.size());
     const CUptiResult result = pm_.cuptiPmSamplingDecodeData(&decoded);
-    if (result == CUPTI_ERROR_OUT_OF_MEMORY || decoded.overflow != 0) return recover_from_overflow();
-    pm_.check(result);
+    const bool overflowed = result == CUPTI_ERROR_OUT_OF_MEMORY || decoded.overflow != 0;
+    if (overflowed || result != CUPTI_SUCCESS) return recover(result, overflowed);
+    last_success_ = platform::steady_time();
     auto held = DISPATCHPROBE_PM_PARAMETERS(CUpti_PmSampling_GetCounterDataInfo_Params,
                                             .pCounterDataImage = image_.data(), .counterDataImageSize = image_.size());
     pm_.check(pm_.cuptiPmSamplingGetCounterDataInfo(&held));
     if (held.numCompletedSamples == 0) return false;
-    for (std::size_t index = 0; index < held.numCompletedSamples && credit_ > 0; ++index) {
+    // The first sample of all began before the sampling did.
+    const std::size_t first = std::exchange(fruitless_starts_, 0) > 0 ? 1 : 0;
+    for (std::size_t index = first; index < held.numCompletedSamples && credit_ > 0; ++index) {
       const Nanos began = platform::steady_time();
       keep(index);
       credit_ -= platform::steady_time() - began;
@@ -164,12 +172,15 @@ class PmSampler::State {
     return decoded.decodeStopReason == CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL;
   }
 
-  // The GPU samples no more until it is started again.
-  bool recover_from_overflow() {
+  // CUPTI may fail before the first sample exists. After an overflow, or a failure that lasts, it must begin anew.
+  bool recover(CUptiResult result, bool overflowed) {
+    constexpr Nanos patience = second / 2;
+    constexpr int most_fruitless_starts = 2;
+    if (!sampling_ || (!overflowed && platform::steady_time() - last_success_ < patience)) return false;
+    if (fruitless_starts_ >= most_fruitless_starts) pm_.check(result);
     batch_.lost = true;
-    clear_image();
-    if (!sampling_) return false;
     stop();
+    disable();
     start();
     return false;
   }
@@ -193,6 +204,7 @@ class PmSampler::State {
     }
   }
 
+  Nanos interval_;
   SampledGpu gpu_;
   PmFunctions pm_;
   MetricSet metrics_;
@@ -200,6 +212,8 @@ class PmSampler::State {
   CUpti_PmSampling_Object* object_ = nullptr;
   std::vector<std::uint8_t> image_;
   bool sampling_ = false;
+  int fruitless_starts_ = 0;  // since the last sample
+  Nanos last_success_ = 0;
   Nanos credit_ = 0;  // the time that evaluating may still take
   Nanos credited_at_ = 0;
   message::CounterBatch batch_;

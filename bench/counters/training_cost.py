@@ -1,0 +1,58 @@
+#!/usr/bin/env python3
+"""What `--counters` adds to a traced training step, and how long it and Nsight Compute take for the top ten kernels.
+
+Usage: training_cost.py DISPATCHPROBE WORK_DIR [TURNS [SECONDS]]
+It needs a free GPU, ncu and PyTorch. ncu is stopped after SECONDS. It exits with 1 on a miss.
+"""
+
+import re
+import statistics
+import sys
+
+from workbench import HERE, Command, Workbench
+
+STEPS = "40"
+
+
+def main() -> None:
+    bench = Workbench(__doc__)
+    turns = int(sys.argv[3]) if len(sys.argv) > 3 else 3
+    limit = float(sys.argv[4]) if len(sys.argv) > 4 else 600
+    program: Command = [sys.executable, HERE / "training_step.py"]
+    steps: dict[str, list[float]] = {"plain": [], "traced": [], "counted": []}
+    seconds: dict[str, list[float]] = {way: [] for way in steps}
+    for turn in range(turns):
+        runs = {
+            "counted": bench.trace(f"counted-{turn}", ["--counters"], [*program, STEPS]),
+            "traced": bench.trace(f"traced-{turn}", [], [*program, STEPS]),
+            "plain": bench.run(f"plain-{turn}", [*program, STEPS]),
+        }
+        for way, (output, time) in runs.items():
+            steps[way].append(float(output))
+            seconds[way].append(time)
+    step = {way: statistics.median(times) for way, times in steps.items()}
+    whole = {way: statistics.median(times) for way, times in seconds.items()}
+    for way in steps:
+        print(f"{way}: {step[way] / 1e6:.2f} ms a step, {whole[way]:.1f} s in all")
+    added = step["counted"] / step["traced"] - 1
+    print(f"--counters adds {added:.1%} to the traced step")
+    bench.expect(added <= 0.03, "--counters adds more than 3%")
+
+    top = bench.report("counted-0")["top_kernels"]
+    known = [kernel for kernel in top if kernel["achieved_occupancy"] is not None and kernel["limit"] is not None]
+    print(f"{len(known)} of the top {len(top)} kernels have figures")
+    bench.expect(len(known) == 10, "a top kernel has no figures")
+
+    names = "|".join({re.split("[<…]", kernel["name"])[0] for kernel in top})
+    rows, by_ncu = bench.ncu("ncu", ["--profile-from-start", "off", "-k", f"regex:{names}"], [*program, "1"], limit)
+    # Python's start and the steps themselves are the same for both, so what counts is the time that each adds.
+    ours = whole["counted"] - whole["plain"]
+    theirs = by_ncu - (whole["plain"] - (int(STEPS) - 1) * step["plain"] / 1e9)
+    launches = "was stopped" if by_ncu >= limit else f"took one step's {len(rows)} launches of them"
+    print(f"ncu {launches} in {by_ncu:.1f} s. It adds {theirs:.1f} s to the run, and trace --counters {ours:.1f} s")
+    bench.expect(ours <= theirs / 10, "it takes more than a tenth of ncu's time")
+    bench.finish()
+
+
+if __name__ == "__main__":
+    main()
