@@ -58,6 +58,7 @@ void Session::configure() {
   // They make streams wait for each other.
   if (cupti_.enable_event_timestamps != nullptr) cupti_.enable_event_timestamps(0);
   cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
+  cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
   for (const auto kind : {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM}) {
     cupti_.check(cupti_.enable(kind));
   }
@@ -68,6 +69,7 @@ void Session::configure() {
 void Session::watch(const std::function<bool(const ApiFunction&)>& chosen, bool on) {
   if (collector_->cupti_failed()) return;
   for (const ApiFunction& function : functions_) {
+    if (!on && capture_start_ != 0 && function.changes_mapping()) continue;
     if (chosen(function)) cupti_.enable_callback(on ? 1 : 0, subscriber_, function.domain, function.id);
   }
 }
@@ -140,6 +142,7 @@ void Session::begin_capture() {
   record_calls(true);  // first, so that no operation is recorded without its call
   for (const auto kind : captured_kinds()) cupti_.check(cupti_.enable(kind));
   watch([this](const ApiFunction& function) { return needs_arguments(function); });
+  if (options_.allocations) watch(&ApiFunction::changes_mapping);
   capture_start_ = cupti_.now();
   record_paging();
 }
@@ -200,6 +203,11 @@ void Session::dispatch(void* session, CUpti_CallbackDomain domain, CUpti_Callbac
 
 void Session::note_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   if (domain == CUPTI_CB_DOMAIN_STATE) return note_fatal_error(*static_cast<const CUpti_StateData*>(data));
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+    return collector_->post(
+        [functions = read_module(*static_cast<const CUpti_ResourceData*>(data))](
+            store::Writer&, Translator& translator) { translator.local_memory().learn(functions); });
+  }
   const auto key = [](const ApiFunction& function) { return std::pair(function.domain, function.id); };
   const auto function = std::ranges::lower_bound(functions_, std::pair(domain, id), {}, key);
   if (function == functions_.end() || key(*function) != std::pair(domain, id)) return;
@@ -207,6 +215,10 @@ void Session::note_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, co
   if (call.callbackSite == CUPTI_API_EXIT && needs_arguments(*function)) {
     if (const auto detail = read_arguments(cupti_, *function, call, process_))
       collector_->post([detail](store::Writer& writer) { writer.add(*detail); });
+  }
+  if (call.callbackSite == CUPTI_API_EXIT && function->changes_mapping()) {
+    if (const auto mapping = read_mapping(cupti_, *function, call, process_))
+      collector_->post([mapping](store::Writer&, Translator& translator) { translator.add_mapping(*mapping); });
   }
   if (call.callbackSite == CUPTI_API_EXIT && function->allocates_managed()) {
     uses_managed_memory_ = true;
