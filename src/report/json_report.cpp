@@ -94,6 +94,7 @@ Json top_entry_json(const TopEntry& entry) {
 }
 
 Json counter_values_json(const CounterValues& values) {
+  if (values == CounterValues()) return {};
   Json json{{"achieved_occupancy", or_null(values.achieved_occupancy())}};
   for (const Counter counter : all_counters) json[std::string(name_of(counter))] = or_null(values[counter]);
   return json;
@@ -102,17 +103,20 @@ Json counter_values_json(const CounterValues& values) {
 Json top_kernel_json(const TopEntry& entry) {
   Json json = top_entry_json(entry);
   json["local_bytes"] = or_null(entry.local_bytes);
-  json.update(counter_values_json(entry.counters));
-  for (const Counter of_copies : {Counter::pcie_rx, Counter::pcie_tx}) json.erase(std::string(name_of(of_copies)));
+  json["achieved_occupancy"] = or_null(entry.counters.achieved_occupancy());
+  for (const Counter counter : {Counter::sm_active, Counter::dram_throughput, Counter::tensor_active})
+    json[std::string(name_of(counter))] = or_null(entry.counters[counter]);
+  json["counters"] = counter_values_json(entry.counters);
   json["limit"] = entry.bottleneck ? Json(name_of(entry.bottleneck->limit)) : Json();
   json["busiest_unit"] = entry.bottleneck ? Json(name_of(entry.bottleneck->unit)) : Json();
   return json;
 }
 
 Json counters_json(const CounterFigures& counters) {
-  Json json{{"samples", counters.samples}, {"interval_ns", counters.interval_ns}, {"shared", counters.shared}};
-  json.update(counter_values_json(counters.mean));
-  return json;
+  return {{"samples", counters.samples},
+          {"interval_ns", counters.interval_ns},
+          {"shared", counters.shared},
+          {"mean", counter_values_json(counters.mean)}};
 }
 
 Json site_json(const Site& site) {
@@ -304,7 +308,7 @@ Json json_of(const Trial& trial) {
                {"latency_ns", or_null(trial.latency_ns)},
                {"urgent_jobs", trial.urgent_jobs > 1 ? Json(trial.urgent_jobs) : Json()},
                {"occupancy", or_null(trial.occupancy)},
-               {"counters", trial.counters != CounterValues() ? counter_values_json(trial.counters) : Json()},
+               {"counters", counter_values_json(trial.counters)},
                {"predicted_speedup", or_null(trial.predicted_speedup)}});
   return json;
 }

@@ -80,5 +80,14 @@ TEST_F(Cases, AdviceCanWork) {
   EXPECT_THAT(mapping.advice, Not(HasSubstr("expandable_segments")));
 }
 
+TEST_F(Cases, ALeakIsFoundFromTheTotalsOfAnOlderRecording) {
+  const Report leak = recorded("leak");
+  ASSERT_THAT(problems(leak), ElementsAre("memory-growth"));
+  EXPECT_EQ(leak.findings[0].sites.at(0).function, "cache_frame");
+  const double gained =
+      static_cast<double>(number(leak.findings[0], "growth_bytes") * leak.windows[0].iterations.value());
+  EXPECT_NEAR(gained / (200 * 32 * mebibyte), 1, 0.1);
+}
+
 }  // namespace
 }  // namespace dispatchprobe::test

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "formats/kineto/numbers.hpp"
@@ -101,6 +102,20 @@ TEST(KinetoNumbers, AreExactInEverySpelling) {
   EXPECT_EQ(scaled_number("-5E-3", 3), -5);
   EXPECT_EQ(scaled_number("0e9999", 3), 0);
   for (const char* text : {"", "N/A", "1e19", "1,5", "1e", "\"\""}) EXPECT_FALSE(scaled_number(text, 3)) << text;
+}
+
+TEST(Kineto, ReadsTheGpusTensorsAndWhatWasHeldBefore) {
+  const auto event = [](int time, int device_type, int bytes, int total) {
+    return fmt::format(R"({{"ph": "i", "cat": "cpu_instant_event", "name": "[memory]", "pid": 1, "tid": 1, "ts": {},
+        "args": {{"Device Type": {}, "Device Id": 0, "Addr": 64, "Bytes": {}, "Total Allocated": {}}}}},)",
+                       time, device_type, bytes, total);
+  };
+  const Trace trace =
+      import_bytes(R"({"traceEvents": [)" + event(30, 1, -512, 4096) + event(20, 1, 512, 4608) + event(25, 0, 8, 8) +
+                   R"({"ph": "X", "cat": "kernel", "name": "scale", "pid": 0, "tid": 7, "ts": 10, "dur": 50}]})");
+  std::vector<std::pair<Nanos, std::int64_t>> changes;
+  for (const MemoryChange& change : trace.memory) changes.emplace_back(change.time, change.bytes);
+  EXPECT_EQ(changes, (decltype(changes){{0, 4096}, {10'000, 512}, {20'000, -512}}));
 }
 
 }  // namespace

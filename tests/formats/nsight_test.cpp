@@ -191,5 +191,33 @@ TEST(HostileSqlite, AHeaderPastTheLimitIsRefusedBeforeUnpacking) {
   EXPECT_THAT(refusal_of(gzipped(bytes)), testing::HasSubstr("limit of 64 GiB"));
 }
 
+TEST(Nsight, ReadsGpuMetricsIntoCounters) {
+  const Trace trace = import_bytes(sample_nsight(R"(
+      CREATE TABLE TARGET_INFO_GPU_METRICS (typeId, metricId, metricName);
+      INSERT INTO TARGET_INFO_GPU_METRICS VALUES (258, 1, 'SMs Active [Throughput %]'),
+        (258, 2, 'Compute Warps in Flight [Throughput %]'), (258, 3, 'Compute Warps in Flight [Avg]'),
+        (258, 4, 'DRAM Read Bandwidth [Throughput %]'), (258, 5, 'DRAM Write Bandwidth');
+      CREATE TABLE GPU_METRICS (timestamp, typeId, metricId, value);
+      INSERT INTO GPU_METRICS VALUES (5000, 258, 1, 0), (7000, 258, 1, 80), (7000, 258, 2, 20), (7000, 258, 3, 99999),
+        (7000, 258, 4, 30), (7000, 258, 5, 15), (9000, 258, 1, 0))"));
+  const CounterTrack& track = trace.counters.at(0);
+  EXPECT_EQ(track.device, trace.streams.at(0).device);
+  const CounterSample& sample = track.samples.at(1);
+  EXPECT_EQ(sample.start + trace.origin, 5000);
+  EXPECT_EQ(sample.values.achieved_occupancy(), 0.25);
+  EXPECT_EQ(sample.values[Counter::dram_throughput], 0.45);
+  EXPECT_EQ(sample.values[Counter::tensor_active], std::nullopt);
+}
+
+TEST(Nsight, ReadsAllocationsAndTheirReleases) {
+  const Trace trace = import_bytes(sample_nsight(R"(
+      CREATE TABLE CUDA_GPU_MEMORY_USAGE_EVENTS (start, globalPid, deviceId, address, bytes, memKind, memoryOperationType);
+      INSERT INTO CUDA_GPU_MEMORY_USAGE_EVENTS VALUES (3000, 281475647799296, 0, 4096, 500, 2, 0),
+        (4000, 281475647799296, 0, 8192, 70, 1, 0), (5000, 281475647799296, 0, 4096, 500, 2, 1))"));
+  ASSERT_EQ(trace.memory.size(), 3U);
+  EXPECT_EQ(trace.memory[1].space, MemorySpace::pinned);
+  EXPECT_EQ(std::tie(trace.memory[2].bytes, trace.memory[2].allocated), std::tuple(-500, trace.memory[0].time));
+}
+
 }  // namespace
 }  // namespace dispatchprobe::test

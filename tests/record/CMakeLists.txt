@@ -20,9 +20,16 @@ target_link_libraries(tracing_program PRIVATE tracing_driver dispatchprobe_setti
 # The tests look for its lines. Wine reads no newer DWARF.
 target_compile_options(tracing_program PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:$<IF:$<BOOL:${WIN32}>,-gdwarf-2,-g>>)
 
+add_custom_command(
+  OUTPUT ${PROJECT_BINARY_DIR}/local_array.cubin
+  COMMAND ${NVCC} -cubin -arch=sm_90 ${CMAKE_CURRENT_SOURCE_DIR}/stand_in/local_array.cu -o ${PROJECT_BINARY_DIR}/local_array.cubin
+  DEPENDS stand_in/local_array.cu
+  VERBATIM)
+add_custom_target(sample_cubin DEPENDS ${PROJECT_BINARY_DIR}/local_array.cubin)
+
 dispatchprobe_tests(record EXCLUDE "^stand_in/" LINK dispatchprobe_record dispatchprobe_jobs nlohmann_json::nlohmann_json)
 if(DISPATCHPROBE_SANITIZE)
   set_property(TEST record APPEND PROPERTY ENVIRONMENT DISPATCHPROBE_PYTHONS=none)  # Python cannot load a sanitized library
 endif()
 add_dependencies(record_tests dispatchprobe dispatchprobe_inject tracing_program tracing_cupti tracing_cupti_12
-                 stand_in_driver stand_in_nvml)
+                 stand_in_driver stand_in_nvml sample_cubin)

@@ -88,7 +88,7 @@ Task fill_task(CUdeviceptr target, unsigned value, std::size_t element_bytes, st
 
 CUresult get_attribute(int* value, CUdevice_attribute attribute, CUdevice /*device*/) {
   static const std::map<CUdevice_attribute, int> known{
-      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 8},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, fault_is("volta") ? 7 : 8},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16},
       {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
@@ -178,7 +178,9 @@ const std::map<std::string_view, void*>& functions() {
       STAND_IN(cuDeviceGetCount, 2000, [](int* count) { return give(count, fault_is("first-of-two-faulty") ? 2 : 1); }),
       STAND_IN(cuDeviceGet, 2000, [](CUdevice* device, int number) { return give(device, number); }),
       STAND_IN(cuDeviceGetName, 2000,
-               [](char* name, int size, CUdevice) { return std::strncpy(name, "Stand-in", size), CUDA_SUCCESS; }),
+               [](char* name, int size, CUdevice) {
+                 return std::strncpy(name, fault_is("mig") ? "Stand-in MIG 1g.10gb" : "Stand-in", size), CUDA_SUCCESS;
+               }),
       STAND_IN(cuDeviceGetUuid, 11040, [](CUuuid* uuid, CUdevice) { return give(uuid, CUuuid{{1, 2}}); }),
       STAND_IN(cuDeviceGetLuid, 10000, [](char* luid, unsigned*, CUdevice) { return give(luid, 1); }),
       STAND_IN(cuDeviceTotalMem, 3020, [](std::size_t* bytes, CUdevice) { return give(bytes, device_bytes); }),

@@ -206,4 +206,40 @@ void expect_sample_of_losses(const Trace& trace) {
             std::tuple(true, "torch.save(model, path)", "torch.save", true));
 }
 
+void write_sample_of_measurements(const std::filesystem::path& path) {
+  store::Writer writer(path);
+  CounterValues values;
+  values.set(Counter::sm_active, 0.5);
+  values.set(Counter::lanes_active, 0);
+  writer.add(CallRecord{epoch, epoch + 20, sample_thread, writer.intern("cudaMalloc"), 7});
+  writer.add(CallDetailRecord{.process = 41, .correlation = 7, .stack = 5});
+  writer.add(StackRecord{41, 5, {{"keep", "solver.cu", 12}}});
+  writer.add(
+      OperationRecord{{.start = epoch + 100, .end = epoch + 900}, sample_stream, 0, KernelShape{.local_bytes = 488}});
+  writer.add(CounterRecord{{epoch + 100, epoch + 200, values, true}, 41, 1});
+  writer.add(AllocationRecord{epoch + 10, 4096, 0x7000, 7, 41, 1, MemorySpace::managed});
+  writer.add(AllocationRecord{epoch + 300, -4096, 0x7000, 8, 41, 1, MemorySpace::managed});
+  writer.add(AllocationRecord{.time = epoch + 400, .bytes = 64, .process = 41, .space = MemorySpace::host, .stack = 5});
+  writer.end_part();
+  store::end_recording(path, {.provenance = {.lists_memory = true}, .trials = {{.counters = values}}});
+}
+
+void expect_sample_of_measurements(const Trace& trace) {
+  EXPECT_TRUE(trace.complete && trace.provenance.lists_memory);
+  EXPECT_EQ(trace.shapes.at(0).local_bytes, 488U);
+  const CounterTrack& track = trace.counters.at(0);
+  const CounterSample& sample = track.samples.at(0);
+  EXPECT_EQ(std::tie(track.process, track.device, sample.start, sample.end, sample.shared),
+            std::tuple(0U, 1, 100, 200, true));
+  EXPECT_EQ(std::tuple(sample.values[Counter::sm_active], sample.values[Counter::lanes_active],
+                       sample.values[Counter::pcie_rx]),
+            std::tuple(0.5, 0.0, std::nullopt));
+  EXPECT_EQ(trace.trials.at(0).counters, sample.values);
+  ASSERT_EQ(trace.memory.size(), 3U);
+  const MemoryChange& release = trace.memory[1];
+  EXPECT_EQ(std::tie(release.time, release.bytes, release.allocated, release.device, release.space, release.stack),
+            std::tuple(300, -4096, 10, 1, MemorySpace::managed, trace.calls.at(0).stack));
+  EXPECT_EQ(trace.stacks.at(trace.memory[2].stack).at(0).line, 12U);
+}
+
 }  // namespace dispatchprobe::test

@@ -14,4 +14,8 @@ void expect_sample(const Trace& trace);
 void write_sample_of_losses(const std::filesystem::path& path);
 void expect_sample_of_losses(const Trace& trace);
 
+// What version 1.2 added.
+void write_sample_of_measurements(const std::filesystem::path& path);
+void expect_sample_of_measurements(const Trace& trace);
+
 }  // namespace dispatchprobe::test

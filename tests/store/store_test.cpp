@@ -72,6 +72,12 @@ TEST_F(Recording, KeepsWhatItLost) {
 TEST_F(Recording, OfVersionOneIsStillRead) {
   test::expect_sample(read_recording(test::fixture("format/version-1.0.dprobe")));
   test::expect_sample_of_losses(read_recording(test::fixture("format/version-1.1.dprobe")));
+  test::expect_sample_of_measurements(read_recording(test::fixture("format/version-1.2.dprobe")));
+}
+
+TEST_F(Recording, KeepsCountersAllocationsAndLocalMemory) {
+  test::write_sample_of_measurements(path);
+  test::expect_sample_of_measurements(read_recording(path));
 }
 
 TEST_F(Recording, IsPrivateToItsOwner) {

@@ -24,7 +24,8 @@ namespace host = dispatchprobe::stand_in;
 constexpr auto function_names = std::to_array<std::string_view>(
     {"", "cudaLaunchKernel_v7000", "cudaLaunchHostFunc_ptsz_v10000", "cudaGetDevice_v3020", "cudaEventRecord_v3020",
      "cudaStreamWaitEvent_v3020", "cudaStreamSynchronize_v3020", "cudaDeviceReset_v3020", "cuProfilerStart",
-     "cuProfilerStop", "cuDeviceGetCount", "cuLaunchKernel", "cudaMalloc_v3020", "cudaFree_v3020"});
+     "cuProfilerStop", "cuDeviceGetCount", "cuLaunchKernel", "cudaMalloc_v3020", "cudaFree_v3020", "cuMemMap",
+     "cuMemUnmap"});
 
 CUpti_CallbackDomain domain_of(std::string_view name) {
   return name.starts_with("cuda") ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
@@ -102,6 +103,12 @@ struct StandIn : dispatchprobe::test::CuptiControl, Settings {
     }
     data.callbackSite = CUPTI_API_EXIT;
     call_back(domain, id, &data);
+  }
+
+  void load_module(std::string_view cubin) override {
+    CUpti_ModuleResourceData module{.cubinSize = cubin.size(), .pCubin = cubin.data()};
+    const CUpti_ResourceData loaded{.resourceDescriptor = &module};
+    call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &loaded);
   }
 
   std::uint64_t now() const override {

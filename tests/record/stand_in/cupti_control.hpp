@@ -35,6 +35,7 @@ class CuptiControl {
   // An API call, with its callbacks and its record. `work` gets its correlation id.
   virtual void call(std::string_view name, const void* arguments, const std::function<void(std::uint32_t)>& work) = 0;
 
+  virtual void load_module(std::string_view cubin) = 0;
   virtual std::uint64_t now() const = 0;
   virtual void drop_records(std::size_t count) = 0;
   virtual void fail_fatally() = 0;

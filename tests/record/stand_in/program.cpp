@@ -9,11 +9,14 @@
 #include "awkward_calls.hpp"
 #endif
 
+#include <array>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <map>
+#include <sstream>
 #include <string>
 #include <thread>
 #include <vector>
@@ -64,6 +67,18 @@ void* volatile latest_block = nullptr;
     stand_in_allocate(1, -8 * mebibyte);
     nvtxRangePop();
   }
+}
+
+void load_module(Value file) {
+  std::ostringstream cubin;
+  cubin << std::ifstream(file, std::ios::binary).rdbuf();
+  CuptiControl::loaded()->load_module(cubin.str());
+}
+
+// Both figures are in MiB.
+void change_mapping(const char* call, Value address, std::uint64_t size) {
+  const std::array<std::uint64_t, 2> arguments{std::stoull(address) << 20, size << 20};
+  CuptiControl::loaded()->call(call, arguments.data(), [](std::uint32_t) {});
 }
 
 void spin(Value milliseconds) {
@@ -159,6 +174,9 @@ int main(int argc, char** argv) {
       {"threads", launch_on_eight_threads},
       {"stalls", stall_each_step},
       {"leak", leak_each_step},
+      {"module", load_module},
+      {"map", [](Value address) { change_mapping("cuMemMap", address, 1); }},
+      {"unmap-two", [](Value address) { change_mapping("cuMemUnmap", address, 2); }},
       {"launch-until", launch_until_exists},
       {"call", [](Value name) { stand_in_call(name.c_str()); }},
       {"push", [](Value name) { nvtxRangePushA(name.c_str()); }},
