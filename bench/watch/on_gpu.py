@@ -165,6 +165,15 @@ def check_slowing(tool: Path, program: Path) -> None:
     )
 
 
+def check_counters(tool: Path, program: Path) -> None:
+    for kind, code in (("full", "busy-occupied"), ("one-warp", "low-occupancy")):
+        with loaded(program, kind):
+            command = [str(tool), "watch", "--counters", "--duration", "2s", "--format", "json"]
+            sample = json.loads(subprocess.check_output(command).splitlines()[-1])
+        reading = sample["gpus"][0]["reading"]
+        report(reading["code"] == code, f"with --counters, {kind}: {reading['text']} {sample['notes']}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dispatchprobe", type=Path)
@@ -174,6 +183,7 @@ def main() -> None:
         subprocess.run(["nvcc", "-O2", "-arch=native", "-o", program, Path(__file__).with_name("load.cu")], check=True)
         check_cost_and_figures(tool, program)
         check_slowing(tool, program)
+        check_counters(tool, program)
     sys.exit(1 if misses else 0)
 
 

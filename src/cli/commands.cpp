@@ -7,6 +7,7 @@ namespace dispatchprobe::cli {
 Command run_command();
 Command trace_command();
 Command watch_command();
+Command capture_command();
 Command analyze_command();
 Command diff_command();
 Command check_command();
@@ -21,9 +22,10 @@ Command manual_command();
 
 std::vector<Command> all_commands() {
   const Command worker{.name = measure::worker_command_name, .run = measure::serve_parent};
-  return {run_command(),     trace_command(), watch_command(),      analyze_command(), diff_command(),
-          check_command(),   fleet_command(), export_command(),     explain_command(), list_command(),
-          devices_command(), demo_command(),  completion_command(), manual_command(),  worker};
+  return {run_command(),     trace_command(),      watch_command(),  capture_command(),
+          analyze_command(), diff_command(),       check_command(),  fleet_command(),
+          export_command(),  explain_command(),    list_command(),   devices_command(),
+          demo_command(),    completion_command(), manual_command(), worker};
 }
 
 std::vector<Command> visible_commands() {

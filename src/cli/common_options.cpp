@@ -86,6 +86,35 @@ Option fail_on_option(jobs::FailOn& fail_on) {
           .choices = choices};
 }
 
+Nanos parse_seconds(const std::string& text) {
+  const bool is_bare = !text.empty() && text.find_first_not_of("0123456789.") == std::string::npos;
+  return parse_duration(is_bare ? text + "s" : text);
+}
+
+std::int64_t parse_pid(const std::string& text) {
+  const auto pid = number_in<std::int32_t>(trimmed(text));
+  if (!pid || *pid <= 0) throw BadInput("'" + text + "' is not a pid. Write a whole number, as in 412.");
+  return *pid;
+}
+
+Option duration_option(std::string help, record::CaptureOptions& capture) {
+  return {"--duration", "TIME", std::move(help), [&](const std::string& value) {
+            capture.duration = parse_seconds(value);
+            if (capture.duration <= 0) throw BadInput("a capture of no length would hold nothing. Give a longer time.");
+          }};
+}
+
+void add_recording_options(std::vector<Option>& options, record::CaptureOptions& capture) {
+  options.push_back(flag_option("--stacks", "Record where native code makes calls, and sample the submitting threads",
+                                capture.stacks));
+  options.push_back({"--no-python-lines", "", "Leave Python's files, lines and source text out of the recording",
+                     [&](const std::string&) { capture.python_lines = false; }});
+  options.push_back(flag_option(
+      "--every-step",
+      "Keep GPU records on all the time. Otherwise a Python loop runs 250 ms without, to show what they cost",
+      capture.every_step));
+}
+
 void add_counter_options(std::vector<Option>& options, std::optional<Nanos>& interval) {
   options.push_back({"--counters", "",
                      "Sample the GPU's hardware counters, to measure occupancy and what limits kernels",

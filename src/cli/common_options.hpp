@@ -9,6 +9,7 @@
 #include "jobs/analyze.hpp"
 #include "jobs/gates.hpp"
 #include "jobs/output.hpp"
+#include "record/injection_settings.hpp"
 
 // Options that several commands take. Each writes to its argument, which must outlive the Command.
 namespace dispatchprobe::cli {
@@ -37,6 +38,13 @@ Option html_option(jobs::Output& output);
 // Refuses an empty path, which is what a script's unset variable gives, so that a gate is never silently dropped.
 Option file_option(std::string names, std::string help, std::filesystem::path& path);
 Option fail_on_option(jobs::FailOn& fail_on);
+
+Nanos parse_seconds(const std::string& text);  // or a time with a unit
+std::int64_t parse_pid(const std::string& text);
+
+// For `trace` and `capture`.
+Option duration_option(std::string help, record::CaptureOptions& capture);
+void add_recording_options(std::vector<Option>& options, record::CaptureOptions& capture);
 
 // Adds --counters and --counter-interval, either of which sets the interval.
 void add_counter_options(std::vector<Option>& options, std::optional<Nanos>& interval);

@@ -11,20 +11,16 @@ Nanos watchable_time(const std::string& text) {
   return time;
 }
 
-std::int64_t pid_to_watch(const std::string& text) {
-  const auto pid = number_in<std::int32_t>(trimmed(text));
-  if (!pid || *pid <= 0) throw BadInput("'" + text + "' is not a pid. Write a whole number, as in 412.");
-  return *pid;
-}
-
 std::vector<Option> watch_options(jobs::WatchRequest& request) {
   using jobs::Format;
   return {{"--pid", "N", "Show only this process, whether or not it uses a GPU yet",
-           [&](const std::string& text) { request.pid = pid_to_watch(text); }},
+           [&](const std::string& text) { request.pid = parse_pid(text); }},
           {"--interval", "TIME", "The time between samples; by default, 1s",
            [&](const std::string& text) { request.interval = watchable_time(text); }},
           {"--duration", "TIME", "Stop after this long; by default, at q or Ctrl-C",
            [&](const std::string& text) { request.duration = watchable_time(text); }},
+          flag_option("--counters", "Also show active SMs, occupancy, DRAM and tensor activity, from hardware counters",
+                      request.counters),
           format_option(request.output, {Format::text, Format::json, Format::prometheus}),
           file_option("-o,--output",
                       "Also keep the samples, for 'analyze'. With --format prometheus, keep the latest as a textfile",

@@ -12,46 +12,36 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "gpu/nvml.hpp"
-#include "gpu/setup.hpp"
 #include "jobs/analyze.hpp"
 #include "platform/append_file.hpp"
 #include "platform/clock.hpp"
 #include "platform/files.hpp"
 #include "platform/interrupt.hpp"
+#include "platform/memory_file.hpp"
 #include "platform/system.hpp"
 #include "platform/traced_program.hpp"
 #include "record/cupti_unavailable.hpp"
 #include "report/text_report.hpp"
-#include "tracing/counter_monitor.hpp"
 #include "tracing/heap_log.hpp"
-#include "tracing/host_sampler.hpp"
-#include "tracing/monitor.hpp"
+#include "tracing/injected_library.hpp"
+#include "tracing/observers.hpp"
 #include "tracing/outcome.hpp"
 
 namespace dispatchprobe::jobs {
 namespace {
 
+using record::cuda_injection_variable;
+using record::nvtx_injection_variable;
+
 constexpr Nanos watching_period = 10 * millisecond;
 constexpr Nanos longest_wait_for_parts = 3 * second;
 constexpr Nanos longest_wait_for_exit = 3 * second;  // a framework takes a second or two to shut down
-constexpr const char* cuda_injection_variable = "CUDA_INJECTION64_PATH";
-constexpr const char* nvtx_injection_variable = "NVTX_INJECTION64_PATH";
 
 void tell_user(std::string_view line) {
   std::fputs(fmt::format("dispatchprobe: {}\n", printable(line)).c_str(), stderr);
 }
 
 void pause_for(Nanos time) { std::this_thread::sleep_for(std::chrono::nanoseconds(time)); }
-
-std::filesystem::path find_injected_library() {
-  const auto folder = platform::executable_path().parent_path();
-  for (const auto& place : {folder, folder.parent_path() / "lib" / "dispatchprobe"}) {
-    if (std::filesystem::exists(place / platform::injected_library_name()))
-      return place / platform::injected_library_name();
-  }
-  throw BadInput(fmt::format("{} is not beside {} or in ../lib/dispatchprobe. Install again, or copy it along.",
-                             platform::injected_library_name(), platform::executable_path().string()));
-}
 
 // Found out now, so that a long run is not wasted.
 void refuse_bad_destinations(const TraceRequest& request, const std::optional<record::JobRank>& place) {
@@ -123,7 +113,7 @@ class TraceJob {
     if (platform::environment_variable(cuda_injection_variable).value_or("").empty()) return;
     if (const auto outer = record::InjectionSettings::from_environment(); outer && outer->is_permitted()) {
       record::send_notice(outer->notices_file(), record::NoticeKind::nested, 0);
-    } else {
+    } else if (!record::is_started_in_standby(platform::process_id())) {
       facts_.warnings.push_back(
           fmt::format("Another tool had set {}, and was left out of this run.", cuda_injection_variable));
     }
@@ -132,7 +122,7 @@ class TraceJob {
   }
 
   void start() {
-    const std::string library = find_injected_library().string();
+    const std::string library = tracing::find_injected_library().string();
     refuse_bad_destinations(request_, place_);
     const std::filesystem::path heap_profiler = request_.capture.wants_heap() ? tracing::find_heap_profiler() : "";
     leave_out_other_tracers();
@@ -167,26 +157,10 @@ class TraceJob {
   }
 
   void watch() {
-    tracing::Monitor system(tracing::monitor_system);
-    tracing::Monitor sleeps(tracing::monitor_sleeps);
-    tracing::HostSampler sampler;
-    std::optional<tracing::Monitor> counters;
-    if (counters_) counters.emplace([this](tracing::Monitor& monitor) { counters_->work(monitor); });
-    while (!program_->status() && !roster_->capture_is_over()) {
-      pause_for(request_.capture.stacks ? platform::sampling_period : watching_period);
-      if (roster_->update()) {
-        system.watch(roster_->processes());
-        sleeps.watch(roster_->processes());
-        if (counters) counters->watch(roster_->processes());
-      }
-      if (request_.capture.stacks) sampler.sample(roster_->processes());
-    }
-    if (const auto warning = sampler.close()) facts_.warnings.push_back(*warning);
+    tracing::Observers observers(request_.capture.stacks, counters_ ? &*counters_ : nullptr);
+    while (!program_->status() && !roster_->capture_is_over()) observers.look(roster_->processes(), roster_->update());
     stop_processes();
-    if (!counters) return;
-    counters->watch(roster_->processes());
-    counters.reset();
-    std::ranges::copy(counters_->warnings(), std::back_inserter(facts_.warnings));
+    std::ranges::copy(observers.finish(roster_->processes()), std::back_inserter(facts_.warnings));
     counters_.reset();
   }
 
@@ -200,6 +174,10 @@ class TraceJob {
   }
 
   void save() {
+    const std::vector<std::string> so_far = std::move(facts_.warnings);
+    facts_ = tracing::facts_of(request_.command, roster_->processes());
+    facts_.warnings = so_far;
+    if (place_ && place_->size > 1) facts_.provenance.rank = place_->rank;
     std::ranges::copy(tracing::explain_outcome(*roster_, settings_, program_->status()),
                       std::back_inserter(facts_.warnings));
     for (const tracing::TracedProcess& process : roster_->processes()) {
@@ -207,14 +185,6 @@ class TraceJob {
     }
     book_tracer_cost();
     facts_.provenance.lists_memory = request_.capture.memory.has_value();
-    facts_.provenance.title = tracing::title_of_command(request_.command);
-    facts_.provenance.command = tracing::pasteable_command(request_.command);
-    if (place_ && place_->size > 1) facts_.provenance.rank = place_->rank;
-    facts_.machine = platform::describe_host();
-    facts_.machine.settings.reset();  // the program may have changed them, and each process has stored its own
-    for (const tracing::TracedProcess& process : roster_->processes()) {
-      if (!process.gpu_uuids.empty()) gpu::add_driver_model(facts_.machine, process.gpu_uuids.begin()->second);
-    }
     saved_ = tracing::save_recordings(roster_->processes(), facts_, settings_, recording_);
   }
 
@@ -310,5 +280,13 @@ class TraceJob {
 }  // namespace
 
 int trace_program(const TraceRequest& request) { return TraceJob(request).run(); }
+
+int run_in_standby(const std::vector<std::string>& command) {
+  platform::MemoryFile::create(record::standby_control_name);  // refuses where the system has none
+  const std::string library = tracing::find_injected_library().string();
+  platform::TracedProgram program(command, {{cuda_injection_variable, library}, {nvtx_injection_variable, library}});
+  tell_user(fmt::format("in standby. To record it, run: dispatchprobe capture {}", program.id()));
+  return program.wait();
+}
 
 }  // namespace dispatchprobe::jobs

@@ -27,4 +27,7 @@ struct TraceRequest {
 // Throws BadInput, but only before the program has started.
 int trace_program(const TraceRequest& request);
 
+// Runs it with the library loaded and nothing recorded, and returns its status. Throws BadInput likewise.
+int run_in_standby(const std::vector<std::string>& command);
+
 }  // namespace dispatchprobe::jobs

@@ -6,8 +6,10 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <iostream>
 
 #include "base/error.hpp"
+#include "jobs/capture.hpp"
 #include "platform/clock.hpp"
 #include "platform/stop_request.hpp"
 #include "platform/terminal.hpp"
@@ -88,9 +90,29 @@ class WatchOutlets {
       if (key == watch::Key::quit) return false;
       if (key == watch::Key::up || key == watch::Key::down) view_.move_selection(key == watch::Key::up ? -1 : 1);
       if (key == watch::Key::next_process) view_.select_next_process();
+      if (key == watch::Key::capture && !capture_selection()) return false;
       screen_->draw(view_);
     }
     return true;
+  }
+
+  // The report goes to the plain terminal, where it stays. No sample is taken meanwhile. Returns whether to go on.
+  bool capture_selection() {
+    if (view_.selected().kind != watch::SubjectKind::process) view_.select_next_process();
+    if (view_.selected().kind != watch::SubjectKind::process) return true;
+    screen_.reset();
+    try {
+      capture_process({.process = std::stoll(view_.selected().id)});
+    } catch (const Failure& failure) {
+      print(fmt::format("dispatchprobe: {}\n", failure.what()));
+    }
+    if (platform::stop_requested()) return false;
+    print("\nPress Enter to go back.\n");
+    std::fflush(stdout);
+    if (std::string line; !std::getline(std::cin, line)) return false;
+    std::string why_not;
+    screen_ = watch::Screen::open(why_not);
+    return screen_ != nullptr;
   }
 
   const WatchRequest& request_;
@@ -117,7 +139,7 @@ void watch_machine(const WatchRequest& request) {
   platform::note_stop_requests();
   // Refuses a bad path now. The file is not replaced until the driver has been found.
   if (!request.output_file.empty()) const platform::PendingFile trial(request.output_file);
-  watch::Sampler sampler(request.pid);
+  watch::Sampler sampler(request.pid, request.counters);
   sample_until_done(request, sampler);
   platform::obey_stop_request();
   if (sampler.is_stuck() && std::ferror(stdout) == 0) std::_Exit(0);

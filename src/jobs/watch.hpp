@@ -12,6 +12,7 @@ struct WatchRequest {
   std::optional<std::int64_t> pid;
   Nanos interval = second;
   std::optional<Nanos> duration;
+  bool counters = false;
   Output output;
   std::filesystem::path output_file;
 };

@@ -126,7 +126,7 @@ void Collector::write_last(store::Writer& writer, const Job& last) {
   if (last) last(writer, translator(writer));
   write_losses(writer);
   const Sightings& seen = translator(writer).sightings();
-  if (seen.launches > 0 && seen.operations == 0) {
+  if (seen.run_launches > 0 && seen.operations == 0) {
     report_loss(writer, fmt::format("launched kernels, but CUPTI ({}) recorded none. {}", cupti_.file.string(),
                                     cupti_.advice_for_unknown_gpu()));
   }

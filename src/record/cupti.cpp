@@ -129,6 +129,7 @@ Cupti resolve_functions(const SharedLibrary& library) {
   required(cupti.stream_id, "cuptiGetStreamIdEx");
   required(cupti.register_buffers, "cuptiActivityRegisterCallbacks");
   required(cupti.enable, "cuptiActivityEnable");
+  required(cupti.enable_and_dump, "cuptiActivityEnableAndDump");
   required(cupti.disable, "cuptiActivityDisable");
   required(cupti.enable_latency_timestamps, "cuptiActivityEnableLatencyTimestamps");
   required(cupti.flush, "cuptiActivityFlushAll");

@@ -48,6 +48,7 @@ struct Cupti {
   decltype(&cuptiGetStreamIdEx) stream_id = nullptr;
   decltype(&cuptiActivityRegisterCallbacks) register_buffers = nullptr;
   decltype(&cuptiActivityEnable) enable = nullptr;
+  decltype(&cuptiActivityEnableAndDump) enable_and_dump = nullptr;
   decltype(&cuptiActivityDisable) disable = nullptr;
   decltype(&cuptiActivityEnableLatencyTimestamps) enable_latency_timestamps = nullptr;
   decltype(&cuptiActivityFlushAll) flush = nullptr;

@@ -1,10 +1,13 @@
 #include "record/injection_settings.hpp"
 
 #include <array>
+#include <functional>
 #include <utility>
 
 #include "base/text.hpp"
+#include "platform/memory_file.hpp"
 #include "platform/system.hpp"
+#include "platform/traced_program.hpp"
 #include "record/notices.hpp"
 
 namespace dispatchprobe::record {
@@ -12,8 +15,23 @@ namespace {
 
 std::string setting_variable(std::string_view name) { return "DISPATCHPROBE_TRACE_" + std::string(name); }
 
-std::string setting(std::string_view name) {
-  return platform::environment_variable(setting_variable(name)).value_or("");
+std::optional<InjectionSettings> settings_in(const std::function<std::string(const std::string&)>& variable) {
+  const auto setting = [&](std::string_view name) { return variable(setting_variable(name)); };
+  if (setting("PARTS").empty() || setting("CONTROL").empty()) return std::nullopt;
+  return InjectionSettings{.capture = {.delay = number_in<Nanos>(setting("DELAY")).value_or(0),
+                                       .duration = number_in<Nanos>(setting("DURATION")),
+                                       .trigger = enum_named<Trigger>(setting("TRIGGER")).value_or(Trigger::none),
+                                       .range = setting("RANGE"),
+                                       .graphs = enum_named<GraphDetail>(setting("GRAPHS")).value_or(GraphDetail::node),
+                                       .stacks = !setting("STACKS").empty(),
+                                       .every_step = !setting("EVERY_STEP").empty(),
+                                       .python_lines = setting("NO_PYTHON").empty(),
+                                       .memory = enum_named<MemoryDetail>(setting("MEMORY"))},
+                           .program_start = number_in<Nanos>(setting("START")).value_or(0),
+                           .has_old_gpu = !setting("OLD_GPU").empty(),
+                           .parts_folder = setting("PARTS"),
+                           .control_folder = setting("CONTROL"),
+                           .heap_profiler = setting("HEAP")};
 }
 
 }  // namespace
@@ -41,21 +59,26 @@ std::map<std::string, std::string> InjectionSettings::to_environment() const {
 }
 
 std::optional<InjectionSettings> InjectionSettings::from_environment() {
-  if (setting("PARTS").empty() || setting("CONTROL").empty()) return std::nullopt;
-  return InjectionSettings{.capture = {.delay = number_in<Nanos>(setting("DELAY")).value_or(0),
-                                       .duration = number_in<Nanos>(setting("DURATION")),
-                                       .trigger = enum_named<Trigger>(setting("TRIGGER")).value_or(Trigger::none),
-                                       .range = setting("RANGE"),
-                                       .graphs = enum_named<GraphDetail>(setting("GRAPHS")).value_or(GraphDetail::node),
-                                       .stacks = !setting("STACKS").empty(),
-                                       .every_step = !setting("EVERY_STEP").empty(),
-                                       .python_lines = setting("NO_PYTHON").empty(),
-                                       .memory = enum_named<MemoryDetail>(setting("MEMORY"))},
-                           .program_start = number_in<Nanos>(setting("START")).value_or(0),
-                           .has_old_gpu = !setting("OLD_GPU").empty(),
-                           .parts_folder = setting("PARTS"),
-                           .control_folder = setting("CONTROL"),
-                           .heap_profiler = setting("HEAP")};
+  return settings_in([](const std::string& name) { return platform::environment_variable(name).value_or(""); });
+}
+
+std::string InjectionSettings::to_request() const {
+  std::string request;
+  for (const auto& [name, value] : to_environment()) request.append(name).append("=").append(value).push_back('\0');
+  return request + "end";
+}
+
+std::optional<InjectionSettings> InjectionSettings::from_request(const std::string& request) {
+  if (!request.ends_with("end")) return std::nullopt;
+  return settings_in([&](const std::string& name) -> std::string {
+    const std::size_t at = request.find(name + "=");
+    return at == std::string::npos ? "" : request.c_str() + at + name.size() + 1;
+  });
+}
+
+bool is_started_in_standby(std::int64_t process) {
+  return platform::variable_of_process(process, cuda_injection_variable).ends_with(platform::injected_library_name()) &&
+         platform::variable_of_process(process, setting_variable("PARTS")).empty();
 }
 
 std::optional<JobRank> rank_from_environment() {

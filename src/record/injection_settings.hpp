@@ -52,7 +52,20 @@ struct InjectionSettings {
 
   std::map<std::string, std::string> to_environment() const;
   static std::optional<InjectionSettings> from_environment();
+
+  // `capture` writes these settings into the control file of a process in standby, which answers in two other files.
+  std::string to_request() const;
+  static std::optional<InjectionSettings> from_request(const std::string& request);
+  std::string standby_notices_name() const { return "dispatchprobe-notices-" + std::to_string(program_start); }
+  std::string standby_part_name() const { return "dispatchprobe-part-" + std::to_string(program_start); }
 };
+
+inline constexpr const char* cuda_injection_variable = "CUDA_INJECTION64_PATH";
+inline constexpr const char* nvtx_injection_variable = "NVTX_INJECTION64_PATH";
+
+// A library that is loaded with no settings is in standby. The number is that of the exchange above.
+inline constexpr const char* standby_control_name = "dispatchprobe-standby-1";
+bool is_started_in_standby(std::int64_t process);
 
 // This process's place in a job of torchrun, MPI or Slurm.
 struct JobRank {

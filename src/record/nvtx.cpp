@@ -11,6 +11,7 @@
 #include <set>
 
 #include "platform/threads.hpp"
+#include "record/published.hpp"
 
 namespace dispatchprobe::record {
 namespace {
@@ -27,7 +28,7 @@ struct PushedRanges {
 };
 
 struct NvtxState {
-  std::atomic<NvtxListener*> listener = nullptr;
+  Published<NvtxListener> listener;
   std::atomic<std::uint64_t> last_serial = 0;
   std::mutex mutex;
   std::map<std::pair<std::int64_t, nvtxDomainHandle_t>, PushedRanges> pushed;  // by thread and domain
@@ -73,13 +74,12 @@ std::string text_of(const nvtxEventAttributes_t* event) {
 NvtxRange open_range(std::string name) {
   NvtxState& state = *nvtx_state();
   NvtxRange range{.thread = platform::thread_id(), .name = std::move(name), .serial = ++state.last_serial};
-  if (NvtxListener* listener = state.listener) range.start = listener->range_opens(range);
+  state.listener.use([&](NvtxListener& listener) { range.start = listener.range_opens(range); });
   return range;
 }
 
 void close_range(std::optional<NvtxRange> range) {
-  NvtxListener* listener = nvtx_state()->listener;
-  if (range && listener != nullptr) listener->range_closed(std::move(*range));
+  if (range) nvtx_state()->listener.use([&](NvtxListener& listener) { listener.range_closed(std::move(*range)); });
 }
 
 // These are called by the program, so running out of memory in one costs the range and no more.
@@ -169,7 +169,9 @@ class NvtxModule {
 
 }  // namespace
 
-void listen_to_nvtx(NvtxListener* listener) { nvtx_state()->listener = listener; }
+void listen_to_nvtx(NvtxListener* listener) {
+  listener != nullptr ? nvtx_state()->listener.publish(listener) : nvtx_state()->listener.withdraw();
+}
 
 std::vector<NvtxRange> open_nvtx_ranges() {
   NvtxState& state = *nvtx_state();

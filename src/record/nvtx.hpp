@@ -26,7 +26,7 @@ class NvtxListener {
   virtual void range_closed(NvtxRange range) = 0;
 };
 
-// Null stops the calls. A forked child starts with no listener and no open range.
+// Null stops the calls, and waits for those under way. A forked child starts with no listener and no open range.
 void listen_to_nvtx(NvtxListener* listener);
 
 std::vector<NvtxRange> open_nvtx_ranges();

@@ -8,9 +8,19 @@
 
 #include "platform/system.hpp"
 #include "record/cupti_unavailable.hpp"
+#include "record/published.hpp"
 #include "record/range_names.hpp"
 
 namespace dispatchprobe::record {
+namespace {
+
+// CUPTI may still be in a callback when unsubscribing returns.
+Published<Session> subscribed_session;
+
+constexpr std::array kinds_of_resources{CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT,
+                                        CUPTI_ACTIVITY_KIND_STREAM};
+
+}  // namespace
 
 Session::Session(Cupti cupti, const std::filesystem::path& file, SessionOptions options)
     : cupti_(std::move(cupti)), options_(std::move(options)), process_(platform::process_id()) {
@@ -23,10 +33,15 @@ Session::Session(Cupti cupti, const std::filesystem::path& file, SessionOptions 
     unsubscribe();
     throw;
   }
+  subscribed_session.publish(this);
   if (options_.allocations) watch(&ApiFunction::allocates_managed);
 }
 
-Session::~Session() { unsubscribe(); }
+Session::~Session() {
+  if (options_.attaches_late && !collector_->cupti_failed()) std::ranges::for_each(kinds_of_resources, cupti_.disable);
+  unsubscribe();
+  subscribed_session.withdraw();
+}
 
 void Session::unsubscribe() {
   if (!collector_ || !collector_->cupti_failed()) cupti_.unsubscribe(subscriber_);
@@ -37,8 +52,8 @@ void Session::subscribe() {
   std::array<char, 256> rival{};
   SubscriberNames names{.ours = "dispatchprobe", .theirs = rival.data(), .their_capacity = rival.size() - 1};
   const CUptiResult result = cupti_.subscribe_by_name != nullptr
-                                 ? cupti_.subscribe_by_name(&subscriber_, dispatch, this, &names)
-                                 : cupti_.subscribe(&subscriber_, dispatch, this);
+                                 ? cupti_.subscribe_by_name(&subscriber_, dispatch, nullptr, &names)
+                                 : cupti_.subscribe(&subscriber_, dispatch, nullptr);
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
     const std::string_view name = rival.data();
     const bool is_named = !name.empty() && !name.ends_with("<not provided>");
@@ -59,9 +74,9 @@ void Session::configure() {
   if (cupti_.enable_event_timestamps != nullptr) cupti_.enable_event_timestamps(0);
   cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
   cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
-  for (const auto kind : {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM}) {
-    cupti_.check(cupti_.enable(kind));
-  }
+  if (options_.attaches_late) cupti_.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);  // what an earlier capture left
+  for (const auto kind : kinds_of_resources)
+    cupti_.check(options_.attaches_late ? cupti_.enable_and_dump(kind) : cupti_.enable(kind));
   // It applies only to graphs that are instantiated while it is on.
   if (options_.whole_graphs) cupti_.check(cupti_.enable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE));
 }
@@ -191,14 +206,14 @@ std::optional<std::string> Session::finish() {
   return collector_->close({});
 }
 
-void Session::dispatch(void* session, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept {
-  Session& self = *static_cast<Session*>(session);
-  if (!self.collector_) return;
-  try {
-    self.note_callback(domain, id, data);
-  } catch (...) {
-    self.collector_->count_lost_record();  // memory has run out, and the caller is CUPTI
-  }
+void Session::dispatch(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept {
+  subscribed_session.use([&](Session& self) {
+    try {
+      self.note_callback(domain, id, data);
+    } catch (...) {
+      self.collector_->count_lost_record();  // memory has run out, and the caller is CUPTI
+    }
+  });
 }
 
 void Session::note_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {

@@ -21,6 +21,7 @@ struct SessionOptions {
   bool allocations = false;
   bool paced_buffers = false;       // sized so that a crash loses little; else large, and so asked for seldom
   bool captures_from_init = false;  // begin_capture is called inside cuInit
+  bool attaches_late = false;       // the program has contexts and streams already
 
   // Called on entry to and exit from each function that Session::watch chose, on the calling thread.
   std::function<void(const ApiFunction&, const CUpti_CallbackData&)> on_call;
@@ -58,7 +59,7 @@ class Session : public NvtxListener {
   void range_closed(NvtxRange range) override;
 
  private:
-  static void CUPTIAPI dispatch(void* session, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+  static void CUPTIAPI dispatch(void* user, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                 const void* data) noexcept;
 
   void subscribe();

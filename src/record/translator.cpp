@@ -218,6 +218,11 @@ OperationRecord Translator::graph_of(const CUpti_ActivityGraphTrace2& graph) {
   return record;
 }
 
+void Translator::count_stream_capture(bool begins) {
+  if (!begins && open_stream_captures_ == 0) sightings_.run_launches = 0;  // the recording began inside it
+  open_stream_captures_ = std::max(0, open_stream_captures_ + (begins ? 1 : -1));
+}
+
 void Translator::add_call(const CUpti_ActivityAPI& call, CUpti_CallbackDomain domain) {
   const std::int64_t thread = call.threadId;
   if (thread == ignored_thread_) {
@@ -232,11 +237,12 @@ void Translator::add_call(const CUpti_ActivityAPI& call, CUpti_CallbackDomain do
     const char* name = nullptr;
     cupti_.callback_name(domain, call.cbid, &name);
     const std::string text = name != nullptr ? name : fmt::format("call {}", std::uint32_t{call.cbid});
-    known = {writer_.intern(text), call_kind(plain_call_name(text))};
+    known = {writer_.intern(text), call_kind(plain_call_name(text)), text.find("BeginCapture") != std::string::npos};
   }
   const CallKind kind = known.kind;
   sightings_.loads += kind == CallKind::load_module ? 1 : 0;
   sightings_.graph_calls += kind == CallKind::graph_launch || kind == CallKind::graph_capture ? 1 : 0;
+  if (kind == CallKind::graph_capture) count_stream_capture(known.begins_capture);
   if (is_gpu_fault(call.returnValue) && sightings_.gpu_fault.empty()) {
     const char* name = "a call";
     cupti_.callback_name(domain, call.cbid, &name);
@@ -244,6 +250,7 @@ void Translator::add_call(const CUpti_ActivityAPI& call, CUpti_CallbackDomain do
   }
   if (kind == CallKind::launch && call.returnValue == 0) {
     ++sightings_.launches;
+    if (open_stream_captures_ == 0) ++sightings_.run_launches;
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API) ++sightings_.driver_launches;
   }
   if (kind >= CallKind::launch && kind <= CallKind::graph_launch &&

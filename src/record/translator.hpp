@@ -24,6 +24,7 @@ struct Sightings {
   std::uint64_t operations = 0;
   std::uint64_t launches = 0;
   std::uint64_t driver_launches = 0;  // those of them that did not go through the runtime
+  std::uint64_t run_launches = 0;     // those of them that were not captured into a graph
   std::uint64_t loads = 0;            // of modules
   std::uint64_t graph_calls = 0;      // captures and launches
   Nanos kernel_time = 0;
@@ -60,6 +61,7 @@ class Translator {
   struct KnownCall {
     NameId name = no_name;
     CallKind kind = CallKind::other;
+    bool begins_capture = false;
   };
   struct KnownStream {
     StreamRole role = StreamRole::unknown;
@@ -75,6 +77,7 @@ class Translator {
   OperationRecord graph_of(const CUpti_ActivityGraphTrace2& graph);
   std::uint64_t add_pending(OperationRecord record);
   void add_operation(const OperationRecord& record, std::uint64_t pending_id);
+  void count_stream_capture(bool begins);
   void add_call(const CUpti_ActivityAPI& call, CUpti_CallbackDomain domain);
   void add_synchronization(const CUpti_ActivitySynchronization2& sync);
   void add_event(const CUpti_ActivityCudaEvent2& event);
@@ -113,6 +116,7 @@ class Translator {
   std::uint64_t last_pending_id_ = 0;
   std::set<std::uint64_t> awaited_;  // the pending ids whose records CUPTI still has
   std::optional<Nanos> capture_end_;
+  int open_stream_captures_ = 0;
 };
 
 }  // namespace dispatchprobe::record

@@ -6,6 +6,8 @@
 
 #include "base/shell.hpp"
 #include "base/text.hpp"
+#include "gpu/setup.hpp"
+#include "platform/system.hpp"
 #include "platform/traced_program.hpp"
 
 namespace dispatchprobe::tracing {
@@ -83,6 +85,18 @@ std::string pasteable_command(const std::vector<std::string>& command) {
   std::string line;
   for (const std::string& word : command) line += (line.empty() ? "" : " ") + shell_word(word);
   return printable(line) == line ? line : "";
+}
+
+store::ClosingFacts facts_of(const std::vector<std::string>& command, const std::vector<TracedProcess>& processes) {
+  store::ClosingFacts facts;
+  facts.provenance.title = title_of_command(command);
+  facts.provenance.command = pasteable_command(command);
+  facts.machine = platform::describe_host();
+  facts.machine.settings.reset();  // the program may have changed them, and each process has stored its own
+  for (const TracedProcess& process : processes) {
+    if (!process.gpu_uuids.empty()) gpu::add_driver_model(facts.machine, process.gpu_uuids.begin()->second);
+  }
+  return facts;
 }
 
 std::vector<std::string> explain_outcome(const Roster& roster, const record::InjectionSettings& settings,

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "platform/clock.hpp"
 #include "platform/system.hpp"
+#include "record/injection_settings.hpp"
 #include "watch/rates.hpp"
 
 namespace dispatchprobe::watch {
@@ -31,6 +32,7 @@ ProcessMeter::Followed* ProcessMeter::follow(std::int64_t pid) {
   const bool is_same = before && before.mapped().identity.start == identity->start;
   Followed& process = is_same ? followed_.insert(std::move(before)).position->second : followed_[pid];
   process.identity = *identity;
+  if (!is_same) process.in_standby = record::is_started_in_standby(pid);
   // Reading a process's mappings is slow and takes its lock, so it is not done again once CUDA was seen.
   if (!is_same || process.use == CudaUse::none) process.use = platform::cuda_use_of(pid);
   return &process;
@@ -93,6 +95,7 @@ void ProcessMeter::measure(Followed& followed, ProcessSample& process) {
   const platform::ProcessUsage usage = platform::process_usage(process.pid);
   const platform::ProcessUsage before = std::exchange(followed.usage, usage);
   process.start = followed.identity.start;
+  process.in_standby = followed.in_standby;
   process.name = followed.identity.name;
   process.cpu_cores = growth(before.cpu_seconds, usage.cpu_seconds, elapsed);
   process.memory_bytes = usage.resident_bytes;

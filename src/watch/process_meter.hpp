@@ -25,6 +25,7 @@ class ProcessMeter {
  private:
   struct Followed {
     platform::ProcessIdentity identity;
+    bool in_standby = false;
     platform::CudaUse use = platform::CudaUse::unknown;
     Nanos time = 0;
     platform::ProcessUsage usage;

@@ -81,9 +81,7 @@ GpuReading idle_reading(const GpuSample& gpu, const Sample& sample) {
   return reading("idle", "");
 }
 
-}  // namespace
-
-GpuReading reading_of(const GpuSample& gpu, const Sample& sample) {
+GpuReading reading_of_figures(const GpuSample& gpu, const Sample& sample) {
   const std::string query = fmt::format("nvidia-smi -q -i {}", gpu.index);
   switch (gpu.state) {
     case GpuState::lost: return {"lost", "lost: the driver can no longer reach it", kernel_log_command};
@@ -98,6 +96,20 @@ GpuReading reading_of(const GpuSample& gpu, const Sample& sample) {
   return {"throttled",
           fmt::format("busy {}, with its clocks held down by {}", format_percent(*gpu.utilization), gpu.throttled_by),
           query + " -d PERFORMANCE"};
+}
+
+}  // namespace
+
+GpuReading reading_of(const GpuSample& gpu, const Sample& sample) {
+  GpuReading reading = reading_of_figures(gpu, sample);
+  if (reading.command != trace_command) return reading;
+  const ProcessSample* busiest = nullptr;
+  for (const ProcessSample& process : sample.processes) {
+    const bool can_be_captured = process.in_standby && std::ranges::count(process.gpus, gpu.index) > 0;
+    if (can_be_captured && (busiest == nullptr || process.cpu_cores > busiest->cpu_cores)) busiest = &process;
+  }
+  if (busiest != nullptr) reading.command = fmt::format("dispatchprobe capture {}", busiest->pid);
+  return reading;
 }
 
 }  // namespace dispatchprobe::watch

@@ -50,6 +50,7 @@ struct ProcessSample {
   std::optional<std::int64_t> start;  // absent where only the driver knows the pid
   std::string name;
   std::vector<int> gpus;
+  bool in_standby = false;  // not stored
   Figure cpu_cores;
   Figure busiest_thread;
   Figure cpu_wait;

@@ -49,7 +49,10 @@ void note_what_the_system_lacks(const MachineTotals& totals, Sample& sample) {
 
 }  // namespace
 
-Sampler::Sampler(std::optional<std::int64_t> pid) : pid_(pid), processes_(std::make_shared<ProcessMeter>(pid)) {}
+Sampler::Sampler(std::optional<std::int64_t> pid, bool with_counters)
+    : pid_(pid), processes_(std::make_shared<ProcessMeter>(pid)) {
+  if (with_counters) counters_.emplace();
+}
 
 // Reading a process's files waits for its locks, which it keeps while it hangs in the driver.
 void Sampler::add_processes(const std::vector<GpuAnswer>& answers, Sample& sample) {
@@ -72,6 +75,7 @@ Sample Sampler::take() {
   Sample sample;
   if (answers.empty()) sample.notes.emplace_back("The driver has not answered yet, so no GPU is shown.");
   for (const GpuAnswer& answer : answers) sample.gpus.push_back(answer.sample);
+  if (counters_) counters_->add_to(sample);
   add_processes(answers, sample);
 
   const Nanos now = platform::steady_time();

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "watch/counter_meter.hpp"
 #include "watch/errand.hpp"
 #include "watch/gpu_meter.hpp"
 #include "watch/machine_meter.hpp"
@@ -14,7 +15,7 @@ namespace dispatchprobe::watch {
 class Sampler {
  public:
   // With a pid, that is the only process shown. Throws BadInput if it is not running.
-  explicit Sampler(std::optional<std::int64_t> pid);
+  Sampler(std::optional<std::int64_t> pid, bool with_counters);
 
   // Its rates are since the last one. Throws NoGpu.
   Sample take();
@@ -27,6 +28,7 @@ class Sampler {
 
   std::optional<std::int64_t> pid_;
   GpuMeter gpus_;
+  std::optional<CounterMeter> counters_;
   std::shared_ptr<ProcessMeter> processes_;
   Errand<std::vector<ProcessSample>> process_errand_;
   MachineTotals totals_;

@@ -7,7 +7,7 @@
 
 namespace dispatchprobe::watch {
 
-enum class Key { none, quit, up, down, next_process, resize };
+enum class Key { none, quit, up, down, next_process, capture, resize };
 
 // The whole terminal, which is given back as it was when this is destroyed.
 class Screen {

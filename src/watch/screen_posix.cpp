@@ -77,6 +77,7 @@ class CursesScreen : public Screen {
       if (key == KEY_UP || key == 'k') return Key::up;
       if (key == KEY_DOWN || key == 'j') return Key::down;
       if (key == 'p' || key == '\t') return Key::next_process;
+      if (key == 'c') return Key::capture;
       if (key == KEY_RESIZE) return Key::resize;
     }
     return Key::none;

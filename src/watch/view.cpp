@@ -140,7 +140,7 @@ std::vector<Line> View::lines(const report::Style& style, std::size_t rows) {
   all.resize(body_rows);
   all.insert(all.begin(), {{lines_heading, Tone::strong}, {heading_, Tone::faint}});
   for (const std::string& note : notes_) all.push_back({{note, Tone::caution}});
-  all.push_back({{"q quit · up, down select · p next process", Tone::faint},
+  all.push_back({{"q quit · up, down select · p next process · c capture it", Tone::faint},
                  {has_more ? fmt::format(" · {} of {}", selected_ + 1, subjects_.size()) : "", Tone::faint}});
   all.resize(rows);
   for (Line& line : all) line = clipped(line, style);

@@ -47,8 +47,8 @@ bool may_include(const std::string& folder, const std::string& other) {
       {"preflight", {"gpu"}},
       {"measure", {"analysis", "catalog", "gpu", "preflight", "record", "report", "twin", "workload"}},
       {"tracing", {"formats", "gpu", "measure", "record", "store"}},
-      {"watch", {"formats", "gpu", "report"}},
-      {"cli", {"jobs", "measure", "report", "workload"}}};
+      {"watch", {"formats", "gpu", "measure", "record", "report"}},
+      {"cli", {"jobs", "measure", "record", "report", "workload"}}};
   if (other == folder || other == "base") return true;
   if (folder == "base") return false;
   if (other == "model") return true;

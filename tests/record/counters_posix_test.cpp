@@ -46,6 +46,20 @@ TEST_F(Counting, SamplesCoverEvenAShortProgramWithWhatFitsOnePass) {
   EXPECT_TRUE(trace_steps("init stalls=3").counters.empty());
 }
 
+TEST_F(Counting, WatchShowsThemOrSaysWhyNot) {
+  const auto last_sample = [&] {
+    const Outcome outcome =
+        run_product({"watch", "--counters", "--duration", "300ms", "--format", "json"}, environment);
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    return nlohmann::json::parse(outcome.output);
+  };
+  EXPECT_EQ(last_sample()["gpus"][0]["achieved_occupancy"], 0.25);
+  environment["STAND_IN_PM_REFUSAL"] = "35";
+  const nlohmann::json refused = last_sample();
+  EXPECT_TRUE(refused["gpus"][0]["achieved_occupancy"].is_null());
+  EXPECT_THAT(refused["notes"].dump(), testing::HasSubstr("NVreg_RestrictProfilingToAdminUsers=0"));
+}
+
 TEST_F(Counting, EachRefusalHasItsRemedy) {
   expect_refusal("STAND_IN_PM_REFUSAL", "35", "NVreg_RestrictProfilingToAdminUsers=0");
   expect_refusal("STAND_IN_PM_REFUSAL", "26", "dcgmi profile --pause");

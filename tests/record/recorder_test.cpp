@@ -282,6 +282,12 @@ TEST_F(Recorded, LaunchesWithNoKernelsAreSuspect) {
   EXPECT_NE(finish().warnings.at(0).find("recorded none. The GPU may be newer"), std::string::npos);
 }
 
+TEST_F(Recorded, LaunchesThatAreCapturedIntoAGraphAreNot) {
+  for (const char* name : {"cudaLaunchKernel", "cudaStreamEndCapture", "cudaStreamBeginCapture", "cudaLaunchKernel"})
+    cupti->call(name, nullptr, [](std::uint32_t) {});
+  EXPECT_TRUE(finish().complete);
+}
+
 TEST_F(Recorded, SpoolRefusesWorkWhileTheDiskIsStuck) {
   Spool spool(folder.path() / "b.dprobe", {});
   std::promise<void> unstuck;

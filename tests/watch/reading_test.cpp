@@ -25,6 +25,13 @@ TEST(GpuReading, CountersTellFullKernelsFromSparseOnes) {
   EXPECT_EQ(text_for(gpu), "busy 100%, but only 10% of its SMs are active");
 }
 
+TEST(GpuReading, AProcessInStandbyIsToBeCaptured) {
+  Sample sample{.processes = {{.pid = 411, .gpus = {1}, .in_standby = true}, {.pid = 412, .gpus = {0}}}};
+  EXPECT_EQ(reading_of({.utilization = 0.3}, sample).command, "dispatchprobe trace -- PROGRAM");
+  sample.processes[1].in_standby = true;
+  EXPECT_EQ(reading_of({.utilization = 0.3}, sample).command, "dispatchprobe capture 412");
+}
+
 TEST(GpuReading, FewWarpsAreNoFaultWhereAUnitIsWellUsed) {
   EXPECT_EQ(text_for({.utilization = 1, .achieved_occupancy = 0.12, .tensor_active = 0.8}),
             "busy 100%, with its tensor cores 80% active");

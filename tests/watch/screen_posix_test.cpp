@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/shell.hpp"
+#include "record/stand_ins.hpp"
 #include "watch/watching.hpp"
 
 namespace dispatchprobe::test {
@@ -67,6 +68,25 @@ TEST_F(WatchScreen, TakesKeysAndScrollsToTheSelection) {
   EXPECT_TRUE(shows_all("▸ pid 2000000000"));
   tmux({"send-keys", "-N", "11", "Down"});
   EXPECT_TRUE(shows(testing::AllOf(HasSubstr("▸ pid 2000000011"), HasSubstr("disk write"), Not(HasSubstr("GPU 1 ")))));
+}
+
+TEST_F(WatchScreen, CapturesTheSelectedProcessAndComesBack) {
+  const platform::ChildProcess server(
+      {"sh",
+       {"-c", R"(echo $$; exec "$0" init launch-until=/nowhere)", tracing_program().string()},
+       {{library_path_variable, library_path({"tracing-stand-ins/driver"})},
+        {"DISPATCHPROBE_CUPTI", stand_in_cupti_file().string()},
+        {"CUDA_INJECTION64_PATH", product_path().replace_filename("libdispatchprobe_inject.so").string()}},
+       path("pid")});
+  ASSERT_TRUE(eventually([&] { return contents("pid").ends_with('\n'); }));
+  const std::string pid = std::to_string(std::stoll(contents("pid")));
+  answer(working_gpu + fmt::format("0 USER {} 1024\n", pid));
+  open();
+  ASSERT_TRUE(shows_all("dispatchprobe capture " + pid));
+  tmux({"send-keys", "c"});
+  EXPECT_TRUE(shows(testing::AllOf(HasSubstr("Top kernels"), HasSubstr("Press Enter"))));
+  tmux({"send-keys", "Enter"});
+  EXPECT_TRUE(shows_all("▸ pid " + pid));
 }
 
 TEST_F(WatchScreen, FollowsResizes) {

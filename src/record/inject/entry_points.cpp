@@ -2,11 +2,15 @@
 
 #include <atomic>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
+#include <utility>
 
+#include "platform/clock.hpp"
 #include "platform/guest.hpp"
+#include "platform/system.hpp"
 #include "platform/threads.hpp"
-#include "record/inject/injection.hpp"
+#include "record/inject/standby.hpp"
 
 #ifdef _WIN32
 #define DISPATCHPROBE_EXPORT __declspec(dllexport)
@@ -17,25 +21,53 @@
 namespace dispatchprobe::record {
 namespace {
 
-// Never destroyed: the program's threads keep calling into it while the process exits.
-std::atomic<Injection*> injection = nullptr;
+// Neither is destroyed at exit: the program's threads keep calling into them meanwhile.
+Published<Injection> injection;
+Standby* standby = nullptr;
+std::atomic<std::int64_t> host_process = 0;
 
-// A child of vfork shares this memory, but is another process.
+// A child has none of our threads, and cannot use its parent's CUDA. One made by vfork even shares this memory.
+bool is_host_process() { return host_process == platform::process_id(); }
+
 template <void (Injection::*step)()>
 void if_traced() {
-  if (Injection* current = injection; current != nullptr && current->is_of_this_process()) (current->*step)();
+  if (is_host_process()) injection.use([](Injection& current) { (current.*step)(); });
+}
+
+void close_standby() {
+  if (standby != nullptr && is_host_process()) standby->close();
+}
+
+// Handlers run in reverse, so these come before those of a CUPTI that is loaded by now.
+void watch_for_the_end() {
+  platform::before_program_ends({.exiting = [] { close_standby(), if_traced<&Injection::finish_at_exit>(); },
+                                 .replacing = if_traced<&Injection::seal_before_exec>,
+                                 .not_replaced = if_traced<&Injection::resume_after_exec>});
+}
+
+void start_tracing(const InjectionSettings& settings) {
+  // A process that calls exec keeps its id, so the time is in the name too.
+  const std::string part = fmt::format("process-{}-{}.dprobe", platform::process_id(), platform::steady_time());
+  auto* started = new Injection(settings, {settings.notices_file(), settings.parts_folder / part,
+                                           [settings] { return settings.is_permitted(); }});
+  injection.publish(started);
+  platform::start_guest_thread([started] { started->supervise(); }).detach();
+  watch_for_the_end();
+}
+
+void start_standby() {
+  standby = new Standby(injection, watch_for_the_end);
+  std::atexit(close_standby);
+  platform::after_fork_in_child([] {
+    if (standby != nullptr) std::exchange(standby, nullptr)->leave_to_parent();
+  });
 }
 
 void start_injection() {
+  if (host_process.exchange(platform::process_id()) == platform::process_id()) return;
   const auto settings = InjectionSettings::from_environment();
-  if (!settings || injection != nullptr || !settings->is_permitted()) return;
-  injection = new Injection(*settings);
-  // A child has none of our threads. It cannot use its parent's CUDA either, so it has nothing to record.
-  platform::after_fork_in_child([] { injection = nullptr; });
-  // Handlers run in reverse, so this one comes before those of the CUPTI that was just loaded.
-  platform::before_program_ends({.exiting = if_traced<&Injection::finish_at_exit>,
-                                 .replacing = if_traced<&Injection::seal_before_exec>,
-                                 .not_replaced = if_traced<&Injection::resume_after_exec>});
+  if (!settings) return start_standby();
+  if (settings->is_permitted()) start_tracing(*settings);
 }
 
 }  // namespace

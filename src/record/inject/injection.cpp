@@ -46,14 +46,10 @@ bool destroys_context(const ApiFunction& function) {
          function.name == "cuCtxDestroy";
 }
 
-// A process that calls exec keeps its id, so the time is in the name too.
-std::filesystem::path part_name() {
-  return fmt::format("process-{}-{}.dprobe", platform::process_id(), platform::steady_time());
-}
-
 }  // namespace
 
-Injection::Injection(InjectionSettings settings) : settings_(std::move(settings)), process_(platform::process_id()) {
+Injection::Injection(InjectionSettings settings, Outlet outlet)
+    : settings_(std::move(settings)), outlet_(std::move(outlet)), process_(platform::process_id()) {
   const auto place = rank_from_environment();
   notify(NoticeKind::started, place ? place->rank : -1, platform::executable_path().filename().string());
   try {
@@ -68,7 +64,6 @@ Injection::Injection(InjectionSettings settings) : settings_(std::move(settings)
   listen_to_nvtx(this);
   if (settings_.capture.trigger == Trigger::none) begin_capture();
   for (const NvtxRange& range : open_nvtx_ranges()) range_opens(range);
-  platform::start_guest_thread([this] { supervise(); }).detach();
 }
 
 void Injection::open_session() {
@@ -80,18 +75,21 @@ void Injection::open_session() {
     report_trouble("Recording stopped, and the program ran on: " + why);
     request(Ending::abandoned);
   };
-  const std::filesystem::path part = settings_.parts_folder / part_name();
+  Cupti cupti = load_cupti(*machine.cuda_version, settings_.has_old_gpu);
+  if (outlet_.on_cupti_loaded) outlet_.on_cupti_loaded();
   session_.emplace(
-      load_cupti(*machine.cuda_version, settings_.has_old_gpu), part,
-      SessionOptions{.latency_timestamps = wants_latency_timestamps(),
-                     .whole_graphs = capture.graphs == GraphDetail::whole,
-                     .allocations = true,
-                     .paced_buffers = true,
-                     .captures_from_init = capture.trigger == Trigger::none && delay_has_passed(),
-                     .on_call = [this](const auto& function, const auto& call) { on_call(function, call); },
-                     .on_write_failure = on_write_failure});
+      std::move(cupti), outlet_.part,
+      SessionOptions{
+          .latency_timestamps = wants_latency_timestamps(),
+          .whole_graphs = capture.graphs == GraphDetail::whole,
+          .allocations = true,
+          .paced_buffers = true,
+          .captures_from_init = !outlet_.attaches_late && capture.trigger == Trigger::none && delay_has_passed(),
+          .attaches_late = outlet_.attaches_late,
+          .on_call = [this](const auto& function, const auto& call) { on_call(function, call); },
+          .on_write_failure = on_write_failure});
   notify(NoticeKind::recording, session_->cupti().version, session_->cupti().file.string());
-  notify(NoticeKind::part, 0, part.string());
+  notify(NoticeKind::part, 0, outlet_.part.string());
   // The last one counts. CuPy has no library of a fixed name, and is known by its kernels.
   for (const auto& [library, framework] :
        {std::pair("libjax_common.so", "jax"), {"libtorch_cuda.so", "pytorch"}, {"torch_cuda.dll", "pytorch"}}) {
@@ -144,7 +142,7 @@ void Injection::range_closed(NvtxRange range) {
 }
 
 bool Injection::delay_has_passed() const {
-  return platform::steady_time() - settings_.program_start >= settings_.capture.delay;
+  return settings_.capture.delay == 0 || platform::steady_time() - settings_.program_start >= settings_.capture.delay;
 }
 
 bool Injection::begin_capture() {
@@ -183,8 +181,6 @@ void Injection::request(Ending ending) {
   ending_.compare_exchange_strong(expected, ending);
 }
 
-bool Injection::is_of_this_process() const { return platform::process_id() == process_; }
-
 void Injection::finish_at_exit() {
   // exit() runs the program's own handlers after ours, and one of them may call _exit().
   const Nanos patience = exiting_.exchange(true) ? patience_at_exit : longest_wait_at_exit;
@@ -202,6 +198,7 @@ void Injection::resume_after_exec() {
 }
 
 void Injection::supervise() {
+  if (phase_ == Phase::finished) return;
   try {
     session_->collector().post(
         [thread = platform::thread_id()](store::Writer&, Translator& translator) { translator.ignore_thread(thread); });
@@ -227,7 +224,7 @@ Injection::Ending Injection::await_ending() {
              [&] { return is_called_for() || must_begin() || must_end(); });
     last_saved = platform::steady_time();
     if (ending_ != Ending::none) return ending_;
-    if (!settings_.is_permitted()) return Ending::abandoned;
+    if (!outlet_.is_wanted()) return Ending::abandoned;
     if (must_end()) return Ending::as_set;
     if (must_begin()) begin_capture();
     if (execs_under_way_ > 0) wait_out_exec();
@@ -331,11 +328,11 @@ void Injection::report_last_sightings(store::Writer& writer, const Translator& t
 }
 
 void Injection::notify(NoticeKind kind, std::int64_t number, std::string_view text) const {
-  send_notice(settings_.notices_file(), kind, number, text);
+  send_notice(outlet_.notices, kind, number, text);
 }
 
 void Injection::report_trouble(std::string_view warning) const {
-  if (!send_notice(settings_.notices_file(), NoticeKind::trouble, 0, warning)) {
+  if (!send_notice(outlet_.notices, NoticeKind::trouble, 0, warning)) {
     std::fputs(fmt::format("dispatchprobe: {}\n", warning).c_str(), stderr);
   }
 }

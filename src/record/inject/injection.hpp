@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -10,19 +11,32 @@
 #include "record/inject/stretch_timer.hpp"
 #include "record/injection_settings.hpp"
 #include "record/notices.hpp"
+#include "record/published.hpp"
 #include "record/python/python_lines.hpp"
 #include "record/session.hpp"
 
 namespace dispatchprobe::record {
 
-// One traced process: when its capture begins and ends, and what `trace` is told about it. It must never be
-// destroyed. If tracing cannot start it says why, and does nothing more.
+// Where a capture goes.
+struct Outlet {
+  std::filesystem::path notices;
+  std::filesystem::path part;
+  std::function<bool()> is_wanted;  // recording stops once it is not
+  bool attaches_late = false;       // to a program that is under way
+  std::function<void()> on_cupti_loaded;
+};
+
+// One capture of this process: when it begins and ends, and what the command is told about it. If tracing cannot start
+// it says why, and does nothing more.
 class Injection : public NvtxListener {
  public:
-  explicit Injection(InjectionSettings settings);
+  Injection(InjectionSettings settings, Outlet outlet);
+  ~Injection() override { listen_to_nvtx(nullptr); }
+
+  // For a thread of ours. Returns when the capture is over, and only then may this be destroyed.
+  void supervise();
 
   // A signal handler may call these, so they only set flags for our own thread, and wait for it a limited time.
-  bool is_of_this_process() const;
   void finish_at_exit();
   void seal_before_exec();
   void resume_after_exec();
@@ -43,8 +57,7 @@ class Injection : public NvtxListener {
   void request(Ending ending);
   void notify_capturing() const;
 
-  // These run on a thread of ours.
-  void supervise();
+  // These run on that thread.
   Ending await_ending();
   void time_a_stretch(const Sightings& seen);
   void describe_gpus();
@@ -60,13 +73,14 @@ class Injection : public NvtxListener {
   void report_trouble(std::string_view warning) const;
 
   InjectionSettings settings_;
+  Outlet outlet_;
   std::int64_t process_;
+  std::atomic<Phase> phase_ = Phase::waiting;
   std::optional<LoadedDriver> driver_;
   std::optional<CallStacks> stacks_;
   HeapProfiler heap_;
   std::optional<PythonLines> python_;
   std::optional<Session> session_;
-  std::atomic<Phase> phase_ = Phase::waiting;
   std::atomic<Ending> ending_ = Ending::none;  // the first that was asked for
   std::atomic<bool> exiting_ = false;          // whichever that was
   std::atomic<int> execs_under_way_ = 0;

@@ -34,8 +34,10 @@ PythonLines::PythonLines(const python::Interpreter& interpreter, Nanos clock_off
       stacks_(interpreter_, process_) {
   if (const Address starter = interpreter_.own_thread())
     threads_[starter] = {.id = platform::thread_id(), .calls_cuda = true};
-  platform::start_guest_thread([this] { keep_sampling(); }).detach();
+  sampler_ = platform::start_guest_thread([this] { keep_sampling(); });
 }
+
+PythonLines::~PythonLines() { sampler_.join(); }
 
 bool PythonLines::wanted_for(const ApiFunction& function) {
   switch (function.kind) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <thread>
 #include <unordered_map>
 #include <vector>
 
@@ -14,13 +15,14 @@ namespace dispatchprobe::record {
 
 // Records the Python line of each call, and samples the lines of the threads that make them. A thread that runs none
 // of the program's Python, as PyTorch's backward thread and XLA's workers do not, takes the line of the one that
-// drives it. It must never be destroyed.
+// drives it.
 class PythonLines {
  public:
   enum class Capture { off, on, over };
 
   // `clock_offset` is the records' clock less platform::steady_time. A thread of ours keeps calling `capture`.
   PythonLines(const python::Interpreter& interpreter, Nanos clock_offset, std::function<Capture()> capture);
+  ~PythonLines();  // once the capture is over
 
   static bool wanted_for(const ApiFunction& function);
 
@@ -73,6 +75,7 @@ class PythonLines {
   std::vector<HostSampleRecord> samples_;
 
   bool told_of_layout_ = false;  // for the spool's thread
+  std::thread sampler_;
 };
 
 }  // namespace dispatchprobe::record

@@ -24,8 +24,8 @@ namespace host = dispatchprobe::stand_in;
 constexpr auto function_names = std::to_array<std::string_view>(
     {"", "cudaLaunchKernel_v7000", "cudaLaunchHostFunc_ptsz_v10000", "cudaGetDevice_v3020", "cudaEventRecord_v3020",
      "cudaStreamWaitEvent_v3020", "cudaStreamSynchronize_v3020", "cudaDeviceReset_v3020", "cuProfilerStart",
-     "cuProfilerStop", "cuDeviceGetCount", "cuLaunchKernel", "cudaMalloc_v3020", "cudaFree_v3020", "cuMemMap",
-     "cuMemUnmap"});
+     "cuProfilerStop", "cuDeviceGetCount", "cuLaunchKernel", "cudaStreamBeginCapture_v10000",
+     "cudaStreamEndCapture_v10000", "cudaMalloc_v3020", "cudaFree_v3020", "cuMemMap", "cuMemUnmap"});
 
 CUpti_CallbackDomain domain_of(std::string_view name) {
   return name.starts_with("cuda") ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
@@ -254,6 +254,12 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   if (kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT && stand_in().version < 27) return CUPTI_ERROR_NOT_COMPATIBLE;
   return changed([&](StandIn& cupti) { cupti.kinds.insert(kind); });
+}
+
+CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind) {
+  cuptiActivityEnable(kind);
+  if (kind == CUPTI_ACTIVITY_KIND_DEVICE || kind == CUPTI_ACTIVITY_KIND_CONTEXT) stand_in().describe(kind);
+  return CUPTI_SUCCESS;
 }
 
 // The real one crashes a program that is capturing a stream when this kind goes off.

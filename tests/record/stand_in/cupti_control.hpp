@@ -28,6 +28,11 @@ class CuptiControl {
   void emit(const Record& record) {
     emit_bytes(&record);
   }
+  void describe(CUpti_ActivityKind kind) {
+    if (kind == CUPTI_ACTIVITY_KIND_CONTEXT)
+      return emit(CUpti_ActivityContext3{.kind = kind, .contextId = 1, .nullStreamId = 7});
+    emit(CUpti_ActivityDevice5{.kind = kind, .uuid = {{1, 2}}, .name = "Stand-in GPU", .isCudaVisible = 1});
+  }
   virtual void emit_bytes(const void* record) = 0;
   virtual bool records(CUpti_ActivityKind kind) = 0;
   virtual bool takes_latency_timestamps() const = 0;
