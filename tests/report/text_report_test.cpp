@@ -184,8 +184,22 @@ TEST(TextReport, CallsALowOccupancyFineOnlyWithAReason) {
   Report report = fixed_report();
   report.top_kernels[0].occupancy = 0.19;
   EXPECT_THAT(shown(report), ContainsRegex("Occupancy +unknown +The top kernel's theoretical occupancy is 19%"));
-  report.top_kernels[0].total_ns = millisecond;
-  EXPECT_THAT(shown(report), ContainsRegex("Occupancy +fine .*19%. It runs for only 5% of the time"));
+  report.windows[0].kernel_ns = millisecond;
+  EXPECT_THAT(shown(report), ContainsRegex("Occupancy +fine .*19%. Kernels run for only 5% of the time"));
+}
+
+TEST(TextReport, CallsAFullOccupancyUnknownUntilItIsMeasured) {
+  Report report = fixed_report();
+  TopEntry& top = report.top_kernels[0];
+  top.occupancy = 1;
+  EXPECT_THAT(shown(report), ContainsRegex("Occupancy +unknown .*100%. 'trace --counters' measures it"));
+  top.counters.set(Counter::sm_active, 1);
+  top.counters.set(Counter::warps_active, 0.14);
+  top.bottleneck = {Limit::arithmetic, Counter::tensor_active, 0.85};
+  EXPECT_THAT(shown(report), ContainsRegex("Occupancy +fine +The top kernel achieves 14% occupancy"));
+  EXPECT_THAT(shown(report), HasSubstr("tensor cores at 85% of peak"));
+  top.bottleneck = {Limit::latency, Counter::tensor_active, 0.2};
+  EXPECT_THAT(shown(report), ContainsRegex("Occupancy +unclear"));
 }
 
 TEST(TextReport, FitsThePage) {
