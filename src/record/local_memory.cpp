@@ -1,6 +1,7 @@
 #include "record/local_memory.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 
