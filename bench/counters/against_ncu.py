@@ -13,7 +13,15 @@ from workbench import HERE, Command, Workbench
 MOST_POINTS_APART = 0.05
 # A report has ten top kernels.
 HEALTHY = ["streaming", "strided", "cached", "bank_conflicts", "single_precision", "double_precision", "exponentials"]
-FAULTY = ["divergent", "much_shared_memory", "many_registers", "spills", "one_slow_warp", "few_slow_blocks", "few_blocks"]
+FAULTY = [
+    "divergent",
+    "much_shared_memory",
+    "many_registers",
+    "spills",
+    "one_slow_warp",
+    "few_slow_blocks",
+    "few_blocks",
+]
 OF_PYTHON = ["gemm", "softmax", "spilling_softmax"]
 GEMM_NAMES = "gemm|nvjet|cutlass"
 

@@ -1,3 +1,4 @@
+# mypy: ignore-errors
 """A cuBLAS GEMM and two Triton kernels, one of which spills registers. Usage: kernels.py ROUNDS NAME..."""
 
 import sys

@@ -1,3 +1,4 @@
+# mypy: ignore-errors
 """A loop that keeps a tensor of 64 MiB from each of its 100 steps."""
 
 import torch

@@ -1,3 +1,4 @@
+# mypy: ignore-errors
 """Trains a small transformer, and prints its median step in nanoseconds. Usage: training_step.py STEPS
 
 The steps after the warm-up lie between cudaProfilerStart and cudaProfilerStop.

@@ -36,7 +36,8 @@ class Workbench:
         if not clock.exists():
             began = time.monotonic()
             with output.open("w") as out, (self.folder / f"{name}.err").open("w") as errors:
-                status = subprocess.run(["timeout", "-k1", str(limit), *command], stdout=out, stderr=errors).returncode
+                limited: Command = ["timeout", "-k1", str(limit), *command]
+                status = subprocess.run(limited, stdout=out, stderr=errors, check=False).returncode
             if status not in (0, 124, 137):
                 sys.exit(f"{name} ended with {status}: see {name}.err in {self.folder}")
             clock.write_text(str(time.monotonic() - began))

@@ -120,7 +120,7 @@ struct CounterFigures {
   Nanos interval_ns = 0;  // the usual length of one
   bool shared = false;    // another process's work may be in them
   CounterValues mean;
-  std::vector<std::pair<Nanos, CounterValues>> series;  // over a typical step, or else over the window
+  std::vector<std::pair<Nanos, CounterValues>> series;  // from the start of a typical step, or else of the window
 };
 
 }  // namespace dispatchprobe

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <map>
 
 // A cubin is a 64-bit ELF file. Its section .nv.info is a list of attributes, as `cuobjdump -elf` prints them:
@@ -18,12 +17,11 @@ std::string_view bytes_from(std::string_view bytes, std::uint64_t offset) {
   return bytes.substr(std::min<std::uint64_t>(offset, bytes.size()));
 }
 
-// 0 past the end.
+// Bytes past the end count as 0.
 template <typename Number>
 Number number_at(std::string_view bytes, std::uint64_t offset) {
   Number number = 0;
-  if (const auto rest = bytes_from(bytes, offset); rest.size() >= sizeof number)
-    std::memcpy(&number, rest.data(), sizeof number);
+  bytes_from(bytes, offset).copy(reinterpret_cast<char*>(&number), sizeof number);
   return number;
 }
 

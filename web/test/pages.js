@@ -107,6 +107,7 @@ export const kinds = {
     "Every combination",
   ],
   trace: [() => pageOf([...traced, "init", "stalls=40"], tracer), /nothing to do/, "Timeline", "Flame graph", "System"],
+  memory: [() => pageOf([...traced, "init", "leak=30"], tracer), /nothing to do/, "Memory"],
   "trace-of-nothing": [() => pageOf(traced, tracer), /no GPU work/],
   diff: [() => pageOf(["diff", recording("blocked-queue"), recording("rotated")]), /as fast/, "Findings", "Timeline"],
   check: [() => pageOf(["check", "--baseline", checked("healthy")], driver), /^FAIL/, "Probes", "Against the baseline"],

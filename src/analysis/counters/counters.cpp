@@ -34,10 +34,10 @@ std::vector<std::pair<Nanos, CounterValues>> counter_series(std::span<const Coun
     const Nanos start = sample->start;
     for (; sample != samples.end() && sample->start < start + grain; ++sample)
       mean.add(sample->values, span_of(*sample).length());
-    series.emplace_back(shown.clamp(start), mean.values());
+    series.emplace_back(shown.clamp(start) - shown.start, mean.values());
     // An idle stretch is one long sample, which a line must not cut across.
     if (const Nanos end = std::prev(sample)->end; end - start > 4 * grain && std::prev(sample)->start == start)
-      series.emplace_back(shown.clamp(end - 1), series.back().second);
+      series.emplace_back(shown.clamp(end - 1) - shown.start, series.back().second);
   }
   return series;
 }

@@ -46,8 +46,10 @@ std::vector<Holding> HoldingLister::list(std::span<const MemoryChange> changes) 
     const Stack& stack = trace_.stacks[owner.second];
     // Below a Python line, the framework's native frames say nothing that its callee does not.
     const Frame* innermost = site_frame(stack);
-    for (const Frame* frame = innermost; frame <= &stack.back() && holding.chain.size() < longest_chain; ++frame)
+    for (const Frame* frame = innermost; frame <= &stack.back() && holding.chain.size() < longest_chain; ++frame) {
       holding.chain.insert(holding.chain.begin(), frame_in_words(trace_, *frame));
+      if (!frame->python && trace_.names[frame->function] == "main") break;  // the rest is the C library's
+    }
     holding.site = site_of_frame(trace_, *innermost);
   }
   std::ranges::stable_sort(holdings, std::greater(), &Holding::bytes);

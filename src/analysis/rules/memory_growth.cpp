@@ -1,6 +1,15 @@
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
+namespace {
+
+std::string format_wait(double nanoseconds) {
+  const double minutes = nanoseconds / (60 * second);
+  if (minutes < 2) return format_duration(std::llround(nanoseconds));
+  return minutes < 120 ? fmt::format("{:.0f} minutes", minutes) : fmt::format("{:.0f} hours", minutes / 60);
+}
+
+}  // namespace
 
 std::optional<Diagnosis> detect_memory_growth(const Subject& subject) {
   // Jobs run for hours and servers for days. Memory that lasts longer than that is no matter.
@@ -31,7 +40,7 @@ std::optional<Diagnosis> detect_memory_growth(const Subject& subject) {
     const auto steps = static_cast<std::uint64_t>(use->steps_left());
     const bool on_host = figure.space == MemorySpace::pinned || figure.space == MemorySpace::host;
     found.summary += fmt::format(" At this pace the {} is full in {}, or {}.", on_host ? "machine" : "GPU",
-                                 counted(steps, "more " + noun), format_duration(std::llround(time_left)));
+                                 counted(steps, "more " + noun), format_wait(time_left));
     found.evidence.emplace_back("steps_left", count_value(steps));
   }
   if (figure.space == MemorySpace::host)

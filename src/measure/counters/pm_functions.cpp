@@ -53,6 +53,8 @@ PmFunctions::PmFunctions(int cuda_version) {
 #undef DISPATCHPROBE_FIND
   has_host_library = load_beside(cupti.file, platform::nvperf_host_name());
   load_beside(cupti.file, platform::nvperf_target_name());
+  auto parameters = DISPATCHPROBE_PM_PARAMETERS(CUpti_Profiler_Initialize_Params);
+  check(cuptiProfilerInitialize(&parameters));
 }
 
 void PmFunctions::check(CUptiResult result) const {

@@ -37,7 +37,7 @@ namespace dispatchprobe::measure {
 
 // CUPTI's functions for PM sampling, found at run time.
 struct PmFunctions {
-  // The driver must be loaded. Throws CountersRefused.
+  // Loads and initializes them, once in a process. The driver must have started. Throws CountersRefused.
   explicit PmFunctions(int cuda_version);
 
   // Throws CountersRefused, saying what the result means for the user.

@@ -51,12 +51,6 @@ SampledGpu choose_gpu(const gpu::Driver& driver, const message::StartCounters& r
                         "The GPU is not among those that dispatchprobe sees. Add it to CUDA_VISIBLE_DEVICES.");
 }
 
-const PmFunctions& initialized(const PmFunctions& pm) {
-  auto parameters = DISPATCHPROBE_PM_PARAMETERS(CUpti_Profiler_Initialize_Params);
-  pm.check(pm.cuptiProfilerInitialize(&parameters));
-  return pm;
-}
-
 // An idle GPU still refreshes its memory and answers its driver.
 bool is_idle(const CounterValues& values) {
   constexpr double background = 0.005;
@@ -72,7 +66,7 @@ class PmSampler::State {
       : interval_(request.interval),
         gpu_(choose_gpu(driver, request)),
         pm_(driver.version),
-        metrics_(initialized(pm_), static_cast<std::size_t>(gpu_.device)) {
+        metrics_(pm_, static_cast<std::size_t>(gpu_.device)) {
     start();
   }
 
