@@ -36,10 +36,13 @@ def percent(share: float | None) -> str:
     return "unknown" if share is None else f"{100 * share:.1f}"
 
 
-def compare(bench: Workbench, group: str, program: Command, names: list[str]) -> None:
+def measure(bench: Workbench, group: str, program: Command, names: list[str]) -> list[Any]:
     bench.trace(group, ["--counters"], [*program, "40", *names])
     chosen = ["-k", f"regex:{'|'.join(names)}|{GEMM_NAMES}"]
-    rows, _ = bench.ncu(f"{group}-ncu", chosen, [*program, "1", *names])
+    return bench.ncu(f"{group}-ncu", chosen, [*program, "1", *names])[0]
+
+
+def compare(bench: Workbench, group: str, names: list[str], rows: list[Any]) -> None:
     report = bench.report(group)
     for warning in report["warnings"]:
         print("warning:", warning)
@@ -62,10 +65,15 @@ def compare(bench: Workbench, group: str, program: Command, names: list[str]) ->
 def main() -> None:
     bench = Workbench(__doc__)
     native = bench.build("kernels")
+    groups: dict[str, tuple[Command, list[str]]] = {
+        "healthy": ([native], HEALTHY),
+        "faulty": ([native], FAULTY),
+        "python": ([sys.executable, HERE / "kernels.py"], OF_PYTHON),
+    }
+    rows = {group: measure(bench, group, *groups[group]) for group in groups}
     print("| Kernel | µs | Theoretical | Achieved | by ncu | DRAM | by ncu | Limit | by ncu |\n|" + "---|" * 9)
-    compare(bench, "healthy", [native], HEALTHY)
-    compare(bench, "faulty", [native], FAULTY)
-    compare(bench, "python", [sys.executable, HERE / "kernels.py"], OF_PYTHON)
+    for group, (_, names) in groups.items():
+        compare(bench, group, names, rows[group])
     bench.finish()
 
 

@@ -21,6 +21,10 @@ NCU_METRICS = {
 }
 
 
+def share_in(percentage: str) -> float:
+    return float("nan") if percentage in ("", "n/a") else float(percentage) / 100
+
+
 class Workbench:
     def __init__(self, usage: str | None) -> None:
         if len(sys.argv) < 3:
@@ -60,11 +64,11 @@ class Workbench:
     def ncu(self, name: str, options: Command, program: Command, limit: float = 600) -> tuple[list[Any], float]:
         """A row for each launch. Clocks and caches are left as the program has them, as they are under `trace`."""
         settings = ["--clock-control", "none", "--cache-control", "none", "--csv", "--page", "raw"]
-        sections = ["--section", "SpeedOfLight", "--section", "Occupancy"]
+        sections = ["--section", "SpeedOfLight", "--section", "Occupancy", "--metrics", ",".join(NCU_METRICS.values())]
         output, seconds = self.run(name, ["ncu", *settings, *sections, *options, *program], limit)
         rows = list(csv.DictReader(line for line in output.splitlines() if line.startswith('"')))[1:]  # less the units
         return [
-            {"name": row["Kernel Name"]} | {ours: float(row[theirs]) / 100 for ours, theirs in NCU_METRICS.items()}
+            {"name": row["Kernel Name"]} | {ours: share_in(row[theirs]) for ours, theirs in NCU_METRICS.items()}
             for row in rows
         ], seconds
 
