@@ -31,21 +31,29 @@ std::vector<std::string> command_of(std::int64_t process) {
   return words;
 }
 
+// A process that is about to exec finishes its part too, but goes on with it if that fails.
+bool is_over(const std::optional<tracing::TracedProcess>& process, Nanos silence) {
+  if (!process) return platform::stop_requested() && silence > second;
+  return process->finished && (process->came_to_set_end || platform::stop_requested() || silence > second);
+}
+
 // Returns warnings.
 std::vector<std::string> follow(const CaptureRequest& request, std::int64_t id, tracing::StandbyLink& link,
                                 tracing::CounterMonitor* counters) {
   tracing::Observers observers(request.capture.stacks, counters);
   std::vector<tracing::TracedProcess> visible;
-  Nanos give_up = platform::steady_time() + patience_with_process;
+  Nanos last_news = platform::steady_time();
+  Nanos give_up = last_news + patience_with_process;
   bool began = false;
   for (bool running = true; running && platform::steady_time() < give_up;) {
     running = link.is_running();
     const bool has_news = link.update();
     const auto& process = link.process();
-    if (process && process->finished) break;
+    if (has_news) last_news = platform::steady_time();
+    if (platform::stop_requested()) link.end_early();
+    if (is_over(process, platform::steady_time() - last_news)) break;
     if (process && process->clock_offset && !std::exchange(began, true))
       give_up = platform::steady_time() + *request.capture.duration + patience_with_process;
-    if (began && platform::stop_requested()) link.end_early();
     if (has_news && process->id == id) visible = {*process};
     observers.look(visible, has_news);
   }
@@ -60,6 +68,7 @@ std::vector<std::string> follow(const CaptureRequest& request, std::int64_t id, 
 
 void refuse_without_records(std::int64_t id, const tracing::StandbyLink& link) {
   if (link.process() && link.process()->clock_offset) return;
+  platform::obey_stop_request();
   if (!link.troubles().empty())
     throw RunFailed(fmt::format("process {} cannot be recorded. {}", id, printable(link.troubles().front())));
   if (!link.is_running()) throw RunFailed(fmt::format("process {} ended before the capture began.", id));

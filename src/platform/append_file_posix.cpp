@@ -42,8 +42,12 @@ bool AppendFile::still_ours() const { return inode_of(handle_) == identity_; }
 
 void AppendFile::append(std::string_view bytes) {
   if (!still_ours()) {
-    handle_ = open_for_append(path_);
-    identity_ = inode_of(handle_);
+    const int again = open_for_append(path_);
+    if (inode_of(again) != identity_) {  // the path may be that of a descriptor, and so the program's file by now
+      close(again);
+      throw BadInput(fmt::format("cannot write {}: the program has closed or removed it.", path_.string()));
+    }
+    handle_ = again;
   }
   while (!bytes.empty()) {
     const ssize_t written = write(static_cast<int>(handle_), bytes.data(), bytes.size());

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <fstream>
 #include <iterator>
+#include <utility>
 
 #include "base/error.hpp"
 #include "platform/memory_file.hpp"
@@ -95,8 +96,12 @@ int open_memory_file(const std::filesystem::path& link, const std::string& name)
 }  // namespace
 
 std::unique_ptr<MemoryFile> MemoryFile::create(const std::string& name) {
-  const int descriptor = memfd_create(name.c_str(), MFD_CLOEXEC);
+  int descriptor = memfd_create(name.c_str(), MFD_CLOEXEC);
   if (descriptor < 0) throw BadInput(fmt::format("memfd_create failed: {}.", std::strerror(errno)));
+  // A program that has closed all its files counts on getting the low numbers next, and 0 to 2 above all.
+  constexpr int out_of_the_way = 200;
+  if (const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, out_of_the_way); moved >= 0)
+    close(std::exchange(descriptor, moved));
   fchmod(descriptor, 0600);
   return std::make_unique<Memfd>(descriptor);
 }

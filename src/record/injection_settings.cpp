@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "platform/memory_file.hpp"
 #include "platform/system.hpp"
@@ -79,6 +80,14 @@ std::optional<InjectionSettings> InjectionSettings::from_request(const std::stri
 bool is_started_in_standby(std::int64_t process) {
   return platform::variable_of_process(process, cuda_injection_variable).ends_with(platform::injected_library_name()) &&
          platform::variable_of_process(process, setting_variable("PARTS")).empty();
+}
+
+bool is_in_standby(std::int64_t process) {
+  try {
+    return platform::MemoryFile::open_in(process, standby_control_name) != nullptr;
+  } catch (const BadInput&) {
+    return false;
+  }
 }
 
 std::optional<JobRank> rank_from_environment() {

@@ -65,7 +65,8 @@ inline constexpr const char* nvtx_injection_variable = "NVTX_INJECTION64_PATH";
 
 // A library that is loaded with no settings is in standby. The number is that of the exchange above.
 inline constexpr const char* standby_control_name = "dispatchprobe-standby-1";
-bool is_started_in_standby(std::int64_t process);
+bool is_started_in_standby(std::int64_t process);  // by its variables, though CUDA may not have started
+bool is_in_standby(std::int64_t process);          // and may be captured by this user
 
 // This process's place in a job of torchrun, MPI or Slurm.
 struct JobRank {

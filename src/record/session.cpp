@@ -17,6 +17,8 @@ namespace {
 // CUPTI may still be in a callback when unsubscribing returns.
 Published<Session> subscribed_session;
 
+std::atomic<bool> cupti_has_shut_down = false;
+
 constexpr std::array kinds_of_resources{CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT,
                                         CUPTI_ACTIVITY_KIND_STREAM};
 
@@ -24,6 +26,8 @@ constexpr std::array kinds_of_resources{CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVI
 
 Session::Session(Cupti cupti, const std::filesystem::path& file, SessionOptions options)
     : cupti_(std::move(cupti)), options_(std::move(options)), process_(platform::process_id()) {
+  if (options_.attaches_late && cupti_has_shut_down)
+    throw CuptiUnavailable("CUPTI failed in an earlier capture, and is not safe to start again. Restart the program.");
   subscribe();
   try {
     functions_ = list_functions(cupti_);
@@ -244,6 +248,7 @@ void Session::note_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, co
 
 void Session::note_fatal_error(const CUpti_StateData& state) {
   collector_->stop_asking_cupti();
+  cupti_has_shut_down = true;
   const char* message = state.notification.message;
   const std::string what =
       fmt::format("was not recorded to its end: CUPTI stopped with {}{}{}. Record less with --duration. {}",

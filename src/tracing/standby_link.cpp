@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <functional>
 #include <map>
 
 #include "base/error.hpp"
@@ -32,13 +34,7 @@ std::vector<std::int64_t> descendants_in_standby(std::int64_t ancestor) {
       family.push_back(process);
     }
   }
-  std::erase_if(family, [](std::int64_t process) {
-    try {
-      return !MemoryFile::open_in(process, record::standby_control_name);
-    } catch (const BadInput&) {
-      return true;
-    }
-  });
+  std::erase_if(family, std::not_fn(record::is_in_standby));
   return family;
 }
 
@@ -62,10 +58,12 @@ void copy_new_bytes(MemoryFile& from, const std::filesystem::path& to) {
 }  // namespace
 
 std::int64_t find_in_standby(std::int64_t process) {
-  if (MemoryFile::open_in(process, record::standby_control_name)) return process;
-  if (!start_of_process(process))
+  const bool in_standby = MemoryFile::open_in(process, record::standby_control_name) != nullptr;
+  // /proc answers for a thread's id too, but does not list it.
+  if (std::ranges::count(platform::process_ids(), process) == 0)
     throw BadInput(
         fmt::format("no process has the pid {}. 'dispatchprobe watch' lists those that use a GPU.", process));
+  if (in_standby) return process;
   const std::vector<std::int64_t> found = descendants_in_standby(process);
   if (found.empty()) throw BadInput(why_not_in_standby(process));
   if (found.size() == 1) return found.front();

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 
+#include "platform/clock.hpp"
+
 namespace dispatchprobe::watch {
 namespace {
 
 // The hardware sums over the interval, so a long one misses nothing, and costs less to evaluate.
 constexpr Nanos watched_counter_interval = 10 * millisecond;
+
+constexpr Nanos rest_from_counters = 30 * second;  // while another profiler holds them
 
 void set_counters(const std::vector<CounterSample>& samples, GpuSample& gpu) {
   CounterMean mean;
@@ -27,12 +31,13 @@ void CounterMeter::add_to(Sample& sample) {
     try {
       if (source.sampler) {
         set_counters(source.sampler->poll().samples, gpu);
-      } else if (source.refusal.empty()) {
-        source.sampler = std::make_unique<measure::CounterSampler>(
-            measure::message::StartCounters{.uuid = gpu.uuid, .interval = watched_counter_interval});
+      } else if (source.next_try && platform::steady_time() >= source.next_try) {
+        source = {std::make_unique<measure::CounterSampler>(
+            measure::message::StartCounters{.uuid = gpu.uuid, .interval = watched_counter_interval})};
       }
     } catch (const measure::CountersRefused& refusal) {
-      source = {.refusal = refusal.warning()};
+      source = {.refusal = refusal.warning(), .next_try = std::nullopt};
+      if (refusal.lack == measure::CounterLack::in_use) source.next_try = platform::steady_time() + rest_from_counters;
     }
     if (!source.refusal.empty() && std::ranges::count(sample.notes, source.refusal) == 0)
       sample.notes.push_back(source.refusal);

@@ -19,6 +19,7 @@ class CounterMeter {
   struct Source {
     std::unique_ptr<measure::CounterSampler> sampler;
     std::string refusal;
+    std::optional<Nanos> next_try = 0;  // platform::steady_time
   };
 
   std::map<std::string, Source> sources_;  // by UUID

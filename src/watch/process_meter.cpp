@@ -32,7 +32,7 @@ ProcessMeter::Followed* ProcessMeter::follow(std::int64_t pid) {
   const bool is_same = before && before.mapped().identity.start == identity->start;
   Followed& process = is_same ? followed_.insert(std::move(before)).position->second : followed_[pid];
   process.identity = *identity;
-  if (!is_same) process.in_standby = record::is_started_in_standby(pid);
+  if (!is_same || process.use == CudaUse::none) process.in_standby = record::is_in_standby(pid);
   // Reading a process's mappings is slow and takes its lock, so it is not done again once CUDA was seen.
   if (!is_same || process.use == CudaUse::none) process.use = platform::cuda_use_of(pid);
   return &process;

@@ -149,6 +149,38 @@ TEST_F(InStandby, SurvivesAProgramThatClosesEveryFile) {
   EXPECT_TRUE(comes_true([&] { return capture().status == 0; }));
 }
 
+TEST_F(InStandby, NeverWritesIntoAFileThatTookTheNumberOfOneOfOurs) {
+  serve({"launch-until=" + file("now"), "reuse-files=" + file("own")});
+  write_file(file("own"), "the program's");
+  begin_long_capture();
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  write_file(file("now"), "");
+  await_standby();
+  EXPECT_TRUE(comes_true([&] { return has_file(file("own")) && capture().status == 0; }));
+  EXPECT_EQ(read_file(file("own")), "the program's");
+}
+
+TEST_F(InStandby, AnExecThatFailsDoesNotEndTheCapture) {
+  write_file(file("text"), "");
+  serve({"launch-until=" + file("now"), "exec=" + file("text"), "launch=700"});
+  begin_long_capture();
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  write_file(file("now"), "");
+  EXPECT_EQ(background->wait_for(2 * second), std::nullopt);
+  expect_a_normal_end();
+}
+
+TEST_F(InStandby, CuptiIsNotStartedAgainAfterAFatalError) {
+  serve({"launch-until=" + file("now"), "fatal"});
+  expect_a_whole_capture();
+  begin_long_capture();
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  write_file(file("now"), "");
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  background.reset();
+  EXPECT_THAT(capture().errors, HasSubstr("failed in an earlier capture"));
+}
+
 TEST_F(InStandby, ALaunchersOnlyChildIsFoundAndSeveralAreListed) {
   const std::string child = tracing_program().string() + " init launch-until=" + file("stop");
   start({"sh", "-c", child + " & until [ -e " + file("more") + " ]; do sleep 0.05; done; " + child + "; wait"});

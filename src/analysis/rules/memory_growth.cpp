@@ -46,7 +46,7 @@ std::optional<Diagnosis> detect_memory_growth(const Subject& subject) {
   if (figure.space == MemorySpace::host)
     found.advice = "free what each step allocates, or bound the container that keeps it.";
   if (subject.trace.stacks.empty() && subject.trace.provenance.tracer == Tracer::dispatchprobe)
-    found.summary += " Record with --memory device to see the line.";
+    found.summary += " Record with 'trace --memory device' to see the line.";
   return found;
 }
 

@@ -38,9 +38,19 @@ void close_standby() {
   if (standby != nullptr && is_host_process()) standby->close();
 }
 
-// Handlers run in reverse, so these come before those of a CUPTI that is loaded by now.
+void finish_before_exit() {
+  close_standby();
+  if_traced<&Injection::finish_at_exit>();
+}
+
+// Handlers run in reverse, so after each call ours comes before those that CUPTI has registered by now.
 void watch_for_the_end() {
-  platform::before_program_ends({.exiting = [] { close_standby(), if_traced<&Injection::finish_at_exit>(); },
+  static bool watching = false;
+  if (std::exchange(watching, true)) {
+    std::atexit(finish_before_exit);
+    return;
+  }
+  platform::before_program_ends({.exiting = finish_before_exit,
                                  .replacing = if_traced<&Injection::seal_before_exec>,
                                  .not_replaced = if_traced<&Injection::resume_after_exec>});
 }
@@ -48,7 +58,7 @@ void watch_for_the_end() {
 void start_tracing(const InjectionSettings& settings) {
   // A process that calls exec keeps its id, so the time is in the name too.
   const std::string part = fmt::format("process-{}-{}.dprobe", platform::process_id(), platform::steady_time());
-  auto* started = new Injection(settings, {settings.notices_file(), settings.parts_folder / part,
+  auto* started = new Injection(settings, {[settings] { return settings.notices_file(); }, settings.parts_folder / part,
                                            [settings] { return settings.is_permitted(); }});
   injection.publish(started);
   platform::start_guest_thread([started] { started->supervise(); }).detach();

@@ -328,11 +328,11 @@ void Injection::report_last_sightings(store::Writer& writer, const Translator& t
 }
 
 void Injection::notify(NoticeKind kind, std::int64_t number, std::string_view text) const {
-  send_notice(outlet_.notices, kind, number, text);
+  send_notice(outlet_.notices(), kind, number, text);
 }
 
 void Injection::report_trouble(std::string_view warning) const {
-  if (!send_notice(outlet_.notices, NoticeKind::trouble, 0, warning)) {
+  if (!send_notice(outlet_.notices(), NoticeKind::trouble, 0, warning)) {
     std::fputs(fmt::format("dispatchprobe: {}\n", warning).c_str(), stderr);
   }
 }

@@ -19,7 +19,7 @@ namespace dispatchprobe::record {
 
 // Where a capture goes.
 struct Outlet {
-  std::filesystem::path notices;
+  std::function<std::filesystem::path()> notices;  // empty once they are out of reach
   std::filesystem::path part;
   std::function<bool()> is_wanted;  // recording stops once it is not
   bool attaches_late = false;       // to a program that is under way

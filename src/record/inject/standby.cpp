@@ -11,20 +11,20 @@ namespace dispatchprobe::record {
 namespace {
 
 constexpr std::chrono::milliseconds standby_period(100);
-constexpr int periods_to_begin = 50;
+constexpr int periods_to_change = 50;
 
 }  // namespace
 
-Standby::Standby(Published<Injection>& current, std::function<void()> cupti_loaded)
+Standby::Standby(Published<Injection>& current, std::function<void()> watch_for_exit)
     : current_(current),
-      cupti_loaded_(std::move(cupti_loaded)),
+      watch_for_exit_(std::move(watch_for_exit)),
       control_(platform::MemoryFile::create(standby_control_name)) {
   platform::start_guest_thread([this] { serve(); }).detach();
 }
 
 void Standby::close() {
   closed_ = true;
-  for (int period = 0; beginning_ && period < periods_to_begin; ++period) std::this_thread::sleep_for(standby_period);
+  for (int period = 0; changing_ && period < periods_to_change; ++period) std::this_thread::sleep_for(standby_period);
 }
 
 void Standby::serve() {
@@ -45,24 +45,29 @@ void Standby::serve_request(const std::string& request, const InjectionSettings&
   const auto is_wanted = [&] { return control_->is_locked_by_another() && control_->read_start() == request; };
   const auto part = platform::MemoryFile::create(settings.standby_part_name());
   const auto notices = platform::MemoryFile::create(settings.standby_notices_name());
-  if (const auto injection = begin(settings, {notices->path(), part->path(), is_wanted, true})) {
-    injection->supervise();
-    current_.withdraw();
-    if (closed_) std::this_thread::sleep_for(std::chrono::hours(1));  // CUPTI may be half destroyed by now
-  }
+  const auto notices_path = [&] { return notices->is_still_open() ? notices->path() : std::filesystem::path(); };
+  std::unique_ptr<Injection> injection;
+  unless_closed([&] {
+    injection =
+        std::make_unique<Injection>(settings, Outlet{notices_path, part->path(), is_wanted, true, watch_for_exit_});
+    current_.publish(injection.get());
+    watch_for_exit_();
+  });
+  injection->supervise();
+  current_.withdraw();
+  unless_closed([&] { injection.reset(); });
   while (is_wanted()) std::this_thread::sleep_for(standby_period);
 }
 
-std::unique_ptr<Injection> Standby::begin(const InjectionSettings& settings, Outlet outlet) {
-  beginning_ = true;
-  const std::shared_ptr<void> begun(nullptr, [this](void*) { beginning_ = false; });
-  if (closed_) return nullptr;
-  outlet.on_cupti_loaded = [this] {
-    if (cupti_loaded_) std::exchange(cupti_loaded_, nullptr)();
-  };
-  auto injection = std::make_unique<Injection>(settings, std::move(outlet));
-  current_.publish(injection.get());
-  return injection;
+// Once the process is exiting, CUPTI may be half destroyed, so this never returns.
+void Standby::unless_closed(const std::function<void()>& change) {
+  changing_ = true;
+  if (!closed_) {
+    const std::shared_ptr<void> done(nullptr, [this](void*) { changing_ = false; });
+    return change();
+  }
+  changing_ = false;
+  for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
 }
 
 }  // namespace dispatchprobe::record

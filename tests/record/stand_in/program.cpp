@@ -152,6 +152,11 @@ void exit_from_signal_handler(Value /*unused*/) {
   std::raise(SIGTERM);
 }
 
+void give_every_descriptor_to(Value file) {
+  const int own = fileno(std::fopen(file.c_str(), "r+"));
+  for (int descriptor = 3; descriptor < 300; ++descriptor) dup2(own, descriptor);
+}
+
 void limit_file_size(Value bytes) {
   const rlimit limit{std::stoul(bytes), std::stoul(bytes)};
   setrlimit(RLIMIT_FSIZE, &limit);
@@ -194,6 +199,7 @@ int main(int argc, char** argv) {
       {"_exit-in-handler", exit_from_signal_handler},
       {"exec", [](Value file) { execlp(file.c_str(), file.c_str(), nullptr); }},
       {"close-files", [](Value) { closefrom(3); }},
+      {"reuse-files", give_every_descriptor_to},
       {"file-limit", limit_file_size},
 #endif
       {"cd", [](Value folder) { std::filesystem::current_path(folder); }},
