@@ -88,7 +88,6 @@ void Session::configure() {
 void Session::watch(const std::function<bool(const ApiFunction&)>& chosen, bool on) {
   if (collector_->cupti_failed()) return;
   for (const ApiFunction& function : functions_) {
-    if (!on && capture_start_ != 0 && function.changes_mapping()) continue;
     if (chosen(function)) cupti_.enable_callback(on ? 1 : 0, subscriber_, function.domain, function.id);
   }
 }
@@ -161,7 +160,6 @@ void Session::begin_capture() {
   record_calls(true);  // first, so that no operation is recorded without its call
   for (const auto kind : captured_kinds()) cupti_.check(cupti_.enable(kind));
   watch([this](const ApiFunction& function) { return needs_arguments(function); });
-  if (options_.allocations) watch(&ApiFunction::changes_mapping);
   capture_start_ = cupti_.now();
   record_paging();
 }
@@ -234,10 +232,6 @@ void Session::note_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, co
   if (call.callbackSite == CUPTI_API_EXIT && needs_arguments(*function)) {
     if (const auto detail = read_arguments(cupti_, *function, call, process_))
       collector_->post([detail](store::Writer& writer) { writer.add(*detail); });
-  }
-  if (call.callbackSite == CUPTI_API_EXIT && function->changes_mapping()) {
-    if (const auto mapping = read_mapping(cupti_, *function, call, process_))
-      collector_->post([mapping](store::Writer&, Translator& translator) { translator.add_mapping(*mapping); });
   }
   if (call.callbackSite == CUPTI_API_EXIT && function->allocates_managed()) {
     uses_managed_memory_ = true;
