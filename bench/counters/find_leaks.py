@@ -37,7 +37,7 @@ def main() -> None:
 
     def record(way: str) -> None:
         program: Command = [sys.executable, PYTORCH] if way == "pytorch" else [native, way]
-        bench.trace(f"leak-{way}", ["--memory", "device" if way in ("device", "pool", "mapped") else "all"], program)
+        bench.trace(f"leak-{way}", ["--memory", "all" if LEAKS[way][0] == "host" else "device"], program)
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(record, reversed(LEAKS)))

@@ -87,7 +87,7 @@ __global__ void __launch_bounds__(1024) spills(const float* in, float* out) {
 }
 
 __global__ void one_slow_warp(const float* in, float* out) {
-  out[thread_index()] = churn(in[0], threadIdx.x < 32 ? 8192 : 8);
+  out[thread_index()] = churn(in[0], threadIdx.x < 32 ? 32768 : 8);
 }
 
 __global__ void few_slow_blocks(const float* in, float* out) {

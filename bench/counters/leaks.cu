@@ -28,7 +28,9 @@ void lose(const std::string& way, int step) {
   if (way == "mapped") {
     cuMemAddressReserve(&address, lost_bytes, 0, 0, 0);
     cuMemCreate(&handle, lost_bytes, &on_device, 0);
-    cuMemMap(address, lost_bytes, 0, handle, 0);  // mapped
+    cuMemMap(address, lost_bytes, 0, handle, 0);
+    const CUmemAccessDesc access{on_device.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    cuMemSetAccess(address, lost_bytes, &access, 1);  // mapped
   }
   latest = block;
 }

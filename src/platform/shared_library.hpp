@@ -24,6 +24,9 @@ class SharedLibrary {
   void* handle_;
 };
 
+// An executable with fixed addresses that takes a library function's address makes its own stub the address for all.
+bool is_linker_stub(const char* function);
+
 const char* cuda_driver_library_name();
 const char* nvml_library_name();
 

@@ -24,6 +24,13 @@ std::filesystem::path SharedLibrary::path() const {
   return dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&entry)) == 0 ? entry->l_name : "";
 }
 
+bool is_linker_stub(const char* function) {
+  Dl_info place{};
+  void* symbol = nullptr;
+  return dladdr1(dlsym(RTLD_DEFAULT, function), &place, &symbol, RTLD_DL_SYMENT) != 0 && symbol != nullptr &&
+         static_cast<const ElfW(Sym)*>(symbol)->st_shndx == SHN_UNDEF;
+}
+
 const char* cuda_driver_library_name() { return "libcuda.so.1"; }
 
 const char* nvml_library_name() { return "libnvidia-ml.so.1"; }

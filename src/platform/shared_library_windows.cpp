@@ -66,6 +66,8 @@ std::filesystem::path SharedLibrary::path() const {
   return std::filesystem::path(wide(file_of_module(static_cast<HMODULE>(handle_)))).make_preferred();
 }
 
+bool is_linker_stub(const char* /*function*/) { return false; }
+
 const char* cuda_driver_library_name() { return "nvcuda.dll"; }
 
 const char* nvml_library_name() { return "nvml.dll"; }

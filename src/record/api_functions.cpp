@@ -77,21 +77,6 @@ std::optional<CallDetailRecord> read_arguments(const Cupti& cupti, const ApiFunc
   return detail;
 }
 
-std::optional<AllocationRecord> read_mapping(const Cupti& cupti, const ApiFunction& function,
-                                             const CUpti_CallbackData& call, std::int64_t process) {
-  if (*static_cast<const CUresult*>(call.functionReturnValue) != CUDA_SUCCESS) return std::nullopt;
-  const auto* address_and_size = static_cast<const std::uint64_t*>(call.functionParams);
-  const auto bytes = static_cast<std::int64_t>(address_and_size[1]);
-  std::uint32_t device = 0;
-  if (call.context != nullptr) cupti.device_id(call.context, &device);
-  return AllocationRecord{.time = cupti.now(),
-                          .bytes = function.kind == CallKind::release ? -bytes : bytes,
-                          .address = address_and_size[0],
-                          .correlation = call.correlationId,
-                          .process = process,
-                          .device = static_cast<int>(device)};
-}
-
 std::vector<CompiledFunction> read_module(const CUpti_ResourceData& loaded) {
   const auto* module = static_cast<const CUpti_ModuleResourceData*>(loaded.resourceDescriptor);
   if (module == nullptr || module->pCubin == nullptr) return {};

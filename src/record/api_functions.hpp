@@ -21,7 +21,6 @@ struct ApiFunction {
 
   bool is_trivial() const;  // a record of it would cost more than it does
   bool allocates_managed() const { return kind == CallKind::allocate && name.ends_with("Managed"); }
-  bool changes_mapping() const { return name == "cuMemMap" || name == "cuMemUnmap"; }
   bool involves_event() const;  // it records one, or waits for or asks about an event or a stream
 };
 
@@ -32,10 +31,6 @@ std::vector<ApiFunction> list_functions(const Cupti& cupti);
 // exit from the call. Nothing if that failed, since its handles may then be anything.
 std::optional<CallDetailRecord> read_arguments(const Cupti& cupti, const ApiFunction& function,
                                                const CUpti_CallbackData& call, std::int64_t process);
-
-// What a call that changes_mapping did, for which CUPTI has no record. Call it on exit, as above.
-std::optional<AllocationRecord> read_mapping(const Cupti& cupti, const ApiFunction& function,
-                                             const CUpti_CallbackData& call, std::int64_t process);
 
 // The functions of a module that has just been loaded.
 std::vector<CompiledFunction> read_module(const CUpti_ResourceData& loaded);

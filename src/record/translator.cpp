@@ -396,23 +396,6 @@ void Translator::add_allocation(const CUpti_ActivityMemory4& memory) {
                                .space = *space});
 }
 
-// One call may unmap many mappings.
-void Translator::add_mapping(AllocationRecord mapping) {
-  if (mapping.bytes > 0) {
-    mappings_[mapping.address] = mapping.bytes;
-    return writer_.add(mapping);
-  }
-  const auto first = mappings_.lower_bound(mapping.address);
-  const auto last = mappings_.lower_bound(mapping.address + static_cast<std::uint64_t>(-mapping.bytes));
-  if (first == last) writer_.add(mapping);
-  std::for_each(first, last, [&](const auto& entry) {
-    mapping.address = entry.first;
-    mapping.bytes = -entry.second;
-    writer_.add(mapping);
-  });
-  mappings_.erase(first, last);
-}
-
 // Some records name a context but not its device, and the context's own record may be in a later buffer.
 void Translator::once_device_is_known(std::uint32_t context, Placement place) {
   if (const auto known = context_devices_.find(context); known != context_devices_.end()) return place(known->second);

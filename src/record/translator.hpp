@@ -52,7 +52,6 @@ class Translator {
   // Leaves out the calls that this thread makes: it is one of ours.
   void ignore_thread(std::int64_t thread) { ignored_thread_ = thread; }
 
-  void add_mapping(AllocationRecord mapping);
   LocalMemory& local_memory() { return local_memory_; }
 
   const Sightings& sightings() const { return sightings_; }
@@ -105,7 +104,6 @@ class Translator {
   std::int64_t ignored_thread_ = 0;
   Sightings sightings_;
   LocalMemory local_memory_;
-  std::map<std::uint64_t, std::int64_t> mappings_;           // their bytes, by address
   std::map<std::string, NameId, std::less<>> kernel_names_;  // by mangled name
   std::unordered_map<std::uint64_t, KnownCall> calls_;       // by domain and callback id
   std::unordered_map<std::uint32_t, int> context_devices_;

@@ -1,5 +1,7 @@
 #include "analysis/analyze.hpp"
 #include "analysis/expectations.hpp"
+#include "store/reader.hpp"
+#include "support/places.hpp"
 
 namespace dispatchprobe::test {
 namespace {
@@ -99,6 +101,8 @@ TEST(KernelBound, NamesTheLimitAndAdvisesForIt) {
   expect({{l2_throughput, 0.7}}, "limited by memory, with L2", "shared memory");
   expect({{fp64_active, 0.9}, {instruction_throughput, 0.5}}, "limited by arithmetic, with FP64", "single precision");
   expect({{fp64_active, 0.82}, {tensor_active, 0.8}}, "arithmetic, with tensor cores", "lower precision");
+  expect({{l1_throughput, 0.95}, {tensor_active, 0.93}}, "arithmetic, with tensor cores", "lower precision");
+  expect({{l1_throughput, 0.95}, {tensor_active, 0.6}}, "limited by memory, with L1", "bank");
   expect({{instruction_throughput, 0.9}, {lanes_active, 0.1}}, "limited by arithmetic", "divergence");
   expect({{dram_throughput, 0.3}}, "limited by latency", "more in flight");
   expect({{dram_throughput, 0.9}}, "memory", "fuse it", {.name = "void at::native::reduce_kernel<512>(int)"});
@@ -155,6 +159,23 @@ TEST(Counters, OfASharedGpuProveNoProblem) {
   EXPECT_FALSE(sampled(pausing, loads).counters.value().shared);
   const auto keep_busy = [](CounterSample& sample) { sample.values.set(sm_active, 1); };
   EXPECT_TRUE(sampled(pausing, loads, 0, keep_busy).counters.value().shared);
+}
+
+Report from_an_h100(const std::string& name) {
+  return analysis::analyze(store::read_recording(fixture("counters/" + name + ".dprobe")));
+}
+
+TEST(Counters, OfAnH100AgreeWithNsightCompute) {
+  const Report report = from_an_h100("one-slow-warp");  // of bench/counters/kernels.cu
+  const TopEntry& kernel = report.top_kernels.at(0);
+  EXPECT_NEAR(kernel.counters.achieved_occupancy().value(), 0.059, 0.02);
+  EXPECT_EQ(kernel.bottleneck.value().limit, Limit::latency);
+  EXPECT_THAT(problems(report), ElementsAre("uneven-work"));
+}
+
+TEST(Counters, OfAnH100ShowWhyThePatternsAreSlow) {
+  EXPECT_THAT(problems(from_an_h100("uneven")), ElementsAre("uneven-work"));
+  EXPECT_THAT(problems(from_an_h100("occupancy")), ElementsAre("low-occupancy"));
 }
 
 TEST(RegisterSpills, NeedsNoCountersAndLetsSmallFramesAndLibrariesBe) {

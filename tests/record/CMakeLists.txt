@@ -33,3 +33,13 @@ if(DISPATCHPROBE_SANITIZE)
 endif()
 add_dependencies(record_tests dispatchprobe dispatchprobe_inject tracing_program tracing_cupti tracing_cupti_12
                  stand_in_driver stand_in_nvml sample_cubin)
+
+if(NOT WIN32)
+  add_executable(fixed_addresses stand_in/fixed_addresses.cpp)
+  set_target_properties(fixed_addresses PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(fixed_addresses PRIVATE -fno-pie)
+  target_link_options(fixed_addresses PRIVATE -no-pie)
+  target_include_directories(fixed_addresses PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(fixed_addresses PRIVATE tracing_driver dispatchprobe_settings dispatchprobe_cuda_headers)
+  add_dependencies(record_tests fixed_addresses)
+endif()

@@ -115,7 +115,7 @@ TEST_F(Counting, ARunGivesEachTrialItsFiguresOrSaysWhyNot) {
 TEST_F(Counting, AnIntervalOutOfRangeIsRefused) {
   const Outcome outcome = run_steps("init", {"--counter-interval", "1us"});
   EXPECT_EQ(outcome.status, 2);
-  EXPECT_THAT(outcome.errors, testing::HasSubstr("Choose from 10.0 µs to 100 ms"));
+  EXPECT_THAT(outcome.errors, testing::HasSubstr("Choose from 50.0 µs to 100 ms"));
 }
 
 }  // namespace

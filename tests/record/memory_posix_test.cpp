@@ -31,13 +31,6 @@ TEST_F(Tracing, AllocationsAreAlwaysRecordedAndHaveTheirLinesWithMemory) {
   EXPECT_EQ(trace.calls.at(trace.operations.at(0).call).stack, no_index) << "launches pay for no stack";
 }
 
-TEST_F(Tracing, OneUnmappingReleasesEveryMappingInItsRange) {
-  std::vector<std::int64_t> bytes;
-  for (const MemoryChange& change : trace_steps("init map=1 map=2 map=5 unmap-two=1 launch=1").memory)
-    bytes.push_back(change.bytes / static_cast<std::int64_t>(mebibyte));
-  EXPECT_THAT(bytes, testing::ElementsAre(1, 1, 1, -1, -1));
-}
-
 TEST_F(Tracing, TheHeapComesFromHeaptrackWithoutTheTracersOwn) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "the sanitizer has an allocator of its own";
@@ -54,6 +47,17 @@ TEST_F(Tracing, TheHeapComesFromHeaptrackWithoutTheTracersOwn) {
   EXPECT_NEAR(static_cast<double>(heap.growth_bytes.value()) / mebibyte, 1, 0.1);
   EXPECT_LE(heap.peak_bytes, 81 * mebibyte);
   EXPECT_THAT(source_line_of(heap.gained.at(0)), HasSubstr("the line that leaks the heap"));
+}
+
+TEST_F(Tracing, HeaptrackIsKeptFromAnExecutableThatItWouldCrash) {
+  write_file(folder.path() / "heaptrack.so", "never loaded");
+  environment[tracing::heaptrack_variable] = (folder.path() / "heaptrack.so").string();
+  const auto program = tracing_program().parent_path() / "fixed_addresses";
+  const Outcome outcome = trace_command({"--memory", "host"}, {program.string()});
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  const Trace trace = store::read_recording(recording);
+  EXPECT_TRUE(warns(trace, "not position-independent"));
+  EXPECT_EQ(trace.operations.size(), 1U);
 }
 
 TEST_F(Tracing, WithoutHeaptrackTheProgramIsNotStarted) {

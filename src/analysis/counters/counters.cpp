@@ -91,6 +91,10 @@ std::optional<Bottleneck> bottleneck_of(const CounterValues& values) {
   weigh(Limit::arithmetic, {tensor_active, instruction_throughput, integer_active, special_active});
   // Where the two share a pipe, its counter has the tensor cores' work too.
   if (values[tensor_active].value_or(0) < values[fp64_active].value_or(0) / 2) weigh(Limit::arithmetic, {fp64_active});
+  // Tensor cores take their operands through shared memory, which is then as busy as they are, give or take.
+  constexpr double about_as_busy = 0.9;
+  if (busiest.unit == l1_throughput && values[tensor_active] > about_as_busy * busiest.share)
+    busiest = {Limit::arithmetic, tensor_active, *values[tensor_active]};
   if (busiest.share < near_its_limit) busiest.limit = Limit::latency;
   return busiest;
 }

@@ -25,6 +25,8 @@ constexpr double least_noise = 0.005;    // of a sample, which a fit with few to
 constexpr std::size_t fewest_samples = 8;
 
 using PerCounter = std::array<double, counter_count>;
+constexpr auto warps_place = static_cast<std::size_t>(Counter::warps_active);
+constexpr auto sms_place = static_cast<std::size_t>(Counter::sm_active);
 
 class KernelFit {
  public:
@@ -64,6 +66,7 @@ class KernelFit {
   struct Misfit {
     std::size_t samples = 0;
     PerCounter squares{};
+    double warps_by_sms = 0;  // the products of those two's misfits
   };
 
   // After the groups' parts come other kernels, memsets, and copies by direction.
@@ -128,21 +131,25 @@ class KernelFit {
     }
   }
 
-  // A sample that lies within one part differs from the mean only as the kernel changes pace, which evens out.
+  // A sample that holds no other work differs from the mean only as the kernel changes pace, which evens out.
   std::vector<Misfit> measure_misfits() const {
     std::vector<Misfit> misfits(groups_.size());
     for (const Equation& equation : equations_) {
-      const bool is_pure = equation.terms.size() == 1 && equation.terms.front().coefficient == 1;
-      PerCounter squares{};
+      const bool is_pure = std::ranges::all_of(equation.terms, [&](const Term& term) {
+        return term.unknown / parts_of_a_kernel == equation.terms.front().unknown / parts_of_a_kernel;
+      });
+      PerCounter offs{};
       for (std::size_t counter = 0; counter < counter_count && !is_pure; ++counter) {
         const double observed = equation.values[all_counters[counter]].value_or(0);
-        squares[counter] = std::pow(observed - value_of(equation.terms, fitted_[counter]), 2);
+        offs[counter] = observed - value_of(equation.terms, fitted_[counter]);
       }
       for (const Term& term : equation.terms) {
         if (term.unknown >= first_other()) continue;
         Misfit& misfit = misfits[term.unknown / parts_of_a_kernel];
         ++misfit.samples;
-        std::ranges::transform(misfit.squares, squares, misfit.squares.begin(), std::plus());
+        for (std::size_t counter = 0; counter < counter_count; ++counter)
+          misfit.squares[counter] += offs[counter] * offs[counter];
+        misfit.warps_by_sms += offs[warps_place] * offs[sms_place];
       }
     }
     return misfits;
@@ -163,19 +170,21 @@ class KernelFit {
     const std::array whole{Term{first, edge}, Term{first + 1, 1 - 2 * edge}, Term{first + 2, edge}};
     const double leverage = std::sqrt(normal.variance_of(whole));
     CounterValues values;
-    std::map<Counter, double> errors;
+    const auto error_of = [&](Counter counter, double squares) {
+      const double noise = std::sqrt(std::max(0.0, squares) / static_cast<double>(misfit.samples));
+      return scale_of(counter, group) * leverage * std::max(noise, least_noise);
+    };
     for (std::size_t number = 0; number < counter_count; ++number) {
       const Counter counter = all_counters[number];
       // The link's traffic is the copies', not a kernel's.
       if (!equations_.front().values[counter] || counter == Counter::pcie_rx || counter == Counter::pcie_tx) continue;
-      const double noise = std::sqrt(misfit.squares[number] / static_cast<double>(misfit.samples));
-      errors[counter] = scale_of(counter, group) * leverage * std::max(noise, least_noise);
-      if (errors[counter] > largest_error) return;
+      if (error_of(counter, misfit.squares[number]) > largest_error) return;
       values.set(counter, scale_of(counter, group) * value_of(whole, fitted_[number]));
     }
-    // On few SMs, a small error in either is a large one in their ratio.
-    const double error =
-        errors[Counter::warps_active] + values.achieved_occupancy().value_or(0) * errors[Counter::sm_active];
+    // On few SMs, a small error in either is a large one in their ratio, except as far as they err together.
+    const double ratio = values.achieved_occupancy().value_or(0);
+    const double error = error_of(Counter::warps_active, misfit.squares[warps_place] - 2 * ratio * misfit.warps_by_sms +
+                                                             ratio * ratio * misfit.squares[sms_place]);
     if (error > largest_error * values[Counter::sm_active].value_or(0)) values.forget(Counter::warps_active);
     group.counters = values;
     group.bottleneck = bottleneck_of(values);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "formats/builder/pending_trace.hpp"
 
@@ -38,10 +39,9 @@ void place_allocations(std::vector<PendingAllocation> allocations, Trace& trace)
     if (change.bytes > 0 && address != 0) {
       held[key] = change;
     } else if (const auto entry = held.extract(key)) {
-      const Nanos time = change.time;
-      change = entry.mapped();
-      change.time = time;
-      change.bytes = -change.bytes;
+      const MemoryChange release = std::exchange(change, entry.mapped());
+      change.time = release.time;
+      change.bytes = release.bytes < 0 ? release.bytes : -change.bytes;  // a mapping may be given back in parts
     }
     if (change.bytes != 0) trace.memory.push_back(change);
   }

@@ -10,7 +10,7 @@
 namespace dispatchprobe::measure {
 
 inline constexpr Nanos usual_counter_interval = 100 * microsecond;
-inline constexpr Nanos shortest_counter_interval = 10 * microsecond;
+inline constexpr Nanos shortest_counter_interval = 50 * microsecond;  // CUPTI takes about that to decode one
 inline constexpr Nanos longest_counter_interval = 100 * millisecond;
 
 inline constexpr const char* lost_samples_warning =

@@ -25,7 +25,7 @@ constexpr auto function_names = std::to_array<std::string_view>(
     {"", "cudaLaunchKernel_v7000", "cudaLaunchHostFunc_ptsz_v10000", "cudaGetDevice_v3020", "cudaEventRecord_v3020",
      "cudaStreamWaitEvent_v3020", "cudaStreamSynchronize_v3020", "cudaDeviceReset_v3020", "cuProfilerStart",
      "cuProfilerStop", "cuDeviceGetCount", "cuLaunchKernel", "cudaStreamBeginCapture_v10000",
-     "cudaStreamEndCapture_v10000", "cudaMalloc_v3020", "cudaFree_v3020", "cuMemMap", "cuMemUnmap"});
+     "cudaStreamEndCapture_v10000", "cudaMalloc_v3020", "cudaFree_v3020"});
 
 CUpti_CallbackDomain domain_of(std::string_view name) {
   return name.starts_with("cuda") ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;

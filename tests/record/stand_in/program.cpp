@@ -75,12 +75,6 @@ void load_module(Value file) {
   CuptiControl::loaded()->load_module(cubin.str());
 }
 
-// Both figures are in MiB.
-void change_mapping(const char* call, Value address, std::uint64_t size) {
-  const std::array<std::uint64_t, 2> arguments{std::stoull(address) << 20, size << 20};
-  CuptiControl::loaded()->call(call, arguments.data(), [](std::uint32_t) {});
-}
-
 void spin(Value milliseconds) {
   const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(std::stoi(milliseconds));
   while (std::chrono::steady_clock::now() < end) continue;
@@ -180,8 +174,6 @@ int main(int argc, char** argv) {
       {"stalls", stall_each_step},
       {"leak", leak_each_step},
       {"module", load_module},
-      {"map", [](Value address) { change_mapping("cuMemMap", address, 1); }},
-      {"unmap-two", [](Value address) { change_mapping("cuMemUnmap", address, 2); }},
       {"launch-until", launch_until_exists},
       {"call", [](Value name) { stand_in_call(name.c_str()); }},
       {"push", [](Value name) { nvtxRangePushA(name.c_str()); }},
