@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from on_gpu import MEBIBYTE, Process, misses, report, resident_bytes, running
+from watch_cost import MEBIBYTE, Process, misses, report, resident_bytes, running
 
 HERE = Path(__file__).resolve().parent
 CAPTURES = 20

@@ -114,6 +114,7 @@ TEST(Kineto, ReadsTheGpusTensorsAndWhatWasHeldBefore) {
       import_bytes(R"({"traceEvents": [)" + event(30, 1, -512, 4096) + event(20, 1, 512, 4608) + event(25, 0, 8, 8) +
                    R"({"ph": "X", "cat": "kernel", "name": "scale", "pid": 0, "tid": 7, "ts": 10, "dur": 50}]})");
   std::vector<std::pair<Nanos, std::int64_t>> changes;
+  changes.reserve(trace.memory.size());
   for (const MemoryChange& change : trace.memory) changes.emplace_back(change.time, change.bytes);
   EXPECT_EQ(changes, (decltype(changes){{0, 4096}, {10'000, 512}, {20'000, -512}}));
 }

@@ -75,10 +75,11 @@ void PmFunctions::check(CUptiResult result) const {
                     "whole GPU through.");
     case CUPTI_ERROR_CONFIDENTIAL_COMPUTING_NOT_SUPPORTED:
       return refuse(CounterLack::unsupported, "Confidential computing hides them. Put the GPU in devtools mode.");
-    case CUPTI_ERROR_INVALID_CHIP_NAME:
-      return refuse(CounterLack::library, "The GPU is newer than this CUPTI. " + cupti.how_to_replace("a newer"));
     default: break;
   }
+  constexpr int invalid_chip_name = 46;  // CUDA 12's headers lack it
+  if (static_cast<int>(result) == invalid_chip_name)
+    refuse(CounterLack::library, "The GPU is newer than this CUPTI. " + cupti.how_to_replace("a newer"));
   if (!has_host_library) {
     refuse(CounterLack::library,
            fmt::format("They need {}, which is not beside {}. Install the CUDA toolkit or pip's nvidia-cuda-cupti, or "
