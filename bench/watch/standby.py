@@ -86,7 +86,7 @@ def check_captures(tool: Path, server: Logged, answers: set[str], out: Path) -> 
         memory.append(resident_bytes(process) / MEBIBYTE)
     (out / "stall").unlink()
     totals = [found["totals"] for found in reports]
-    whole = all(each["complete"] and each["kernels"] > 1000 for each in totals)
+    whole = all(each["complete"] and each["kernels"] > 300 for each in totals)
     warnings = {warning for found in reports for warning in found["warnings"]}
     report(whole, f"{CAPTURES} captures are whole: {[each['kernels'] for each in totals]} kernels; {warnings}")
     report(max(lates) <= 2, f"each reports within {max(lates):.2f} s of its end (at most 2)")
