@@ -62,9 +62,20 @@ def capture(tool: Path, process: Process, *options: object) -> tuple[Any, float]
     return json.loads(text), time.monotonic() - start - CAPTURE_SECONDS
 
 
-def compare_costs(tool: Path, name: str, program: Logged, plain: Logged) -> None:
+def ratio_of_processes(standby: list[str], command: list[object], log: Path) -> float:
+    """A loop of empty launches keeps to one speed for the life of a process, so one pair says little."""
+    best: tuple[list[float], list[float]] = ([], [])
+    for _ in range(9):
+        for times, prefix in zip(best, (standby, []), strict=True):
+            with logged(log, *prefix, *command) as program:
+                await_work(program)
+                times.append(statistics.quantiles([int(row[1]) for row in rows(log)], n=10)[0])
+    return statistics.median(best[0]) / statistics.median(best[1])
+
+
+def compare_costs(tool: Path, name: str, program: Logged, plain: Logged, ratio: float | None = None) -> None:
     await_work(program, plain)
-    ratio = ratio_in_turns(program, plain, 10)
+    ratio = ratio or ratio_in_turns(program, plain, 10)
     report(ratio <= 1.03, f"{name} in standby: {ratio:.3f} of its time alone (at most 1.03)")
     program[0].send_signal(signal.SIGCONT)
     first, late = capture(tool, program[0])
@@ -123,9 +134,10 @@ def main() -> None:
             subprocess.run(["nvcc", "-O2", "-arch=native", "-o", out / "load", HERE / "load.cu"], check=True)
             compare_costs(tool, "A PyTorch request", server, plain)
             check_captures(tool, server, {row[2] for row in rows(plain[1])}, out)
-        launch = [out / "load", "launches"]
+        launch: list[object] = [out / "load", "launches"]
+        ratio = ratio_of_processes(standby, launch, out / "a")
         with logged(out / "a", *standby, *launch) as loop, logged(out / "b", *launch) as plain:
-            compare_costs(tool, "A loop of empty launches", loop, plain)
+            compare_costs(tool, "A loop of empty launches", loop, plain, ratio)
     sys.exit(1 if misses else 0)
 
 

@@ -45,11 +45,13 @@ bool is_a_problem(const Subject& subject, double cost) {
          (cost >= good_part && lost >= felt * std::ssize(window.steps));
 }
 
-// Where the tracer's cost is unknown, part of the time lost to launches and waits may be its doing.
+// Part of the time that a framework loses to launches and waits may still be the tracer's doing.
 double least_cost(const Subject& subject, const Finding& finding, double cost) {
-  const bool inflated = subject.window.untraced_basis == UntracedBasis::upper_bound &&
-                        finding.area == Area::launch_gaps && !finding.between_calls && !finding.traits.in_few_steps;
-  return inflated ? cost / (cost + (1 - cost) * usual_slowing_by_tracers) : cost;
+  if (finding.area != Area::launch_gaps || finding.between_calls || finding.traits.in_few_steps) return cost;
+  const double slowing = subject.window.untraced_basis == UntracedBasis::upper_bound ? usual_slowing_by_tracers
+                         : subject.trace.provenance.framework.empty()                ? 1
+                                                                                     : error_of_timed_stretch;
+  return cost / (cost + (1 - cost) * slowing);
 }
 
 Candidate candidate_of(const Subject& subject, const Rule& rule, Diagnosis found) {

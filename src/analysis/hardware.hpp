@@ -56,6 +56,8 @@ inline constexpr Nanos most_cost_per_framework_launch = 25'000;
 
 // Launch-bound loops in PyTorch, JAX and CuPy ran 1.2 to 1.6 times as long while they were recorded.
 inline constexpr double usual_slowing_by_tracers = 1.4;
+// With the measured cost taken off, a PyTorch step still came out this much too long on a shared host.
+inline constexpr double error_of_timed_stretch = 1.2;
 
 // Recording one migration of managed memory, with its share of the faults: a loop with 2,700 a step took 35 ms on an
 // H100 for 20 untraced, and 37 for 23 to 30 on other hosts.

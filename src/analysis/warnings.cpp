@@ -20,7 +20,7 @@ const char* what_is_lacking(const Subject& subject) {
     (graph.operation(task).call == no_index ? without_call : (task.after_unknown_wait ? after_waits : unseen)) +=
         task.held_ns;
   }
-  for (const Step& step : graph.steps) unseen += Graph::overstay(step);
+  for (const Step& step : graph.steps) unseen += step.trims_pool ? 0 : Graph::overstay(step);
   const Nanos most = std::max({without_call, after_waits, unseen});
   if (subject.share(most) < least_gain) return "It does not show all that its streams and threads waited for.";
   if (most == without_call) return "It lacks the calls that issued its GPU work; record the CUDA API as well.";

@@ -213,6 +213,24 @@ TEST(AllocStall, ReleasesMakeStreamsTakeTurns) {
   EXPECT_THAT(problems(two_scans(true).report()), ElementsAre("alloc-stall"));
 }
 
+TEST(AllocStall, HasTheSyncInWhichAPoolGivesItsMemoryBack) {
+  const auto slicing = [](Nanos allocating) {
+    Program program;
+    repeat(40, [&](Index) {
+      program.call("cudaMallocAsync", allocating);
+      program.kernel(1, 400_us);
+      program.call("cudaFreeAsync", 2_us);
+      program.hidden_work(1, 700_us);
+      program.sync(1);
+    });
+    return program.report();
+  };
+  const Report report = slicing(600_us);
+  EXPECT_EQ(problems(report).at(0), "alloc-stall");
+  EXPECT_LT(booked(report, Cause::unexplained), 0.01);
+  EXPECT_GT(booked(slicing(2_us), Cause::unexplained), 0.4) << "a pool that kept its memory is not the cause";
+}
+
 Program loading_batches(Nanos host_time, const std::string& call = "cudaLaunchKernel") {
   return Program().passes(4, [&](Program& program) {
     repeat(10, [&](Index) {

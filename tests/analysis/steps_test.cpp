@@ -358,6 +358,44 @@ TEST(DynamicShapes, AreNeverToldToUseAGraph) {
   EXPECT_EQ(report.findings.at(0).strategy, "fixed-shapes");
 }
 
+TEST(DynamicShapes, AreKnownByAGridThatFollowsWhatTheSameCallReadBack) {
+  const auto first_problem = [](bool grid_varies) {
+    Program program;
+    program.passes(10, [&](Program& each) {
+      repeat(16, [&](Index row) {
+        each.kernel(1, 2_us, {.name = "sum"});
+        each.download(1, 8, MemoryKind::pageable);
+        each.kernel(1, 2_us, {.name = "gather", .blocks = grid_varies ? 100 + row : 100});
+      });
+    });
+    Trace& made = program.trace();
+    made.names.emplace_back("repeat_interleave");
+    made.stacks.push_back({{.line = 29, .python = true, .callee = static_cast<NameId>(made.names.size() - 1)}});
+    for (Call& call : made.calls) call.stack = 0;
+    return problems(program.report()).at(0);
+  };
+  EXPECT_EQ(first_problem(true), "dynamic-shapes");
+  EXPECT_EQ(first_problem(false), "sync-stall");
+}
+
+TEST(Steps, ABatchJobWithTheSameKernelsIsNoRequest) {
+  Program program;
+  Nanos rests_since = 0;
+  repeat(200, [&](Index request) {
+    program.sleep(4_ms);
+    layers(program, 4, 20_us);
+    program.sync(1);
+    if (request % 20 != 19) return;
+    program.switch_to_thread(1);
+    program.trace().sleeps.push_back({rests_since, program.now(), 1, 0});
+    layers(program, 40, 20_us);
+    program.sync(1);
+    rests_since = program.now();
+    program.switch_to_thread(0);
+  });
+  EXPECT_LE(program.report().steps.value().all.size(), 200U);
+}
+
 TEST(SyncStall, IsNotAWaitThatOutlastsTheLastRecordedKernel) {
   Program program;
   repeat(100, [&](Index) {

@@ -27,7 +27,8 @@ Coverage unexplained_time(const Graph& graph) {
       spans.push_back({task.start - task.held_ns, task.start});
   }
   for (const Step& step : graph.steps) {
-    if (!step.after_callback && Graph::overstay(step) > 0) spans.push_back({step.end - step.tail, step.end});
+    if (step.overstays_by() == Cause::unexplained && Graph::overstay(step) > 0)
+      spans.push_back({step.end - step.tail, step.end});
   }
   return union_of(std::move(spans));
 }

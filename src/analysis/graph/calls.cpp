@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "analysis/graph/stages.hpp"
 
@@ -159,6 +160,24 @@ void mark_closing_waits(Graph& graph) {
   }
 }
 
+// A pool releases what lies above its threshold in the next sync. The allocation after that is then slow.
+void mark_pool_trims(Graph& graph) {
+  struct Pool {
+    bool has_free_memory = false;
+    Step* sync = nullptr;
+  };
+  std::vector<Pool> pools(graph.trace.threads.size());
+  for (Step& step : graph.steps) {
+    if (step.call == no_index) continue;
+    Pool& pool = pools[step.thread];
+    const CallKind kind = graph.trace.calls[step.call].kind;
+    if (kind == CallKind::pool_release) pool.has_free_memory = true;
+    if (step.activity == Activity::sync && pool.has_free_memory) pool = {.sync = &step};
+    if (kind != CallKind::pool_allocate || pool.sync == nullptr) continue;
+    std::exchange(pool.sync, nullptr)->trims_pool = span_of(step).length() > highest_issue_cost;
+  }
+}
+
 // A sync straight after a pageable copy shows that the program wanted to wait, so pinning would not free the host.
 // But PyTorch adds that sync to every upload that lacks non_blocking, and there the two go together.
 void pair_copies_with_syncs(Graph& graph) {
@@ -182,6 +201,7 @@ void time_calls(Graph& graph, const TaskOrder& order) {
   CallTimer(graph, order).run();
   if (graph.window.of_passes) mark_closing_waits(graph);
   pair_copies_with_syncs(graph);
+  mark_pool_trims(graph);
 }
 
 }  // namespace dispatchprobe::analysis

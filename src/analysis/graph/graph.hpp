@@ -117,9 +117,12 @@ struct Step {
   bool mergeable : 1 = false;
   bool instantiates : 1 = false;
   bool after_callback : 1 = false;  // it waits for a stream that has a host function pending
+  bool trims_pool : 1 = false;      // a sync in which a pool gives its free memory back to the system
 
   Nanos submitted() const { return start + lead; }
-  Cause overstays_by() const { return after_callback ? Cause::callback : Cause::unexplained; }
+  Cause overstays_by() const {
+    return after_callback ? Cause::callback : trims_pool ? Cause::alloc : Cause::unexplained;
+  }
 };
 
 inline Span gap_of(const Step& step) { return {step.start - step.gap, step.start}; }

@@ -87,7 +87,8 @@ Nanos Changes::paging_within(Span span) const {
 }
 
 void Changes::shorten_call(const Step& step, StepCost& cost) const {
-  if (has(step.after_callback ? Fix::events : Fix::only_explained)) cost.tail -= Graph::overstay(step);
+  if (has(step.after_callback ? Fix::events : step.trims_pool ? Fix::pool : Fix::only_explained))
+    cost.tail -= Graph::overstay(step);
   if (has(Fix::no_tracer)) take_from_call(cost, step.tracer_in_call);
   if (has(Fix::warm_up)) take_from_call(cost, step.loading);
   if (has(Fix::pin) && step.pageable) cost.lead = std::min(cost.lead, graph_.issue_cost);

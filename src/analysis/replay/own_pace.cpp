@@ -55,7 +55,11 @@ std::optional<Nanos> recording_cost_per_step(const Graph& graph) {
     return std::nullopt;
   const double left =
       share_of(best_time_for(per_step, unrecorded.launches), best_time_for(per_step, recorded.launches));
-  const Nanos cost = scaled(step, 1 - left);
+  // Of the mean step, since the tracer slows with the host. What a step takes beyond twice the usual is other work.
+  Nanos total = 0;
+  for (std::size_t index = 0; index < window.iterations(); ++index)
+    total += std::min(window.iteration(index).length(), 2 * step);
+  const Nanos cost = scaled(total / std::ssize(window.steps), 1 - left);
   if (cost <= 0) return std::nullopt;
   // In the stretch each call is still recorded, and the driver still reports each launch to CUPTI. That is most of what
   // the calibration loop pays.

@@ -1,8 +1,48 @@
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
+
+namespace {
+
+// The first kernels that the same call of the program launched after the wait.
+std::vector<const Operation*> next_kernels_of_call(const Graph& graph, Index wait) {
+  constexpr Index reach = 4;  // operations
+  const Trace& trace = graph.trace;
+  const Index stack = trace.calls[graph.steps[wait].call].stack;
+  const Frame* frame = stack == no_index ? nullptr : site_frame(trace.stacks[stack]);
+  if (frame == nullptr || frame->callee == no_name) return {};
+  const Index first = graph.steps[wait].first_task;
+  std::vector<const Operation*> found;
+  for (Index index = first; index < std::min<std::size_t>(graph.tasks.size(), first + reach); ++index) {
+    const Operation& operation = graph.operation(graph.tasks[index]);
+    const Frame* its = operation.call == no_index || trace.calls[operation.call].stack == no_index
+                           ? nullptr
+                           : site_frame(trace.stacks[trace.calls[operation.call].stack]);
+    if (its == nullptr || its->line != frame->line || its->callee != frame->callee) break;
+    if (operation.kind == OperationKind::kernel && operation.shape != no_index) found.push_back(&operation);
+  }
+  return found;
+}
+
+// Whatever its name, a kernel whose grid changes with what the same call has just read back was sized by it.
+std::set<NameId> kernels_sized_by_reads(const Graph& graph, std::span<const Index> read_backs) {
+  constexpr std::size_t many_shapes = 4;
+  std::map<NameId, std::set<Index>> shapes;
+  std::set<NameId> sized;
+  for (const Index wait : read_backs) {
+    for (const Operation* kernel : next_kernels_of_call(graph, wait)) {
+      shapes[kernel->name].insert(kernel->shape);
+      if (shapes[kernel->name].size() >= many_shapes) sized.insert(kernel->name);
+    }
+  }
+  return sized;
+}
+
+}  // namespace
 
 std::optional<Diagnosis> detect_dynamic_shapes(const Subject& subject) {
   constexpr Index beside = 3;             // operations between a selection's kernels and the read-back of its count
@@ -13,6 +53,7 @@ std::optional<Diagnosis> detect_dynamic_shapes(const Subject& subject) {
   std::vector<Index> calls;
   const Task* example = nullptr;
   const std::vector<Index> read_backs = find_read_backs(graph);
+  for (const NameId name : kernels_sized_by_reads(graph, read_backs)) selects[name] = true;
   for (const Index index : read_backs) {
     const Step& wait = graph.steps[index];
     const Index first = wait.first_task - std::min(wait.first_task, beside);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "analysis/kernel_names.hpp"
 
@@ -34,17 +35,29 @@ std::set<Index> helpers_of(const IssueOrder& order, const Loop& loop) {
   return helpers;
 }
 
+// A batch job and the requests beside it may run the same model. Returns a like size that is known, or adds this one.
+std::size_t size_class(std::size_t operations, std::vector<std::size_t>& known) {
+  constexpr std::size_t unlike = 4;
+  const auto like = std::ranges::find_if(
+      known, [&](std::size_t other) { return std::max(other, operations) < unlike * std::min(other, operations); });
+  return like != known.end() ? *like : known.emplace_back(operations);
+}
+
 // Frames or requests on several threads, or on one beside a thread that keeps the GPU busy with something else.
 std::optional<Loop> loop_of_threads(const IssueOrder& order) {
   const std::map<Index, IssueOrder> threads = order.by_thread();
   if (threads.size() > most_threads_apart) return std::nullopt;
-  std::map<std::pair<std::string, NameId>, Team> teams;  // by the steps' range, or else their commonest kernel
+  // By the steps' range, or else by their commonest kernel and their size.
+  std::map<std::tuple<std::string, NameId, std::size_t>, Team> teams;
+  std::vector<std::size_t> sizes;
   for (const auto& [thread, own] : threads) {
     std::optional<Loop> loop = loop_of_one(own);
-    if (!loop) continue;
+    if (!loop || loop->steps.empty()) continue;
     const NameId commonest =
         std::ranges::max_element(own.kernels(), {}, [](const auto& kernel) { return kernel.second; })->first;
-    Team& team = teams[loop->marked ? std::pair(loop->chosen_by, no_name) : std::pair(std::string(), commonest)];
+    Team& team =
+        teams[loop->marked ? std::tuple(loop->chosen_by, no_name, std::size_t{0})
+                           : std::tuple(std::string(), commonest, size_class(own.size() / loop->steps.size(), sizes))];
     team.operations += own.size();
     if (team.threads++ == 0) {
       team.loop = std::move(*loop);
