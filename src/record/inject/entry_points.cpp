@@ -22,7 +22,7 @@ namespace dispatchprobe::record {
 namespace {
 
 // Neither is destroyed at exit: the program's threads keep calling into them meanwhile.
-Published<Injection> injection;
+Published<Injection> current_injection;
 Standby* standby = nullptr;
 std::atomic<std::int64_t> host_process = 0;
 
@@ -31,7 +31,7 @@ bool is_host_process() { return host_process == platform::process_id(); }
 
 template <void (Injection::*step)()>
 void if_traced() {
-  if (is_host_process()) injection.use([](Injection& current) { (current.*step)(); });
+  if (is_host_process()) current_injection.use([](Injection& current) { (current.*step)(); });
 }
 
 void close_standby() {
@@ -60,13 +60,13 @@ void start_tracing(const InjectionSettings& settings) {
   const std::string part = fmt::format("process-{}-{}.dprobe", platform::process_id(), platform::steady_time());
   auto* started = new Injection(settings, {[settings] { return settings.notices_file(); }, settings.parts_folder / part,
                                            [settings] { return settings.is_permitted(); }});
-  injection.publish(started);
+  current_injection.publish(started);
   platform::start_guest_thread([started] { started->supervise(); }).detach();
   watch_for_the_end();
 }
 
 void start_standby() {
-  standby = new Standby(injection, watch_for_the_end);
+  standby = new Standby(current_injection, watch_for_the_end);
   std::atexit(close_standby);
   platform::after_fork_in_child([] {
     if (standby != nullptr) std::exchange(standby, nullptr)->leave_to_parent();
