@@ -31,14 +31,18 @@ TEST_F(Tracing, AllocationsAreAlwaysRecordedAndHaveTheirLinesWithMemory) {
   EXPECT_EQ(trace.calls.at(trace.operations.at(0).call).stack, no_index) << "launches pay for no stack";
 }
 
-TEST_F(Tracing, TheHeapComesFromHeaptrackWithoutTheTracersOwn) {
+bool is_sanitized() {
 #ifdef __SANITIZE_ADDRESS__
-  GTEST_SKIP() << "the sanitizer has an allocator of its own";
+  return true;
 #elif defined(__has_feature)
-#if __has_feature(address_sanitizer)
-  GTEST_SKIP() << "the sanitizer has an allocator of its own";
+  return __has_feature(address_sanitizer) != 0;
+#else
+  return false;
 #endif
-#endif
+}
+
+TEST_F(Tracing, TheHeapComesFromHeaptrackWithoutTheTracersOwn) {
+  if (is_sanitized()) GTEST_SKIP() << "the sanitizer has an allocator of its own";
   if (!platform::find_on_path("heaptrack")) GTEST_SKIP() << "heaptrack is not installed";
   const Trace trace = trace_steps("init leak=80", {"--memory", "host"});
   EXPECT_TRUE(trace.complete && trace.warnings.empty());
@@ -50,6 +54,7 @@ TEST_F(Tracing, TheHeapComesFromHeaptrackWithoutTheTracersOwn) {
 }
 
 TEST_F(Tracing, HeaptrackIsKeptFromAnExecutableThatItWouldCrash) {
+  if (is_sanitized()) GTEST_SKIP() << "the sanitizer has an allocator of its own";
   write_file(folder.path() / "heaptrack.so", "never loaded");
   environment[tracing::heaptrack_variable] = (folder.path() / "heaptrack.so").string();
   const auto program = tracing_program().parent_path() / "fixed_addresses";
