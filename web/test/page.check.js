@@ -284,6 +284,7 @@ test("names stay text", () =>
   visit(pageOf(["analyze", writeLoop("<b>&.json", hostileName, 8)]), async (page) => {
     assert.match(await page.locator(".masthead").innerText(), /<b>&\.json/);
     await page.locator(".flame").getByRole("button", { name: hostileName, exact: true }).first().click();
+    await page.mouse.move(0, 0); // or the frame that is drawn under it takes the status line back
     await page.keyboard.press("ArrowUp");
     assert.match(await page.locator(".flame + p").innerText(), /^all: /);
     await page.locator(".finding button").first().click();
