@@ -59,7 +59,7 @@ std::optional<std::int64_t> scaled_number(std::string_view token, int decimals) 
   return negative ? -value : value;
 }
 
-std::optional<std::uint64_t> id_number(std::string_view token) {
+[[gnu::flatten]] std::optional<std::uint64_t> id_number(std::string_view token) {
   std::string_view text = unquoted(token);
   if (const auto plain = number_in<std::uint64_t>(text)) return plain;
   text = text.substr(text.rfind(' ') + 1);

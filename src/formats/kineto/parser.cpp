@@ -144,7 +144,8 @@ void read_pid(ondemand::value& value, KinetoEvent& event) {
     event.pid = number_in<std::uint64_t>(text.substr(event.pid_label.size())).value_or(0);
 }
 
-KinetoEvent read_event(ondemand::object object) {
+// In a unit this large g++ stops inlining the comparisons of keys, which costs a tenth of the whole analysis.
+[[gnu::flatten]] KinetoEvent read_event(ondemand::object object) {
   constexpr int microsecond_decimals = 3;  // whatever displayTimeUnit says
   KinetoEvent event;
   for (ondemand::field field : object) {
