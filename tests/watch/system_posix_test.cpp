@@ -133,7 +133,7 @@ TEST_F(WatchSystem, AReusedPidStartsAfresh) {
     kill -STOP $all $one; kill 30000; wait 30000
     start second
     kill -CONT $all $one
-    await second samples; await 'has ended' chosen)");
+    await '"second".*}$' samples; await 'has ended' chosen)");
   const Outcome outcome = shell(in_own_pids + R"(reuse.sh "$0" "$1")");
   ASSERT_EQ(outcome.status, 0) << outcome;
   const json first = await([](json& sample) { return sample["processes"][0]["name"] == "first"; })["processes"][0];
