@@ -67,8 +67,10 @@ template <typename Part>
 Subject subject_of(const Part& part, SubjectKind kind, const std::string& id, const std::string& name = {}) {
   Subject subject{.kind = kind, .id = id, .name = name, .key = fmt::format("{} {}", name_of(kind), id)};
   for (const auto& [figure, value, capacity] : figures_of(part)) {
-    const bool is_share = figure.quantity == share || figure.quantity == yes_or_no;
-    subject.figures.push_back({&figure, part.*value, capacity ? part.*capacity : is_share ? Figure(1) : Figure()});
+    subject.figures.push_back({&figure, part.*value,
+                               capacity            ? part.*capacity
+                               : figure.is_share() ? Figure(1)
+                                                   : Figure()});
   }
   return subject;
 }

@@ -23,6 +23,8 @@ struct FigureKind {
   std::string_view label;
   Quantity quantity = Quantity::count;
   Listed listed = Listed::always;
+
+  bool is_share() const { return quantity == Quantity::share || quantity == Quantity::yes_or_no; }
 };
 
 template <typename Part>

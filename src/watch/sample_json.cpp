@@ -75,8 +75,7 @@ std::int64_t whole_in(const Parsed& json, std::string_view field) {
 template <typename Part>
 Part with_figures_from(const Parsed& json, Part part) {
   for (const auto& figure : figures_of(part)) {
-    const bool is_share = figure.kind.quantity == Quantity::share || figure.kind.quantity == Quantity::yes_or_no;
-    part.*figure.value = figure_in(field_of(json, figure.kind.field), is_share ? 1 : largest_figure);
+    part.*figure.value = figure_in(field_of(json, figure.kind.field), figure.kind.is_share() ? 1 : largest_figure);
   }
   return part;
 }

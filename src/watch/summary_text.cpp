@@ -45,11 +45,8 @@ report::Json plot_of(const Summary& summary, const FigureSummary& figure, const 
   report::Json points = report::Json::array();
   for (const auto& [place, mean] : figure.chart)
     points.push_back({(place - summary.first / summary.chart_step) * summary.chart_step, *mean.value()});
-  return {{"title", kind.label},
-          {"note", ""},
-          {"x", {{"label", ""}, {"unit", "ns"}}},
-          {"y", {{"unit", page_unit(kind.quantity)}}},
-          {"series", report::Json::array({{{"name", kind.label}, {"points", points}}})}};
+  return report::html::plot_over_time(kind.label, "", page_unit(kind.quantity),
+                                      report::Json::array({{{"name", kind.label}, {"points", points}}}));
 }
 
 void add_subject(report::Document& document, const Summary& summary, const SubjectSummary& shown) {

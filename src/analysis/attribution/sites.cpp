@@ -93,6 +93,10 @@ std::string site_in_words(std::string_view function, const std::string& path, st
   return place.empty() ? std::string(function) : fmt::format("{} ({})", function, place);
 }
 
+const Frame* site_frame_of(const Trace& trace, const Call& call) {
+  return call.stack == no_index ? nullptr : site_frame(trace.stacks[call.stack]);
+}
+
 }  // namespace
 
 std::vector<Site> sites_of(const Trace& trace, const Blames& blames) {
@@ -118,8 +122,12 @@ std::string frame_in_words(const Trace& trace, const Frame& frame) {
   return site_in_words(site.function, site.file, site.line);
 }
 
+const Frame* frame_of_call(const Trace& trace, Index call) {
+  return call == no_index ? nullptr : site_frame_of(trace, trace.calls[call]);
+}
+
 std::string site_of_call(const Trace& trace, const Call& call) {
-  const Frame* frame = call.stack == no_index ? nullptr : site_frame(trace.stacks[call.stack]);
+  const Frame* frame = site_frame_of(trace, call);
   return frame == nullptr ? "" : frame_in_words(trace, *frame);
 }
 

@@ -25,6 +25,9 @@ std::optional<Site> python_site_during(const Trace& trace, Index thread, Span ga
 Site site_of_frame(const Trace& trace, const Frame& frame);  // with no share
 std::string frame_in_words(const Trace& trace, const Frame& frame);
 
+// Null for no call, or one without a stack.
+const Frame* frame_of_call(const Trace& trace, Index call);
+
 // These give "main (train.py:77)", or nothing where the recording does not say.
 std::string site_of_call(const Trace& trace, const Call& call);
 std::string python_line_during(const Trace& trace, Index thread, Span gap);

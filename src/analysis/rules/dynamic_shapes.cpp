@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/attribution/sites.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -12,16 +13,13 @@ namespace {
 std::vector<const Operation*> next_kernels_of_call(const Graph& graph, Index wait) {
   constexpr Index reach = 4;  // operations
   const Trace& trace = graph.trace;
-  const Index stack = trace.calls[graph.steps[wait].call].stack;
-  const Frame* frame = stack == no_index ? nullptr : site_frame(trace.stacks[stack]);
+  const Frame* frame = frame_of_call(trace, graph.steps[wait].call);
   if (frame == nullptr || frame->callee == no_name) return {};
   const Index first = graph.steps[wait].first_task;
   std::vector<const Operation*> found;
   for (Index index = first; index < std::min<std::size_t>(graph.tasks.size(), first + reach); ++index) {
     const Operation& operation = graph.operation(graph.tasks[index]);
-    const Frame* its = operation.call == no_index || trace.calls[operation.call].stack == no_index
-                           ? nullptr
-                           : site_frame(trace.stacks[trace.calls[operation.call].stack]);
+    const Frame* its = frame_of_call(trace, operation.call);
     if (its == nullptr || its->line != frame->line || its->callee != frame->callee) break;
     if (operation.kind == OperationKind::kernel && operation.shape != no_index) found.push_back(&operation);
   }

@@ -10,8 +10,7 @@ namespace dispatchprobe::analysis {
 namespace {
 
 std::string_view callee_of(const Trace& trace, Index call) {
-  if (call == no_index || trace.calls[call].stack == no_index) return {};
-  const Frame* frame = site_frame(trace.stacks[trace.calls[call].stack]);
+  const Frame* frame = frame_of_call(trace, call);
   return frame == nullptr ? std::string_view() : trace.names[frame->callee];
 }
 

@@ -97,6 +97,19 @@ void add_plots(Document& document, const std::string& caption, Json plots) {
   document.add(Role::note, {caption, Tone::faint});
 }
 
+Json plot_over_time(std::string_view title, std::string_view note, std::string_view unit, Json series) {
+  return {{"title", title},
+          {"note", note},
+          {"x", {{"label", ""}, {"unit", "ns"}}},
+          {"y", {{"unit", unit}}},
+          {"series", std::move(series)}};
+}
+
+Json with_window_shaded(Json plot, const Report& report) {
+  plot["band"] = {report.windows.front().start_ns, report.windows.front().end_ns};
+  return plot;
+}
+
 void add_occupancy_plots(Document& document, const Report& report) {
   if (!report.picture) return;
   document.open("Occupancy by block size");
@@ -124,12 +137,9 @@ void add_system_plots(Document& document, const Report& report) {
       if (figure.in_window) document.add(Role::note, {fmt::format("{} {}.", label, value), Tone::faint});
       continue;
     }
-    plots.push_back({{"title", label},
-                     {"note", figure.in_window ? value + " on average in the analysed part" : ""},
-                     {"x", {{"label", ""}, {"unit", "ns"}}},
-                     {"y", {{"unit", unit_of(figure.metric)}}},
-                     {"series", Json::array({{{"name", label}, {"points", figure.series}}})},
-                     {"band", {report.windows.front().start_ns, report.windows.front().end_ns}}});
+    const std::string note = figure.in_window ? value + " on average in the analysed part" : "";
+    const Json series = Json::array({{{"name", label}, {"points", figure.series}}});
+    plots.push_back(with_window_shaded(plot_over_time(label, note, unit_of(figure.metric), series), report));
   }
   add_plots(document, "These cover the whole recording. The analysed part is shaded.", std::move(plots));
 }

@@ -20,6 +20,8 @@ struct Shown {
 
 void add_graphic(Document& document, Json data);
 void add_plots(Document& document, const std::string& caption, Json plots);
+Json plot_over_time(std::string_view title, std::string_view note, std::string_view unit, Json series);
+Json with_window_shaded(Json plot, const Report& report);
 
 void add_ledger_bars(Document& document, const std::vector<Shown>& sides);
 void add_timeline(Document& document, const std::vector<Shown>& sides);

@@ -61,11 +61,7 @@ void add_counter_plots(Document& document, const Report& report) {
       series.push_back({{"name", unit_name(counter)}, {"points", array_of(report.counters->series, point)}});
     }
     if (series.empty() || report.counters->series.empty()) continue;
-    plots.push_back({{"title", title},
-                     {"note", note},
-                     {"x", {{"label", ""}, {"unit", "ns"}}},
-                     {"y", {{"unit", "share"}}},
-                     {"series", std::move(series)}});
+    plots.push_back(plot_over_time(title, note, "share", std::move(series)));
   }
   add_plots(document,
             fmt::format("Shares of the whole GPU's peak, from the start of a typical step, sampled every {}.",
@@ -77,12 +73,10 @@ void add_memory_graphics(Document& document, const Report& report) {
   add_plots(document,
             "The most that was held at a time, of what was allocated in the capture. The analysed part is shaded.",
             array_of(report.memory, [&](const MemoryFigure& figure) {
-              return Json{{"title", fmt::format("{} memory", name_of(figure.space))},
-                          {"note", "peak " + format_signed_size(static_cast<double>(figure.peak_bytes))},
-                          {"x", {{"label", ""}, {"unit", "ns"}}},
-                          {"y", {{"unit", "bytes"}}},
-                          {"series", Json::array({{{"name", "held"}, {"points", figure.series}}})},
-                          {"band", {report.windows.front().start_ns, report.windows.front().end_ns}}};
+              const std::string title = fmt::format("{} memory", name_of(figure.space));
+              const std::string note = "peak " + format_signed_size(static_cast<double>(figure.peak_bytes));
+              const Json series = Json::array({{{"name", "held"}, {"points", figure.series}}});
+              return with_window_shaded(plot_over_time(title, note, "bytes", series), report);
             }));
   add_memory_flames(document, report);
 }
