@@ -8,12 +8,14 @@ import cupy as cp
 import cupyx
 import numpy as np
 
-casebook.begin()
 ACCOUNTS, CONTRACTS, SCENARIOS, TRADES, CYCLES = 4096, 8192, 8192, 20_000, 54
 floor = np.random.default_rng(0)
-device_noise = cp.random.RandomState(0)
-positions = device_noise.standard_normal((ACCOUNTS, CONTRACTS), dtype=cp.float32)
-shocks = device_noise.standard_normal((CONTRACTS, SCENARIOS), dtype=cp.float32)
+opening = floor.integers(-2, 3, (ACCOUNTS, CONTRACTS), np.int8)
+price_moves = floor.integers(-100, 101, (CONTRACTS, SCENARIOS), np.int8)
+casebook.begin()
+positions = cp.asarray(opening).astype(cp.float32)
+shocks = cp.asarray(price_moves).astype(cp.float32)
+shocks *= 0.015
 profits = cp.empty((ACCOUNTS, SCENARIOS), cp.float32)
 collateral = cp.full(ACCOUNTS, 400, cp.float32)
 traded_cells = floor.integers(0, ACCOUNTS * CONTRACTS, (CYCLES, TRADES), np.int32)
