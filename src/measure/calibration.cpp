@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstdio>
 #include <fstream>
 #include <functional>
+#include <vector>
 
 #include "base/error.hpp"
 #include "base/statistics.hpp"
@@ -82,16 +84,41 @@ std::optional<TracerCost> measure_cost(const std::filesystem::path& cupti) {
 constexpr int launches_a_batch = 500;
 constexpr std::size_t calibration_batches = 21;
 
-Nanos median_time_to_launch(const std::function<void()>& launch, const gpu::Driver& driver, CUstream stream) {
-  std::array<Nanos, calibration_batches> times{};
-  for (Nanos& time : times) {
-    const Nanos start = platform::steady_time();
-    for (int count = 0; count < launches_a_batch; ++count) launch();
-    time = platform::steady_time() - start;
-    driver.cuStreamSynchronize(stream);
+// A virtual machine's core switches between speeds a third apart, which is as much as the tracer costs. So launches are
+// timed against plain host work that is done between them.
+class Stopwatch {
+ public:
+  Stopwatch(const gpu::Driver& driver, CUstream stream) : driver_(driver), stream_(stream) {}
+
+  // A launch's median time, in units of the plain work.
+  double measure(const std::function<void()>& launch) {
+    std::array<double, calibration_batches> ratios{};
+    for (double& ratio : ratios) {
+      const Nanos start = platform::steady_time();
+      for (int count = 0; count < launches_a_batch; ++count) launch();
+      const Nanos time = platform::steady_time() - start;
+      driver_.cuStreamSynchronize(stream_);
+      ratio = share_of(time, plain_times_.emplace_back(time_plain_work())) / launches_a_batch;
+    }
+    return quantile(ratios, 0.5);
   }
-  return quantile(times, 0.5) / launches_a_batch;
-}
+
+  Nanos at_usual_speed(double units) { return scaled(quantile(plain_times_, 0.5), std::max(0.0, units)); }
+
+ private:
+  // Formatting has many calls and branches, as a launch has, and slows with it to within a tenth.
+  static Nanos time_plain_work() {
+    constexpr int lines = 2000;
+    std::array<char, 64> line{};
+    const Nanos start = platform::steady_time();
+    for (int number = 0; number < lines; ++number) std::snprintf(line.data(), line.size(), "%d of %d", number, lines);
+    return platform::steady_time() - start;
+  }
+
+  const gpu::Driver& driver_;
+  CUstream stream_;
+  std::vector<Nanos> plain_times_;
+};
 
 }  // namespace
 
@@ -107,9 +134,10 @@ TracerCost time_tracer(gpu::Context& context, const std::filesystem::path& recor
     driver.cuLaunchKernel(kernel, 1, 1, 1, 32, 1, 1, 0, stream, arguments.data(), nullptr);
   };
   const auto through_runtime = gpu::empty_launch_through_runtime(cupti.file, driver.version, stream);
+  Stopwatch stopwatch(driver, stream);
   const auto time_both = [&] {
-    const Nanos direct = median_time_to_launch(through_driver, driver, stream);
-    return std::pair(through_runtime ? median_time_to_launch(through_runtime, driver, stream) : direct, direct);
+    const double direct = stopwatch.measure(through_driver);
+    return std::pair(through_runtime ? stopwatch.measure(through_runtime) : direct, direct);
   };
   // First, since CUPTI leaves some of its cost behind once it has been on.
   const auto untraced = time_both();
@@ -120,7 +148,8 @@ TracerCost time_tracer(gpu::Context& context, const std::filesystem::path& recor
       {.latency_timestamps = record::wants_latency_timestamps(), .allocations = true, .paced_buffers = true});
   session.begin_capture();
   const auto traced = time_both();
-  return {std::max<Nanos>(0, traced.first - untraced.first), std::max<Nanos>(0, traced.second - untraced.second)};
+  return {stopwatch.at_usual_speed(traced.first - untraced.first),
+          stopwatch.at_usual_speed(traced.second - untraced.second)};
 }
 
 std::optional<TracerCost> tracer_cost(Calibration calibration, const std::filesystem::path& cupti) {
