@@ -30,7 +30,8 @@ LEAST_GAIN = 1.3
 GAIN_TOLERANCE = 0.15
 PERCENTILE_TOLERANCE = 0.10
 START_LIMIT_S = 120
-MARKS = ("cause", "problem", "advice", "line", "gain", "percentiles")
+STEP_TOLERANCE = 0.25
+MARKS = ("cause", "problem", "advice", "line", "gain", "percentiles", "step")
 
 Json = dict[str, Any]
 
@@ -116,8 +117,10 @@ def build(source: Path, libraries: Sequence[str], folder: Path) -> str | None:
     return attempt([*command, "-o", str(folder / source.stem), *links], timeout_s=300)[1]
 
 
-def trace_command(tool: Path, recording: Path) -> list[str | Path]:
-    return [tool, "trace", "--stacks", "-o", recording, "--report", recording.with_suffix(".report.txt"), "--"]
+def trace_command(tool: Path, recording: Path, source: Path) -> list[str | Path]:
+    """With the options that give the program's lines: Python's need none."""
+    stacks = ["--stacks"] if source.suffix == ".cu" else []
+    return [tool, "trace", *stacks, "-o", recording, "--report", recording.with_suffix(".report.txt"), "--"]
 
 
 @dataclass
@@ -220,7 +223,8 @@ def plan_runs(case: Case, tool: Path | None, binaries: Path, out: Path) -> list[
     if not case.healthy:
         runs.append(Run(case, "fixed", [*program, "--fixed"], out))
     if tool:
-        runs.append(Run(case, "traced", [*trace_command(tool, out / f"{case.name}.dprobe"), *program], out))
+        trace = trace_command(tool, out / f"{case.name}.dprobe", case.source)
+        runs.append(Run(case, "traced", [*trace, *program], out))
     return runs
 
 
@@ -265,7 +269,7 @@ def record(cases: Sequence[Case], tool: Path | None, out: Path, jobs: int, timeo
             save(case)
         if tool and primer:
             # The tracer measures its own cost once an hour, outside the lock. Have it do so on an idle GPU.
-            command = [*trace_command(tool, scratch / "primer.dprobe"), scratch / "primer"]
+            command = [*trace_command(tool, scratch / "primer.dprobe", HERE / "primer.cu"), scratch / "primer"]
             if error := primer.result() or attempt(command, timeout_s)[1]:
                 print(f"Could not trace primer.cu: {error}", file=sys.stderr)
         for first in range(0, len(runs), jobs):
@@ -288,6 +292,27 @@ class Score:
     notes: list[str] = field(default_factory=list)
 
 
+def time_of_a_step(report: Json, whole_ns: int) -> float:
+    """Steps of several threads overlap, so each takes longer than its share of the window."""
+    window = report["window"]
+    at_once = round(report["steps"]["p50_ns"] * window["iterations"] / (window["end_ns"] - window["start_ns"]))
+    return float(whole_ns / window["iterations"] * max(1, at_once))
+
+
+def judge_step(report: Json, untraced: Json, score: Score) -> None:
+    steps, true = report.get("steps"), step_time(untraced, "mean")
+    if not steps or not true:
+        return
+    if steps["paced"] and untraced.get("step_ns"):
+        ratio = steps["p50_ns"] / percentile(untraced["step_ns"], 50)
+    else:
+        ratio = time_of_a_step(report, report["window"]["untraced_ns"]) / true
+    is_a_bound = steps["paced"] or report["window"]["untraced_basis"] == "upper-bound"
+    score.marks["step"] = ratio >= 1 - STEP_TOLERANCE and (is_a_bound or ratio <= 1 + STEP_TOLERANCE)
+    if abs(ratio - 1) > STEP_TOLERANCE:
+        score.notes.append(f"step {'at most ' if is_a_bound else ''}{ratio:.2f}x")
+
+
 def judge_fix(case: Case, report: Json, finding: Json, fixed: Json, score: Score) -> None:
     if case.remedies:
         score.marks["advice"] = finding.get("strategy") in case.remedies
@@ -303,7 +328,7 @@ def judge_fix(case: Case, report: Json, finding: Json, fixed: Json, score: Score
     elif not reached:
         score.notes.append("the fix was not timed")
     else:
-        ratio = finding["after_ns"] / iterations / reached
+        ratio = time_of_a_step(report, finding["after_ns"]) / reached
         if steps.get("paced") and fixed.get("step_ns"):  # its run lasts as long after any fix
             ratio = steps["p50_ns"] / finding["speedup"] / percentile(fixed["step_ns"], 50)
             if finding["code"] == "slow-steps":  # that gain is of the slow steps, and leaves the median alone
@@ -340,6 +365,7 @@ def judge(case: Case, tool: Path, folder: Path, timeout_s: float) -> Score:
         judge_fix(case, report, finding, results.get("fixed", {}), score)
     if own := results["traced"].get("step_ns"):
         judge_percentiles(report.get("steps"), own, score)
+    judge_step(report, results.get("untraced", {}), score)
     return score
 
 
