@@ -44,12 +44,19 @@ def main() -> None:
     bench.expect(len(known) == 10, "a top kernel has no figures")
 
     names = "|".join({re.split("[<…]", kernel["name"])[0] for kernel in top})
-    rows, by_ncu = bench.ncu("ncu", ["--profile-from-start", "off", "-k", f"regex:{names}"], [*program, "1"], limit)
     # Python's start and the steps themselves are the same for both, so what counts is the time that each adds.
     ours = whole["counted"] - whole["plain"]
-    theirs = by_ncu - (whole["plain"] - (int(STEPS) - 1) * step["plain"] / 1e9)
-    launches = "was stopped" if by_ncu >= limit else f"took one step's {len(rows)} launches of them"
-    print(f"ncu {launches} in {by_ncu:.1f} s. It adds {theirs:.1f} s to the run, and trace --counters {ours:.1f} s")
+    print(f"trace --counters adds {ours:.1f} s to the run")
+
+    def added_by_ncu(name: str, what: str, choice: list[str]) -> float:
+        options = ["--profile-from-start", "off", "-k", f"regex:{names}", *choice]
+        rows, took = bench.ncu(name, options, [*program, "1"], limit)
+        theirs = took - (whole["plain"] - (int(STEPS) - 1) * step["plain"] / 1e9)
+        print(f"ncu adds {theirs:.1f} s for {what}:", "it was stopped" if took >= limit else f"{len(rows)} launches")
+        return theirs
+
+    added_by_ncu("ncu-once", "each launch shape once", ["--filter-mode", "per-launch-config", "-c", "1"])
+    theirs = added_by_ncu("ncu", "one step's launches", [])
     bench.expect(ours <= theirs / 10, "it takes more than a tenth of ncu's time")
     bench.finish()
 
