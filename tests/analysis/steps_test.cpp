@@ -184,6 +184,12 @@ TEST(Waiting, ACameraAsleepBetweenFramesIsHealthy) {
   }
 }
 
+TEST(Waiting, EndsBeforeTheHostWorkThatPrecedesAStepsFirstCall) {
+  const Nanos bare = camera(false, sleeps).report().steps.value().latency.p50_ns;
+  const Nanos with_work = camera(false, sleeps, 900_us).report().steps.value().latency.p50_ns;
+  EXPECT_NEAR(static_cast<double>(with_work - bare), 800e3, 100e3);
+}
+
 TEST(Waiting, IsNoFaultInASpanThatTheUserChose) {
   const Trace trace = camera(false, sleeps).finish();
   for (const analysis::Options& options : {analysis::Options{.from = 500_ms, .to = 1500_ms}, {.whole = true}}) {
@@ -378,6 +384,25 @@ TEST(DynamicShapes, AreKnownByAGridThatFollowsWhatTheSameCallReadBack) {
   EXPECT_EQ(first_problem(false), "sync-stall");
 }
 
+TEST(Steps, OfThreadsThatShareAStreamEndWithTheirWaits) {
+  Program program;
+  std::vector<Call>& calls = program.trace().calls;
+  repeat(60, [&](Index round) {
+    std::vector<std::size_t> waits;
+    repeat(3, [&](Index turn) {
+      program.switch_to_thread((round + turn) % 3);
+      program.upload(1, kibibyte);
+      program.kernel(1, 1_ms);
+      waits.push_back(calls.size());
+      program.call("cudaStreamSynchronize", 1_us);
+    });
+    program.sync(1);
+    calls.pop_back();
+    for (const std::size_t wait : waits) calls[wait].end = program.now();
+  });
+  EXPECT_LT(program.report().steps.value().latency.p90_ns, 3200_us);
+}
+
 TEST(Steps, ABatchJobWithTheSameKernelsIsNoRequest) {
   Program program;
   Nanos rests_since = 0;
@@ -394,6 +419,37 @@ TEST(Steps, ABatchJobWithTheSameKernelsIsNoRequest) {
     program.switch_to_thread(0);
   });
   EXPECT_LE(program.report().steps.value().all.size(), 200U);
+}
+
+TEST(Waiting, TheLinesOfABatchJobAreNotBlamedForARequestsLaunches) {
+  Program program;
+  Nanos rests_since = 0;
+  const auto slow_launches = [&](int count) {
+    repeat(count, [&](Index) {
+      program.host(60_us);
+      program.kernel(1, 5_us);
+    });
+    program.sync(1);
+  };
+  repeat(200, [&](Index request) {
+    program.sleep(4_ms);
+    slow_launches(12);
+    if (request % 20 != 19) return;
+    program.switch_to_thread(1);
+    program.trace().sleeps.push_back({rests_since, program.now(), 1, 0});
+    slow_launches(400);
+    rests_since = program.now();
+    program.switch_to_thread(0);
+  });
+  Trace& trace = program.trace();
+  const auto name = static_cast<NameId>(trace.names.size());
+  trace.names.insert(trace.names.end(), {"serve", "refresh", "shop.cpp"});
+  trace.stacks = {{{name, name + 2, 10}}, {{name + 1, name + 2, 20}}};
+  for (Call& call : trace.calls) call.stack = call.thread;
+  const Report report = program.report();
+  const Finding* finding = find(report, "launch-bound");
+  ASSERT_NE(finding, nullptr);
+  EXPECT_THAT(finding->sites, ElementsAre(testing::Field(&Site::function, "serve")));
 }
 
 TEST(SyncStall, IsNotAWaitThatOutlastsTheLastRecordedKernel) {

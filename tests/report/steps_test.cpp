@@ -63,6 +63,20 @@ TEST(Steps, APacedProgramIsJudgedByItsLatency) {
   EXPECT_THAT(render_text(paced_frames(), {.details = true}), Not(HasSubstr("8.50 ms")));
 }
 
+TEST(Steps, ALatencyThatTheTracerLengthenedIsABound) {
+  Report report = paced_frames();
+  report.windows[0].ledger.push_back({Cause::tracer, 5 * millisecond});
+  EXPECT_THAT(in_wide_text(report), HasSubstr("\nAt most 10.0 ms a frame (p99 80.0 ms); 2.50 ms is within reach."));
+}
+
+TEST(Steps, ThatOverlapHaveTheirLatencyBesideTheirRate) {
+  Report report = frames();
+  EXPECT_THAT(in_wide_text(report), Not(HasSubstr("at once")));
+  report.steps->latency.p50_ns =
+      3 * (report.windows[0].end_ns - report.windows[0].start_ns) / *report.windows[0].iterations;
+  EXPECT_THAT(in_wide_text(report), HasSubstr("3 frames run at once, and each takes"));
+}
+
 TEST(Steps, SlowOnesLeadTheVerdictAndGetNoMean) {
   Report report = frames();
   report.findings[0].code = "slow-steps";

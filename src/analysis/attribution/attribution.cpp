@@ -1,15 +1,27 @@
 #include "analysis/attribution/attribution.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "model/holdings.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {
 
+// A paced program gains only inside its steps, so like calls of a batch job beside them are not to blame.
+void keep_calls_of_steps(const Graph& graph, std::vector<Index>& calls) {
+  std::set<Index> threads;
+  for (const Iteration& step : graph.window.steps) threads.insert(step.thread);
+  const auto is_beside = [&](Index call) { return !threads.contains(graph.trace.calls[call].thread); };
+  if (!std::ranges::all_of(calls, is_beside)) std::erase_if(calls, is_beside);
+}
+
 Blames blames_of(const Graph& graph, const Finding& finding) {
   std::vector<Index> calls = finding.calls;
   std::erase(calls, no_index);
+  if (graph.window.paced() && graph.window.by_thread && finding.area == Area::launch_gaps &&
+      !finding.traits.in_few_steps)
+    keep_calls_of_steps(graph, calls);
   std::ranges::sort(calls);
   Blames blames;
   if (!finding.between_calls) {

@@ -43,6 +43,19 @@ std::size_t size_class(std::size_t operations, std::vector<std::size_t>& known) 
   return like != known.end() ? *like : known.emplace_back(operations);
 }
 
+// A wait on a stream that threads share also sits out what the others have queued since, so it is what ends a step.
+void end_steps_with_their_waits(const Trace& trace, Index thread, std::vector<Iteration>& steps) {
+  auto step = steps.begin();
+  for (const Call& call : trace.calls) {
+    if (call.thread != thread || !is_sync(call.kind)) continue;
+    while (std::next(step) != steps.end() && std::next(step)->calls.start <= call.start) ++step;
+    const bool closes_it = call.start >= step->calls.end && call.start < step->span.end + millisecond;
+    if (!closes_it || call.end <= step->span.end) continue;
+    step->span.end = call.end;
+    if (const auto next = std::next(step); next != steps.end()) next->span.start = next->span.clamp(call.end);
+  }
+}
+
 // Frames or requests on several threads, or on one beside a thread that keeps the GPU busy with something else.
 std::optional<Loop> loop_of_threads(const IssueOrder& order) {
   const std::map<Index, IssueOrder> threads = order.by_thread();
@@ -53,6 +66,7 @@ std::optional<Loop> loop_of_threads(const IssueOrder& order) {
   for (const auto& [thread, own] : threads) {
     std::optional<Loop> loop = loop_of_one(own);
     if (!loop || loop->steps.empty()) continue;
+    if (!loop->marked && !loop->paced()) end_steps_with_their_waits(order.trace(), thread, loop->steps);
     const NameId commonest =
         std::ranges::max_element(own.kernels(), {}, [](const auto& kernel) { return kernel.second; })->first;
     Team& team =

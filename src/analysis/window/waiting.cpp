@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <cmath>
 
+#include "analysis/hardware.hpp"
 #include "analysis/window/loops.hpp"
 
 // A thread that sleeps between steps is waiting for input, unless the rest of the program is busy making that input.
@@ -54,6 +56,13 @@ Span envelope(const Coverage& sleeps, Span stretch) {
   const Span found = sleeps.hull_within(stretch);
   return {found.start - stretch.start <= polling_error ? stretch.start : found.start,
           stretch.end - found.end <= polling_error ? stretch.end : found.end};
+}
+
+// How long the thread works after a sleep before its first call. Polling cannot show that for one step, but does for
+// the usual one. Its error, and the time that the system takes to run the thread again, are left out.
+Nanos usual_lead_in(std::vector<Nanos> from_waking) {
+  const auto error = static_cast<Nanos>(polling_error / (2 * std::sqrt(from_waking.size())));
+  return std::clamp<Nanos>(quantile(from_waking, 0.5) - error - longest_wake_up, 0, polling_error);
 }
 
 Index busiest_thread(const IssueOrder& order) {
@@ -158,6 +167,7 @@ std::optional<Loop> loop_from_sleeps(const IssueOrder& order) {
   Loop loop{.chosen_by = "the work between sleeps"};
   std::vector<std::size_t> cuts;
   std::vector<Nanos> idle;
+  std::vector<Nanos> from_waking;
   for (const Span& stretch : stretches_between_calls(trace, thread)) {
     const std::size_t place = order.issued_before(stretch.start + 1);
     if (place == 0 || place == order.size()) continue;
@@ -166,6 +176,7 @@ std::optional<Loop> loop_from_sleeps(const IssueOrder& order) {
     if (after_work < shortest_pause) continue;
     loop.pauses.push_back({envelope(sleeps, stretch), sleeps.within(stretch), thread});
     idle.push_back(after_work);
+    from_waking.push_back(stretch.end - sleeps.hull_within(stretch).end);
     if (cuts.empty() || cuts.back() != place) cuts.push_back(place);
   }
   if (cuts.size() < fewest_wakings || !awaits_results(order, cuts.size())) return std::nullopt;
@@ -173,6 +184,11 @@ std::optional<Loop> loop_from_sleeps(const IssueOrder& order) {
   const Span extent{loop.pauses.front().span.start, order.finished(order.size())};
   if (share_of(quantile(idle, 0.5) * std::ssize(idle), extent.length()) < least_waiting) return std::nullopt;
 
+  const Nanos lead_in = usual_lead_in(from_waking);
+  for (std::size_t index = 0; index < loop.pauses.size(); ++index) {
+    Span& pause = loop.pauses[index].span;
+    if (from_waking[index] <= polling_error) pause.end -= std::min(lead_in, pause.length() / 2);
+  }
   split_at_like_openings(order, cuts);
   // Whatever follows the last step, such as a check of the results, is no part of it.
   std::size_t most = 0;

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "report/figures.hpp"
 #include "report/sections/sections.hpp"
@@ -63,7 +64,9 @@ std::string step_now_and_after(const Report& report) {
   const Window& window = report.windows.front();
   const Finding* problem = first_problem(report);
   const bool paced = is_paced(report);
-  const bool includes_profiler = window.untraced_basis == UntracedBasis::upper_bound;
+  // Latencies are as traced.
+  const bool slowed = share_of_cause(window, Cause::tracer) > 0.1 * (1 - share_of_cause(window, Cause::waiting));
+  const bool includes_profiler = window.untraced_basis == UntracedBasis::upper_bound || (paced && slowed);
   const std::string time = format_duration(paced ? report.steps->latency.p50_ns : per_step(window.untraced_ns, window));
   const std::string now =
       fmt::format("{}{} {}{}", includes_profiler ? "At most " : "", time, time_unit(report),
@@ -78,21 +81,31 @@ std::string step_now_and_after(const Report& report) {
                      window.iterations ? after + " " + time_unit(report) : after, time);
 }
 
+// The time of a step is then the time from one's end to the next one's, which is less than any of them takes.
+std::string sentence_on_overlap(const Report& report) {
+  if (!report.steps || is_paced(report)) return "";
+  const Window& window = report.windows.front();
+  const Nanos latency = report.steps->latency.p50_ns;
+  const auto at_once = std::llround(share_of(latency, per_step(length_of(window), window)));
+  if (at_once < 2) return "";
+  return fmt::format("{} run at once, and each takes {}.", count_steps(report, at_once), format_duration(latency));
+}
+
 Verdict predicted_verdict(const Report& report) {
   const Window& window = report.windows.front();
   const Finding* problem = first_problem(report);
-  const std::string waits = is_paced(report) ? fmt::format("The program waits for input for {} of the time.",
-                                                           format_percent(share_of_cause(window, Cause::waiting)))
-                                             : "";
+  const std::string pace = is_paced(report) ? fmt::format("The program waits for input for {} of the time.",
+                                                          format_percent(share_of_cause(window, Cause::waiting)))
+                                            : sentence_on_overlap(report);
   if (problem && problem->traits.in_few_steps)
-    return {problem->headline, joined({gain_without_slow_steps(report, *problem), waits}, " ")};
+    return {problem->headline, joined({gain_without_slow_steps(report, *problem), pace}, " ")};
   const bool in_kernels = !report.findings.empty() && report.findings.front().area == Area::kernels;
   if (in_kernels && !is_paced(report) && share_of_cause(window, Cause::unexplained) < large_share) {
     const bool healthy = std::ranges::count(report.findings, Level::problem, &Finding::level) == 0;
     return {report.findings.front().headline,
-            joined({step_now_and_after(report), healthy ? "No problem found." : ""}, " ")};
+            joined({step_now_and_after(report), pace, healthy ? "No problem found." : ""}, " ")};
   }
-  return {step_now_and_after(report), joined({waits, problem ? problem->headline : without_a_problem(report)}, " ")};
+  return {step_now_and_after(report), joined({pace, problem ? problem->headline : without_a_problem(report)}, " ")};
 }
 
 Verdict without_work(Document& document, const Report& report) {
