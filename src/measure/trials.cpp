@@ -122,6 +122,12 @@ std::vector<Trial> TrialRunner::measure(Plan plan) {
   return trials;
 }
 
+std::uint32_t passes_to_trace(Nanos pass, bool with_counters) {
+  constexpr Nanos most_passes = 1000;
+  const Nanos for_counters = with_counters ? std::min(time_to_sample / std::max<Nanos>(1, pass), most_passes) : 0;
+  return static_cast<std::uint32_t>(std::max<Nanos>(pass < 200 * millisecond ? 7 : 3, for_counters));
+}
+
 std::optional<std::string> TrialRunner::record() {
   progress_(0.9, "tracing");
   if (const auto* lack = traced_->refusal(); lack != nullptr && lack->gpu_is_exclusive) {
@@ -130,7 +136,7 @@ std::optional<std::string> TrialRunner::record() {
     std::filesystem::resize_file(recording_, 0);
     start_traced_worker(true);
   }
-  const std::uint32_t passes = baseline_.trial.pass_ns < 200 * millisecond ? 7 : 3;
+  const std::uint32_t passes = passes_to_trace(baseline_.trial.pass_ns, settings_.counter_interval.has_value());
   traced_->set_timeout(settings_.timeout.value_or(usual_timeout + passes * baseline_.patience_ns));
   try {
     traced_->ask<message::Done>(message::Record{baseline_.plan, passes});

@@ -25,6 +25,8 @@ std::vector<std::string> parse_strategy_list(std::string_view list);
 // Throws RunFailed, naming them, if any trial gave a wrong result. Call it after printing the report.
 void require_verified(const std::vector<Trial>& trials);
 
+std::uint32_t passes_to_trace(Nanos pass, bool with_counters);
+
 using Progress = std::function<void(double share_done, std::string_view doing)>;
 
 // Times plans against their rewrites, in processes that no tracer has touched. Workers are kept between plans.

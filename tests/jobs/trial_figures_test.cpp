@@ -5,6 +5,7 @@
 #include <random>
 
 #include "measure/sweep.hpp"
+#include "measure/trials.hpp"
 #include "report/sweep_report.hpp"
 
 namespace dispatchprobe::measure {
@@ -21,6 +22,12 @@ Trial figures_for(const std::vector<PassTimes>& passes, const std::vector<PassTi
   Trial trial{.setup_ns = setup, .verified = true};
   work_out_figures(trial, passes, Trial{.setup_ns = 100}, baseline);
   return trial;
+}
+
+TEST(TracedPasses, OutlastAGapBetweenCounterSamples) {
+  EXPECT_EQ(passes_to_trace(2 * millisecond, false), 7U);
+  EXPECT_EQ(passes_to_trace(2 * millisecond, true), 75U);
+  EXPECT_EQ(passes_to_trace(second, true), 3U);
 }
 
 TEST(TrialFigures, OneDisturbedPassMovesNeitherMedianNorInterval) {

@@ -15,14 +15,10 @@ namespace dispatchprobe::measure {
 namespace {
 
 constexpr std::size_t hardware_buffer_bytes = 128 * mebibyte;
-constexpr std::uint32_t samples_decoded_at_once = 256;  // each takes tens of KB until it is evaluated
+// CUPTI discards what does not fit, so a host that cannot keep up has gaps of about this many samples. Each takes tens
+// of KB until it is evaluated.
+constexpr std::uint32_t samples_decoded_at_once = 256;
 constexpr std::size_t most_waiting_samples = 1 << 18;
-
-// Evaluating a sample can take longer than the interval. Those that would take more of a core than this are left out,
-// a few at a time: a long gap could hold all the launches of a kernel.
-constexpr double most_of_a_core = 0.5;
-constexpr Nanos most_saved_up = 50 * millisecond;
-constexpr int left_out_together = 8;
 
 struct SampledGpu {
   int device = 0;
@@ -158,7 +154,7 @@ class PmSampler::State {
     if (held.numCompletedSamples == 0) return false;
     // The first sample of all began before the sampling did.
     const std::size_t first = std::exchange(fruitless_starts_, 0) > 0 ? 1 : 0;
-    for (std::size_t index = first; index < held.numCompletedSamples; ++index) keep_if_affordable(index);
+    for (std::size_t index = first; index < held.numCompletedSamples; ++index) keep(index);
     clear_image();
     return decoded.decodeStopReason == CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL;
   }
@@ -174,21 +170,6 @@ class PmSampler::State {
     disable();
     start();
     return false;
-  }
-
-  void keep_if_affordable(std::size_t index) {
-    const Nanos allowance = scaled(interval_, most_of_a_core);
-    credit_ = std::min(most_saved_up, credit_ + allowance);
-    if (to_leave_out_ > 0) {
-      --to_leave_out_;
-      return;
-    }
-    const Nanos began = platform::steady_time();
-    keep(index);
-    credit_ -= platform::steady_time() - began;
-    if (credit_ >= 0) return;
-    credit_ = 0;  // a debt may be no more than a turn of the scheduler
-    to_leave_out_ = left_out_together;
   }
 
   void keep(std::size_t index) {
@@ -220,8 +201,6 @@ class PmSampler::State {
   bool sampling_ = false;
   int fruitless_starts_ = 0;  // since the last sample
   Nanos last_success_ = 0;
-  Nanos credit_ = 0;  // the time that evaluating may still take
-  int to_leave_out_ = 0;
   message::CounterBatch batch_;
   std::optional<CountersRefused> failure_;
 };

@@ -19,11 +19,10 @@ void RunCounters::start(int device, Nanos interval, std::size_t own_processes) {
 }
 
 void RunCounters::measure(Pool& pool, std::span<Candidate> candidates) {
-  constexpr Nanos enough_time = 20 * millisecond;  // 200 samples at the usual interval
   for (Candidate& candidate : candidates) {
     if (!sampler_ || candidate.trial.skipped) continue;
     const Nanos began = platform::steady_time() + sampler_->clock_offset();
-    pool.exercise(candidate, enough_time);
+    pool.exercise(candidate, time_to_sample);
     std::this_thread::sleep_for(std::chrono::milliseconds(1));  // for the last sample to end
     CounterMean mean;
     for (const CounterSample& sample : take(false)) {

@@ -10,6 +10,9 @@
 
 namespace dispatchprobe::measure {
 
+// How long work runs under the counters. A slow host leaves gaps of tens of milliseconds between their samples.
+inline constexpr Nanos time_to_sample = 150 * millisecond;
+
 // The counters of a `run`. A refusal becomes a warning, after which these do nothing.
 class RunCounters {
  public:

@@ -1,6 +1,5 @@
 // PM sampling with no GPU: every sample has the same figures. STAND_IN_PM_REFUSAL sets what enabling it returns, and
 // STAND_IN_PM_FAULT what goes wrong from the third decoding: "overflow", "error" or "crash".
-// STAND_IN_PM_EVALUATION_US is how long a sample takes to evaluate.
 #include <cupti_pmsampling.h>
 #include <cupti_profiler_host.h>
 #include <cupti_profiler_target.h>
@@ -11,7 +10,6 @@
 #include <map>
 #include <span>
 #include <string>
-#include <thread>
 
 #include "stand_in/system.hpp"
 
@@ -88,8 +86,6 @@ CUptiResult cuptiProfilerHostGetNumOfPasses(CUpti_Profiler_Host_GetNumOfPasses_P
 }
 
 CUptiResult cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params* given) {
-  if (const auto cost = dispatchprobe::stand_in::number_in_variable("STAND_IN_PM_EVALUATION_US"))
-    std::this_thread::sleep_for(std::chrono::microseconds(*cost));
   for (std::size_t index = 0; index < given->numMetrics; ++index)
     given->pMetricValues[index] = percentages.find(base_of(given->ppMetricNames[index]))->second;
   return given->rangeIndex < sampling.held ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
