@@ -313,7 +313,7 @@ def judge_step(report: Json, untraced: Json, score: Score) -> None:
         score.notes.append(f"step {'at most ' if is_a_bound else ''}{ratio:.2f}x")
 
 
-def judge_fix(case: Case, report: Json, finding: Json, fixed: Json, score: Score) -> None:
+def judge_fix(case: Case, report: Json, finding: Json, runs: Json, score: Score) -> None:
     if case.remedies:
         score.marks["advice"] = finding.get("strategy") in case.remedies
     lines = {site["line"] for site in finding.get("sites", []) if Path(site["file"] or "").name == case.source.name}
@@ -322,6 +322,7 @@ def judge_fix(case: Case, report: Json, finding: Json, fixed: Json, score: Score
         return
     iterations = (report.get("window") or {}).get("iterations")
     steps = report.get("steps") or {}
+    fixed = runs.get("fixed", {})
     reached = step_time(fixed, "mean")
     if finding.get("after_ns") is None or not iterations:
         score.notes.append("no prediction for a step")
@@ -331,8 +332,8 @@ def judge_fix(case: Case, report: Json, finding: Json, fixed: Json, score: Score
         ratio = time_of_a_step(report, finding["after_ns"]) / reached
         if steps.get("paced") and fixed.get("step_ns"):  # its run lasts as long after any fix
             ratio = steps["p50_ns"] / finding["speedup"] / percentile(fixed["step_ns"], 50)
-            if finding["code"] == "slow-steps":  # that gain is of the slow steps, and leaves the median alone
-                ratio *= finding["speedup"]
+            if case.judged_by == "p99" and finding["code"] in case.causes:  # that gain leaves the median alone
+                ratio = statistics.fmean(runs["traced"]["step_ns"]) / finding["speedup"] / reached
         score.marks["gain"] = ratio >= 1 - GAIN_TOLERANCE
         score.notes.append(f"predicted/real {ratio:.2f}")
 
@@ -362,7 +363,7 @@ def judge(case: Case, tool: Path, folder: Path, timeout_s: float) -> Score:
     score.marks["cause"] = not error and (not finding if case.healthy else finding.get("code") in case.causes)
     if not case.healthy:
         score.marks["problem"] = score.marks["cause"] and finding["level"] == "problem"
-        judge_fix(case, report, finding, results.get("fixed", {}), score)
+        judge_fix(case, report, finding, results, score)
     if own := results["traced"].get("step_ns"):
         judge_percentiles(report.get("steps"), own, score)
     judge_step(report, results.get("untraced", {}), score)

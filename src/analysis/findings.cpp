@@ -16,7 +16,8 @@ struct Candidate {
   Fixes fixes;        // of its strategy
   double cost = 0;    // the share of the time that the fault is known to cost
   double weight = 0;  // that, or else the share that it is about
-  double idle = 1;    // the share that it leaves the GPU idle, where the rule knows
+  double at_stake = 0;
+  double idle = 1;  // the share that it leaves the GPU idle, where the rule knows
   bool provable = true;
   bool harms_latency = false;
   Fixes rules_out;
@@ -35,14 +36,14 @@ void name_strategy(const Subject& subject, const catalog::Strategy& strategy, Fi
 }
 
 // A paced program has time to spare, so a fault must cost a good part of a step, and enough to be felt.
-bool is_a_problem(const Subject& subject, double cost) {
+bool is_a_problem(const Subject& subject, double cost, double one_off = 0) {
   constexpr double good_part = 0.35;
   constexpr Nanos felt = 300 * microsecond;
   const SteadyPart& window = subject.graph.window;
   const Nanos lost = scaled(subject.predictor.untraced(), cost);
   if (!window.paced()) return cost * window.share_of_run >= problem_gain;
   return (cost >= problem_gain && share_of(lost, window.span.length()) >= problem_gain) ||
-         (cost >= good_part && lost >= felt * std::ssize(window.steps));
+         (cost >= good_part * (1 - one_off) && lost >= felt * std::ssize(window.steps));
 }
 
 // Part of the time that a framework loses to launches and waits may still be the tracer's doing.
@@ -58,6 +59,7 @@ Candidate candidate_of(const Subject& subject, const Rule& rule, Diagnosis found
   const Predictor& predictor = subject.predictor;
   Candidate candidate{.rule = &rule,
                       .cost = found.cost,
+                      .at_stake = found.at_stake,
                       .provable = found.provable,
                       .harms_latency = found.harms_latency,
                       .rules_out = found.rules_out};
@@ -88,7 +90,12 @@ Candidate candidate_of(const Subject& subject, const Rule& rule, Diagnosis found
   if (!predictor.is_trusted()) return candidate;
   if (!candidate.fixes.empty())
     set_figures(finding, predictor.untraced(), predictor.after(candidate.fixes), Basis::predicted);
-  if (found.provable && is_a_problem(subject, least_cost(subject, finding, candidate.cost)))
+  // One long load would make a fault of every step look small.
+  const double one_off =
+      subject.graph.window.paced() && !finding.traits.in_few_steps && !tally_loads(subject.graph).recur
+          ? predictor.gain(Fix::warm_up)
+          : 0;
+  if (found.provable && is_a_problem(subject, least_cost(subject, finding, candidate.cost), one_off))
     finding.level = Level::problem;
   const SteadyPart& window = subject.graph.window;
   if (window.paced() && finding.after_ns) finding.after_ns = window.span.length();  // the input comes no sooner
@@ -104,9 +111,9 @@ void rank_candidates(const Subject& subject, std::vector<Candidate>& candidates,
     const double cost =
         finding.basis >= Basis::twin ? share_of(*finding.cost_ns, subject.predictor.untraced()) : candidate.cost;
     const double lead = finding.basis >= Basis::twin ? cost : std::min(cost, candidate.idle);
-    // Where kernels take the time, that comes before any hint but one that most of their time is lost.
+    // Where kernels take the time, that comes before any hint but one that much of their time is lost.
     const bool about_kernels = finding.area == Area::kernels;
-    const bool wastes_them = finding.area == Area::occupancy && candidate.weight > 0.5;
+    const bool wastes_them = finding.area == Area::occupancy && (candidate.weight > 0.5 || candidate.at_stake > 0.25);
     const int place = finding.level == Level::problem ? 0 : !in_kernels || wastes_them ? 1 : about_kernels ? 2 : 3;
     return std::tuple(place, !candidate.harms_latency, -lead, -candidate.weight);
   });

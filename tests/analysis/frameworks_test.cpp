@@ -39,6 +39,15 @@ TEST(Advice, IsInTheFrameworksOwnWords) {
   }
 }
 
+TEST(Advice, DoesNotJitALoopThatIsJitted) {
+  Program program;
+  program.trace().provenance.framework = "jax";
+  program.passes(8, [&](Program& step) {
+    step.range("Thunk: while.7", [&] { repeat(60, [&](Index) { step.kernel(1, 1_us, {.call_time = 20_us}); }); });
+  });
+  EXPECT_THAT(launch_bound_in(program).advice, HasSubstr("unroll"));
+}
+
 TEST(Advice, KnowsTritonByTheLineThatLaunches) {
   Program program = starved("pytorch", {"scale"});
   Trace& trace = program.trace();

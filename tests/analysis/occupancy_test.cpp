@@ -65,6 +65,11 @@ TEST(PartialWave, MattersOnlyWhereWavesAreFew) {
   EXPECT_THAT(codes_for({.blocks = 20 * 1056 + 20}), ElementsAre("kernel-bound"));
 }
 
+TEST(PartialWave, LeadsWhereItLeavesSmsWithNothingToDo) {
+  EXPECT_THAT(codes_for({.blocks = 144, .threads = 1024, .registers = 64}),
+              ElementsAre("partial-wave", "kernel-bound"));
+}
+
 TEST(PartialWarp, MattersOnlyWhereManyLanesIdle) {
   EXPECT_THAT(codes_for({.threads = 100}), ElementsAre("kernel-bound", "partial-warp"));
   EXPECT_THAT(codes_for({.threads = 250}), ElementsAre("kernel-bound"));

@@ -113,6 +113,61 @@ TEST(Steps, CopiesDealtOverStreamsDoNotJoinTwoSteps) {
   EXPECT_EQ(program.report().windows.at(0).iterations, 40);
 }
 
+TEST(Steps, StreamsThatTakeTurnsAndAreEachWaitedForDoNotJoinThem) {
+  Program program;
+  repeat(60, [&](Index step) {
+    const Index stream = 1 + step % 3;
+    program.sync(stream);
+    program.upload(stream, mebibyte);
+    program.kernel(stream, 1_ms);
+    program.download(stream, mebibyte);
+  });
+  EXPECT_NEAR(static_cast<double>(program.report().windows.at(0).iterations.value()), 60, 3);
+}
+
+TEST(Steps, StreamsThatWaitsKeepFromOverlappingAreOne) {
+  Program program;
+  repeat(120, [&](Index turn) {
+    program.kernel(1 + turn % 4, 1_ms, few_blocks());
+    program.download(1 + turn % 4, kibibyte);
+    program.sync(1 + turn % 4);
+  });
+  const Report report = program.report();
+  EXPECT_NEAR(static_cast<double>(report.windows.at(0).iterations.value()), 30, 1);
+  EXPECT_THAT(problems(report), ElementsAre("sync-stall"));
+}
+
+TEST(Steps, AHiccupInOneDoesNotMakeItsInnerLoopTheStep) {
+  for (Index unlucky = 0; unlucky < 12; ++unlucky) {
+    Program program;
+    repeat(12, [&](Index step) {
+      program.kernel(1, 10_us, {.name = "begin"});
+      repeat(50, [&](Index turn) {
+        program.host(step == unlucky && turn == 20 ? 2_ms : 0);
+        layers(program, 2, 100_us);
+        program.sync(1);
+      });
+    });
+    EXPECT_LE(program.report().windows.at(0).iterations, 12) << unlucky;
+  }
+}
+
+TEST(Steps, TheTurnsOfAScanAreNoneWhereItsFunctionIsCalledAgain) {
+  Program program;
+  program.trace().provenance.framework = "jax";
+  repeat(20, [&](Index) {
+    program.host(3_ms);
+    program.upload(2, kibibyte);
+    program.range("XlaModule: jit_month", [&] {
+      repeat(30, [&](Index) {
+        layers(program, 3, 20_us);
+        program.sync(1);
+      });
+    });
+  });
+  EXPECT_NEAR(static_cast<double>(program.report().windows.at(0).iterations.value()), 20, 1);
+}
+
 Program saving_every_eighth() {
   Program program;
   repeat(48, [&](Index step) {
@@ -188,6 +243,37 @@ TEST(Waiting, EndsBeforeTheHostWorkThatPrecedesAStepsFirstCall) {
   const Nanos bare = camera(false, sleeps).report().steps.value().latency.p50_ns;
   const Nanos with_work = camera(false, sleeps, 900_us).report().steps.value().latency.p50_ns;
   EXPECT_NEAR(static_cast<double>(with_work - bare), 800e3, 100e3);
+}
+
+// The alarm's code is read from the disk, and the frames that came meanwhile follow with no sleep.
+Report camera_with_an_alarm(Nanos inside) {
+  Program program;
+  repeat(100, [&](Index frame) {
+    if (frame <= 40 || frame > 80) program.sleep(9_ms);
+    program.upload(1, mebibyte);
+    layers(program, 3, 150_us);
+    program.sync(1);
+    if (inside > 0) {
+      program.host(inside);
+      layers(program, 1, 10_us);
+      program.sync(1);
+    }
+    repeat(frame == 40 ? 8 : 0, [&](Index part) {
+      program.sleep(40_ms);
+      program.call("cuModuleLoadData", 5_ms);
+      program.kernel(1, 20_us, {.name = "alarm" + std::to_string(part)});
+    });
+  });
+  return program.report();
+}
+
+TEST(Waiting, AFrameThatIsTheFirstToNeedSomeCodeCounts) {
+  const Report report = camera_with_an_alarm(0);
+  EXPECT_THAT(problems(report), IsEmpty());
+  EXPECT_EQ(report.findings.at(0).code, "lazy-loading");
+  EXPECT_GE(report.steps.value().all.size(), 99U);
+  EXPECT_NEAR(static_cast<double>(report.steps->latency.max_ns), 360e6, 5e6);
+  EXPECT_THAT(problems(camera_with_an_alarm(1_ms)), testing::Contains("host-stall"));
 }
 
 TEST(Waiting, IsNoFaultInASpanThatTheUserChose) {

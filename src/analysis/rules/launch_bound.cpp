@@ -49,7 +49,12 @@ std::optional<Diagnosis> detect_launch_bound(const Subject& subject) {
   found.evidence.insert(found.evidence.end(), {{"launches", count_value(launches)},
                                                {"host_per_launch_ns", each(host_ns)},
                                                {"gpu_per_launch_ns", each(device_ns)}});
-  if (graph_launches * 2 > launches) {
+  if (subject.program.in_jitted_loop) {
+    found.strategy = StrategyId::fuse;
+    found.advice =
+        "the loop is jitted, but XLA launches each of its turns from the host: give jax.lax.scan or fori_loop an "
+        "unroll, such as 16, or batch more work into a turn with jax.vmap.";
+  } else if (graph_launches * 2 > launches) {
     found.strategy = StrategyId::fuse;
     found.advice = "the launches are graphs already, but small ones: put more work into each.";
   } else if (subject.program.dialect.framework == "numba") {

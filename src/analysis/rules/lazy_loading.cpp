@@ -23,6 +23,13 @@ std::optional<Diagnosis> detect_lazy_loading(const Subject& subject) {
   if (waited_for_gpu) found.summary += " Loading waits for running kernels, and other threads' calls wait for it.";
   // In a first iteration it is start-up, which a longer run pays only once.
   found.provable = waited_for_gpu || graph.window.chosen_by_user || graph.window.iteration_at(worst.start) > 0;
+  if (graph.window.paced() && graph.window.iteration_at(worst.start) > 0) {
+    found.traits.in_few_steps = true;
+    found.provable = false;  // it does not come again
+    found.advice = "run each path once at start-up, the rare ones too, as with a made-up input.";
+    found.headline = fmt::format("One {} had to wait for code to load, and took {}.", noun_of(graph),
+                                 format_duration(graph.window.steps[graph.iteration_of(worst)].span.length()));
+  }
   if (setting_of(subject.trace, "CUDA_MODULE_LOADING") == "EAGER")
     found.advice =
         "run each kernel once before the timed work. CUDA_MODULE_LOADING=EAGER is set, and does not cover this code.";

@@ -21,6 +21,7 @@ std::optional<Diagnosis> detect_partial_warp(const Subject& subject) {
                                          fmt::format("has {:.0f} threads a block, so {} of its warps' lanes never work",
                                                      threads_of(*group.shape), format_percent(idle_lanes(group))));
   found.weight *= idle_lanes(group);
+  found.at_stake = found.weight;
   found.advice = fmt::format("use a multiple of {:.0f} threads a block, such as {:.0f}.", warp, lanes_of(group));
   found.evidence.emplace_back("idle_lanes", idle_lanes(group));
   return found;

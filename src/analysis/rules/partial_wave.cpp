@@ -25,6 +25,12 @@ std::optional<Diagnosis> detect_partial_wave(const Subject& subject) {
                                        counted(blocks, "block"), format_count(wave), format_count(blocks % wave)));
   const std::uint64_t waves_begun = blocks / wave + 1;
   found.weight *= 1 - static_cast<double>(blocks) / static_cast<double>(waves_begun * wave);
+  // Blocks that have an SM to themselves run faster, so only SMs with nothing left to do are a sure loss.
+  const double for_each_sm = static_cast<double>(blocks) / sms_for(*fault->worst->shape, *subject.gpu);
+  found.at_stake = fault->share * (1 - for_each_sm / std::ceil(for_each_sm));
+  if (found.at_stake >= problem_gain)
+    found.summary +=
+        fmt::format(" Unless memory limits it, the idle SMs cost {} of the time.", format_percent(found.at_stake));
   found.advice = fmt::format("launch a multiple of {} blocks with a grid-stride loop, or many more, smaller ones.",
                              format_count(wave));
   found.evidence.emplace_back("waves", static_cast<double>(blocks) / static_cast<double>(wave));

@@ -14,6 +14,17 @@ std::string_view callee_of(const Trace& trace, Index call) {
   return frame == nullptr ? std::string_view() : trace.names[frame->callee];
 }
 
+double share_in_xla_loops(const Graph& graph) {
+  Coverage loops;
+  for (const Range& range : graph.trace.ranges) {
+    const std::string& name = graph.trace.names[range.name];
+    if (name.starts_with("Thunk") && name.find("while") != std::string::npos) loops.add(span_of(range));
+  }
+  const auto inside = [&](const Step& step) { return step.issues && loops.within(span_of(step)) > 0; };
+  return share_of(std::ranges::count_if(graph.steps, inside),
+                  std::ranges::count_if(graph.steps, [](const Step& step) { return step.issues; }));
+}
+
 }  // namespace
 
 std::string advice_for_unmovable_work(const Graph& graph, const Step& step) {
@@ -31,6 +42,7 @@ ProgramKind recognise_program(const Graph& graph) {
   constexpr double compiled_launches = 0.2;  // the rest of a compiled model are libraries' matrix products
   const Trace& trace = graph.trace;
   ProgramKind kind{.dialect = {.framework = trace.provenance.framework, .vendor = trace.machine.vendor}};
+  kind.in_jitted_loop = kind.dialect.framework == "jax" && share_in_xla_loops(graph) > most_launches;
   if (kind.dialect.framework != "pytorch") return kind;
 
   struct Launches {

@@ -8,8 +8,9 @@ namespace dispatchprobe::analysis {
 // What kind of program issued the window's work, as far as advice must differ by it.
 struct ProgramKind {
   catalog::Dialect dialect;
-  bool decodes = false;        // it generates tokens from a cache that grows
-  double optimizer_share = 0;  // of the launches, where an optimizer that is not fused makes them
+  bool decodes = false;         // it generates tokens from a cache that grows
+  bool in_jitted_loop = false;  // most launches are turns of a loop inside jax.jit
+  double optimizer_share = 0;   // of the launches, where an optimizer that is not fused makes them
 };
 
 ProgramKind recognise_program(const Graph& graph);

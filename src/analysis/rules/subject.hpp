@@ -75,7 +75,8 @@ struct Diagnosis {
   double cost = 0;
   // The share of the time that the whole job gains, where a replay of this rank alone cannot tell. 0: unknown.
   std::optional<double> job_gain;
-  double weight = 0;  // orders findings whose cost is unknown: the share of the time that they are about
+  double weight = 0;    // orders findings whose cost is unknown: the share of the time that they are about
+  double at_stake = 0;  // the share that a kernel's shape wastes, unless memory limits the kernel anyway
   // The idle time that it accounts for. A fix may gain more, by hiding another fault, and must not lead for that.
   std::optional<Nanos> idle_ns;
   bool harms_latency = false;  // a problem whatever it costs in all

@@ -106,7 +106,7 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
   if (chopped >= problem_gain) {
     found.summary += fmt::format(
         " With the few launches before each, these read-backs take {} of the time. Combine the values on the GPU, and "
-        "read them once.",
+        "read them once: that gains more than moving the waits, which is all that is predicted.",
         format_percent(std::min(chopped, 1.0)));
   }
   if (own_work >= 0.5 && stops.host_ns >= millisecond * static_cast<Nanos>(stops.idle.count) && !graph.window.paced()) {

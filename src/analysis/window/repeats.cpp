@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <tuple>
+#include <utility>
 
 namespace dispatchprobe::analysis {
 namespace {
@@ -40,15 +41,17 @@ std::optional<Marker> runs_of(const Marker& marker) {
   return short_runs && 3 * runs.places.size() <= 2 * places.size() ? std::optional(runs) : std::nullopt;
 }
 
-// For each operation, how far away the nearest of its kind is.
-std::vector<Index> distances_to_like(const std::vector<Marker>& markers, std::size_t operations) {
-  std::vector<Index> distances(operations, no_index);
-  for (const Marker& marker : markers) {
-    for (std::size_t index = 1; !marker.is_wait && !marker.of_runs && index < marker.places.size(); ++index) {
-      const Index earlier = marker.places[index - 1];
-      distances[marker.places[index]] = marker.places[index] - earlier;
-      distances[earlier] = std::min(distances[earlier], marker.places[index] - earlier);
-    }
+// For each operation, how far away the nearest of its kind is, in any stream: a loop may deal its turns out over
+// several.
+std::vector<Index> distances_to_like(const IssueOrder& order) {
+  std::vector<Index> distances(order.size(), no_index);
+  std::map<std::pair<NameId, CopyDirection>, Index> latest;
+  for (Index place = 0; place < order.size(); ++place) {
+    const auto [entry, is_first] = latest.try_emplace({order[place].name, order[place].direction}, place);
+    if (is_first) continue;
+    const Index earlier = std::exchange(entry->second, place);
+    distances[place] = place - earlier;
+    distances[earlier] = std::min(distances[earlier], place - earlier);
   }
   return distances;
 }
@@ -150,7 +153,7 @@ std::vector<Marker> markers_of(const IssueOrder& order) {
 
 Repeats find_repeats(const IssueOrder& order, const std::vector<Marker>& markers) {
   const std::size_t loaded = end_of_loading(order);
-  const std::vector<Index> distances = distances_to_like(markers, order.size());
+  const std::vector<Index> distances = distances_to_like(order);
   const auto add = [&](std::vector<Repeat>& repeats, const Marker& marker, std::size_t stride) {
     const std::optional<Repeat> repeat = repeat_of(order, marker, stride);
     const bool counts = repeat && repeat->work >= least_work_in_loop && repeat->place(repeat->count) > loaded &&

@@ -64,6 +64,31 @@ bool repeats_exactly(const IssueOrder& order, Stretch stretch, Index period) {
   return true;
 }
 
+// The inner turns that meet this stretch.
+std::vector<Stretch> turns_in(const Repeat& inner, Stretch around) {
+  std::vector<Stretch> turns;
+  for (std::size_t index = 0; index < inner.count; ++index) {
+    const Stretch turn = turn_of(inner, index);
+    if (turn.end > around.first && turn.first < around.end) turns.push_back(turn);
+  }
+  return turns;
+}
+
+// Whether most outer turns hold a far slower inner one. In a few, that may be a hiccup of the host.
+bool has_a_pause(const IssueOrder& order, const Repeat& inner, const Repeat& outer) {
+  constexpr std::size_t most_tried = 9;
+  const std::size_t tried = std::min(most_tried, outer.count);
+  std::size_t with_pause = 0;
+  for (std::size_t sample = 0; sample < tried; ++sample) {
+    std::vector<Nanos> times;
+    for (const Stretch turn : turns_in(inner, turn_of(outer, sample * outer.count / tried)))
+      times.push_back(order.finished(turn.end) - order.finished(turn.first));
+    const Nanos longest = times.empty() ? 0 : std::ranges::max(times);
+    with_pause += longest > 0 && is_far_slower(longest, quantile(times, 0.5)) ? 1 : 0;
+  }
+  return 2 * with_pause > tried;
+}
+
 // Whether the user would count the inner turns, and see what marks the outer ones as a checkpoint, a prefill or a log.
 bool is_the_step(const IssueOrder& order, const Repeat& inner, const Repeat& outer) {
   const Stretch usual = usual_turn(inner);
@@ -73,26 +98,47 @@ bool is_the_step(const IssueOrder& order, const Repeat& inner, const Repeat& out
   const auto optimizes = [&](NameId name) { return updates_weights(order.trace().names[name]); };
   if (std::ranges::any_of(all, optimizes)) return std::ranges::any_of(own, optimizes);
   const bool large = usual.size() >= fewest_in_a_step;
-  // JAX deals its copies out over streams in turn, which makes a longer loop of steps that never overlap.
-  const bool only_streams_differ =
-      !outer.marker->is_wait && around.size() % usual.size() == 0 && repeats_exactly(order, around, usual.size());
-  for (Index place = usual.first + 1; only_streams_differ && place <= usual.end && place < order.size(); ++place) {
-    if (order.finished(place) <= order.begun(place)) return true;
+  if (!outer.marker->is_wait && around.size() % usual.size() == 0 && repeats_exactly(order, around, usual.size())) {
+    // Only the streams differ. JAX deals its copies out over several, and its steps never overlap. A pipeline deals out
+    // whole steps, and waits for an older one. Kernels that could run side by side, and do not, are one step.
+    const std::optional<std::size_t> first = order.first_kernel(around.first, around.end);
+    const bool deals_kernels =
+        first && *first + usual.size() < around.end && order[*first].stream != order[*first + usual.size()].stream;
+    bool drains = false;
+    for (Index place = usual.first + 1; place <= usual.end && place < order.size(); ++place)
+      drains = drains || order.finished(place) <= order.begun(place);
+    if (deals_kernels) return inner.marker->is_wait && !drains;
+    if (drains) return true;
   }
   if (!inner.marker->is_wait) return large && own == all;
 
-  const auto time_of = [&](Stretch turn) { return order.finished(turn.end) - order.finished(turn.first); };
-  std::vector<Nanos> times;
-  bool replaces_work = false;
-  for (std::size_t index = 0; index < inner.count; ++index) {
-    const Stretch turn = turn_of(inner, index);
-    if (turn.end <= around.first || turn.first >= around.end) continue;
-    times.push_back(time_of(turn));
-    replaces_work = replaces_work || (large && count_lacking(order, usual, turn) > 0);
+  const std::vector<Stretch> turns = turns_in(inner, around);
+  if (turns.empty()) return false;
+  const auto replaces_work = [&](Stretch turn) { return count_lacking(order, usual, turn) > 0; };
+  return (large && (own == all || std::ranges::any_of(turns, replaces_work))) || has_a_pause(order, inner, outer);
+}
+
+// The turns of a jax.lax.scan are no steps where the program calls that function again and again.
+void drop_turns_of_one_call(const IssueOrder& order, Repeats& found) {
+  constexpr std::size_t fewest_calls = 3;
+  const Trace& trace = order.trace();
+  if (trace.provenance.framework != "jax") return;
+  std::map<NameId, std::vector<std::size_t>> sizes;
+  for (const Range& range : trace.ranges) {
+    if (!order.follows(range.thread) || !trace.names[range.name].starts_with("XlaModule:")) continue;
+    if (const std::size_t size = order.issued_before(range.end) - order.issued_before(range.start); size > 0)
+      sizes[range.name].push_back(size);
   }
-  if (times.empty()) return false;
-  const Nanos longest = std::ranges::max(times);
-  return is_far_slower(longest, quantile(times, 0.5)) || (large && (replaces_work || own == all));
+  for (auto& [name, calls] : sizes) {
+    const std::size_t usual = quantile(calls, 0.5);
+    if (calls.size() < fewest_calls || 2 * usual * calls.size() < order.size()) continue;
+    const auto is_inside = [&](const Repeat& each) {
+      return each.mean_length() < same_loop * static_cast<double>(usual);
+    };
+    if (std::ranges::all_of(found.even, is_inside)) continue;
+    std::erase_if(found.even, is_inside);
+    std::erase_if(found.grouped, is_inside);
+  }
 }
 
 // Of the markers of the longest loop, a wait is where its iterations really end.
@@ -171,7 +217,8 @@ std::vector<Index> cuts_of(const IssueOrder& order, const Repeat& repeat) {
 
 std::optional<Loop> loop_from_sequence(const IssueOrder& order) {
   const std::vector<Marker> markers = markers_of(order);
-  const Repeats found = find_repeats(order, markers);
+  Repeats found = find_repeats(order, markers);
+  drop_turns_of_one_call(order, found);
   if (found.even.empty()) return std::nullopt;
   const Repeat best = choose(order, found);
   Loop loop{.chosen_by = "repeating operations"};

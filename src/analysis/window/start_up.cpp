@@ -143,6 +143,9 @@ std::vector<Loop> steady_pieces(const Loop& loop, const Coverage& loading, std::
     if (is_far_slower(span.length(), usual) && loading.within(span) > 0) one_offs.push_back(index);
   }
   if (one_offs.size() > most_one_offs) one_offs.clear();
+  // Once a paced program is under way, some frame or request has to wait for a load, so that step counts.
+  const std::size_t under_way = std::min(steps_ahead, steps.size() / 8);
+  if (loop.paced()) std::erase_if(one_offs, [&](std::size_t index) { return index >= under_way; });
   // A step's span ends with its last recorded operation, so the one that was cut short is known by the next.
   for (std::size_t index = 0; unrecorded && index < steps.size(); ++index) {
     const Span span{std::min(steps[index].calls.start, steps[index].span.start),

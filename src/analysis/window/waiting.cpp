@@ -58,13 +58,6 @@ Span envelope(const Coverage& sleeps, Span stretch) {
           stretch.end - found.end <= polling_error ? stretch.end : found.end};
 }
 
-// How long the thread works after a sleep before its first call. Polling cannot show that for one step, but does for
-// the usual one. Its error, and the time that the system takes to run the thread again, are left out.
-Nanos usual_lead_in(std::vector<Nanos> from_waking) {
-  const auto error = static_cast<Nanos>(polling_error / (2 * std::sqrt(from_waking.size())));
-  return std::clamp<Nanos>(quantile(from_waking, 0.5) - error - longest_wake_up, 0, polling_error);
-}
-
 Index busiest_thread(const IssueOrder& order) {
   std::vector<Index> counts(order.trace().threads.size());
   for (std::size_t place = 0; place < order.size(); ++place) {
@@ -84,19 +77,57 @@ bool awaits_results(const IssueOrder& order, std::size_t steps) {
   return static_cast<std::size_t>(results) * 10 >= steps;
 }
 
-// A request that is already queued follows the one before it with no sleep. It still begins with the same operation.
-void split_at_like_openings(const IssueOrder& order, std::vector<std::size_t>& cuts) {
+// A sleep after which the thread issues the operation at `place`.
+struct Waking {
+  std::size_t place = 0;
+  Pause pause;
+  Nanos idle = 0;     // asleep with the GPU's work done
+  Nanos lead_in = 0;  // from its end, as polled, to the next call
+};
+
+// How long the thread works after a sleep before its first call. Polling cannot show that for one step, but does for
+// the usual one. Its error, and the time that the system takes to run the thread again, are left out.
+Nanos usual_lead_in(std::span<const Waking> wakings) {
+  std::vector<Nanos> lead_ins(wakings.size());
+  std::ranges::transform(wakings, lead_ins.begin(), &Waking::lead_in);
+  const auto error = static_cast<Nanos>(polling_error / (2 * std::sqrt(wakings.size())));
+  return std::clamp<Nanos>(quantile(lead_ins, 0.5) - error - longest_wake_up, 0, polling_error);
+}
+
+// Where the steps begin. If they begin alike, a request that was already queued needs no sleep before it, and a sleep
+// before any other operation was in the middle of a step, and is dropped.
+std::vector<std::size_t> find_openings(const IssueOrder& order, std::vector<Waking>& wakings) {
   const auto kind_of = [&](std::size_t place) {
-    return std::tuple(order[place].kind, order[place].direction, order[place].name);
+    const Operation& operation = order[place];
+    const NameId call = operation.call == no_index ? no_name : order.trace().calls[operation.call].name;
+    return std::tuple(operation.kind, operation.direction, operation.source, operation.name, call);
   };
-  const auto opening = kind_of(cuts[cuts.size() / 2]);
+  std::map<decltype(kind_of(0)), std::size_t> counts;
+  for (const Waking& waking : wakings) ++counts[kind_of(waking.place)];
+  const auto opening = std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
+  const auto is_unlike = [&](const Waking& waking) { return kind_of(waking.place) != opening; };
+  // Loading code sleeps on the disk.
+  const Coverage loading = counts.size() > 1 ? time_loading(order) : Coverage();
+  std::erase_if(wakings, [&](const Waking& waking) {
+    return is_unlike(waking) && loading.within({order.begun(waking.place - 1), order[waking.place].start}) > 0;
+  });
+
+  std::vector<std::size_t> cuts;
+  for (const Waking& waking : wakings) {
+    if (cuts.empty() || cuts.back() != waking.place) cuts.push_back(waking.place);
+  }
   std::vector<std::size_t> like;
   for (std::size_t place = cuts.front(); place < order.size(); ++place) {
     if (kind_of(place) == opening) like.push_back(place);
   }
-  // A thread may also block now and then in the middle of a step.
-  const auto agreeing = std::ranges::count_if(cuts, [&](std::size_t cut) { return kind_of(cut) == opening; });
-  if (2 * like.size() < 3 * cuts.size() && 10 * agreeing >= 9 * std::ssize(cuts)) cuts = std::move(like);
+  std::size_t with_one = 0;
+  for (std::size_t index = 1; index < cuts.size(); ++index) {
+    const auto held = std::ranges::lower_bound(like, cuts[index]) - std::ranges::lower_bound(like, cuts[index - 1]);
+    with_one += held <= 1 ? 1 : 0;
+  }
+  if (2 * with_one <= cuts.size() || 10 * std::ranges::count_if(wakings, is_unlike) > std::ssize(wakings)) return cuts;
+  std::erase_if(wakings, is_unlike);
+  return like;
 }
 
 }  // namespace
@@ -164,32 +195,34 @@ std::optional<Loop> loop_from_sleeps(const IssueOrder& order) {
   if (trace.sleeps.front().others_busy < 0 && trace.provenance.framework == "pytorch") return std::nullopt;
   const Index thread = busiest_thread(order);
   const Coverage sleeps = idle_sleeps(order, thread, order.extent());
-  Loop loop{.chosen_by = "the work between sleeps"};
-  std::vector<std::size_t> cuts;
-  std::vector<Nanos> idle;
-  std::vector<Nanos> from_waking;
+  std::vector<Waking> wakings;
   for (const Span& stretch : stretches_between_calls(trace, thread)) {
     const std::size_t place = order.issued_before(stretch.start + 1);
     if (place == 0 || place == order.size()) continue;
     // A thread that sleeps until its GPU work is done, as JAX's does, is waiting for the GPU.
     const Nanos after_work = sleeps.within({std::max(stretch.start, order.finished(place)), stretch.end});
     if (after_work < shortest_pause) continue;
-    loop.pauses.push_back({envelope(sleeps, stretch), sleeps.within(stretch), thread});
-    idle.push_back(after_work);
-    from_waking.push_back(stretch.end - sleeps.hull_within(stretch).end);
-    if (cuts.empty() || cuts.back() != place) cuts.push_back(place);
+    wakings.push_back({place,
+                       {envelope(sleeps, stretch), sleeps.within(stretch), thread},
+                       after_work,
+                       stretch.end - sleeps.hull_within(stretch).end});
   }
-  if (cuts.size() < fewest_wakings || !awaits_results(order, cuts.size())) return std::nullopt;
+  if (wakings.size() < fewest_wakings) return std::nullopt;
+  std::vector<std::size_t> cuts = find_openings(order, wakings);
+  std::vector<Nanos> idle(wakings.size());
+  std::ranges::transform(wakings, idle.begin(), &Waking::idle);
+  if (std::min(cuts.size(), wakings.size()) < fewest_wakings || !awaits_results(order, cuts.size()))
+    return std::nullopt;
   // The median, since a few long sleeps are pauses of a loop that otherwise runs flat out.
-  const Span extent{loop.pauses.front().span.start, order.finished(order.size())};
+  const Span extent{wakings.front().pause.span.start, order.finished(order.size())};
   if (share_of(quantile(idle, 0.5) * std::ssize(idle), extent.length()) < least_waiting) return std::nullopt;
 
-  const Nanos lead_in = usual_lead_in(from_waking);
-  for (std::size_t index = 0; index < loop.pauses.size(); ++index) {
-    Span& pause = loop.pauses[index].span;
-    if (from_waking[index] <= polling_error) pause.end -= std::min(lead_in, pause.length() / 2);
+  Loop loop{.chosen_by = "the work between sleeps"};
+  const Nanos lead_in = usual_lead_in(wakings);
+  for (const Waking& waking : wakings) {
+    Span& span = loop.pauses.emplace_back(waking.pause).span;
+    if (waking.lead_in <= polling_error) span.end -= std::min(lead_in, span.length() / 2);
   }
-  split_at_like_openings(order, cuts);
   // Whatever follows the last step, such as a check of the results, is no part of it.
   std::size_t most = 0;
   for (std::size_t index = 1; index < cuts.size(); ++index) most = std::max(most, cuts[index] - cuts[index - 1]);
