@@ -46,14 +46,12 @@ TEST_F(Counting, SamplesCoverEvenAShortProgramWithWhatFitsOnePass) {
   EXPECT_TRUE(trace_steps("init stalls=3").counters.empty());
 }
 
-TEST_F(Counting, SamplesThatThereIsNoTimeForAreLeftOutAFewAtATime) {
-  environment["STAND_IN_PM_EVALUATION_US"] = "300";
-  const Trace trace = trace_steps("init stalls=3 sleep=300", {"--counters"});
+TEST_F(Counting, AHostThatCannotKeepUpTakesLongerSamples) {
+  environment["STAND_IN_PM_EVALUATION_US"] = "200";
+  const Trace trace = trace_steps("init sleep=1500 stalls=3", {"--counters"});
   const std::vector<CounterSample>& samples = trace.counters.at(0).samples;
-  Nanos longest_gap = 0;
-  for (std::size_t index = 1; index < samples.size(); ++index)
-    longest_gap = std::max(longest_gap, samples[index].start - samples[index - 1].end);
-  EXPECT_EQ(longest_gap, 800 * microsecond);
+  EXPECT_GE(samples.back().end - samples.back().start, 400 * microsecond);
+  EXPECT_THAT(trace.warnings, testing::IsEmpty());
 }
 
 TEST_F(Counting, WatchShowsThemOrSaysWhyNot) {

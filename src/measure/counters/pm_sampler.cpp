@@ -7,6 +7,7 @@
 
 #include "gpu/nvml.hpp"
 #include "gpu/setup.hpp"
+#include "measure/counters/counter_sampler.hpp"
 #include "measure/counters/metric_set.hpp"
 #include "measure/counters/refusal.hpp"
 #include "platform/clock.hpp"
@@ -15,8 +16,7 @@ namespace dispatchprobe::measure {
 namespace {
 
 constexpr std::size_t hardware_buffer_bytes = 128 * mebibyte;
-// CUPTI discards what does not fit, so a host that cannot keep up has gaps of about this many samples. Each takes tens
-// of KB until it is evaluated.
+// CUPTI discards what does not fit. Each takes tens of KB until it is evaluated.
 constexpr std::uint32_t samples_decoded_at_once = 256;
 constexpr std::size_t most_waiting_samples = 1 << 18;
 
@@ -154,9 +154,27 @@ class PmSampler::State {
     if (held.numCompletedSamples == 0) return false;
     // The first sample of all began before the sampling did.
     const std::size_t first = std::exchange(fruitless_starts_, 0) > 0 ? 1 : 0;
-    for (std::size_t index = first; index < held.numCompletedSamples; ++index) keep(index);
+    std::vector<CounterSample> timed;
+    for (std::size_t index = first; index < held.numCompletedSamples; ++index) timed.push_back(times_of(index));
+    // After CUPTI has discarded samples of a busy GPU, more and more of the next ones have no times.
+    const bool sound =
+        std::ranges::all_of(timed, [](const CounterSample& one) { return one.start > 0 && one.end > one.start; });
+    for (std::size_t index = 0; sound && index < timed.size(); ++index)
+      keep({timed[index].start, timed[index].end, metrics_.evaluate(image_, first + index)});
     clear_image();
-    return decoded.decodeStopReason == CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL;
+    const bool full = decoded.decodeStopReason == CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL;
+    const bool fell_behind = std::exchange(was_full_, full) && (full || !sound);
+    if (!fell_behind || !sampling_) return full;
+    interval_ = std::min(2 * interval_, longest_counter_interval);
+    restart();
+    return false;
+  }
+
+  void restart() {
+    stop();
+    disable();
+    start();
+    was_full_ = false;
   }
 
   // CUPTI may fail before the first sample exists. After an overflow, or a failure that lasts, it must begin anew.
@@ -166,20 +184,19 @@ class PmSampler::State {
     if (!sampling_ || (!overflowed && platform::steady_time() - last_success_ < patience)) return false;
     if (fruitless_starts_ >= most_fruitless_starts) pm_.check(result);
     batch_.lost = true;
-    stop();
-    disable();
-    start();
+    restart();
     return false;
   }
 
-  void keep(std::size_t index) {
+  CounterSample times_of(std::size_t index) {
     auto times = DISPATCHPROBE_PM_PARAMETERS(CUpti_PmSampling_CounterData_GetSampleInfo_Params,
                                              .pPmSamplingObject = object_, .pCounterDataImage = image_.data(),
                                              .counterDataImageSize = image_.size(), .sampleIndex = index);
     pm_.check(pm_.cuptiPmSamplingCounterDataGetSampleInfo(&times));
-    if (times.startTimestamp == 0 || times.endTimestamp <= times.startTimestamp) return;
-    const CounterSample sample{static_cast<Nanos>(times.startTimestamp), static_cast<Nanos>(times.endTimestamp),
-                               metrics_.evaluate(image_, index)};
+    return {static_cast<Nanos>(times.startTimestamp), static_cast<Nanos>(times.endTimestamp)};
+  }
+
+  void keep(const CounterSample& sample) {
     std::vector<CounterSample>& samples = batch_.samples;
     const bool follows = !samples.empty() && sample.start - samples.back().end < microsecond;
     if (follows && is_idle(sample.values) && is_idle(samples.back().values)) {
@@ -199,6 +216,7 @@ class PmSampler::State {
   CUpti_PmSampling_Object* object_ = nullptr;
   std::vector<std::uint8_t> image_;
   bool sampling_ = false;
+  bool was_full_ = false;     // the last decoding; once may be a turn of the scheduler
   int fruitless_starts_ = 0;  // since the last sample
   Nanos last_success_ = 0;
   message::CounterBatch batch_;

@@ -1,5 +1,6 @@
 // PM sampling with no GPU: every sample has the same figures. STAND_IN_PM_REFUSAL sets what enabling it returns, and
 // STAND_IN_PM_FAULT what goes wrong from the third decoding: "overflow", "error" or "crash".
+// STAND_IN_PM_EVALUATION_US is how long a sample takes to evaluate.
 #include <cupti_pmsampling.h>
 #include <cupti_profiler_host.h>
 #include <cupti_profiler_target.h>
@@ -10,6 +11,8 @@
 #include <map>
 #include <span>
 #include <string>
+#include <thread>
+#include <utility>
 
 #include "stand_in/system.hpp"
 
@@ -34,6 +37,7 @@ struct Sampling {
   std::uint64_t capacity = 0;  // of the image
   std::uint64_t first = 0;     // the start of its first sample
   std::uint64_t held = 0;
+  std::uint64_t taken = 0;  // those held, and those that did not fit
   std::uint64_t stopped_at = 0;
   int decodings = 0;
 } sampling;
@@ -86,6 +90,8 @@ CUptiResult cuptiProfilerHostGetNumOfPasses(CUpti_Profiler_Host_GetNumOfPasses_P
 }
 
 CUptiResult cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params* given) {
+  if (const auto cost = dispatchprobe::stand_in::number_in_variable("STAND_IN_PM_EVALUATION_US"))
+    std::this_thread::sleep_for(std::chrono::microseconds(*cost));
   for (std::size_t index = 0; index < given->numMetrics; ++index)
     given->pMetricValues[index] = percentages.find(base_of(given->ppMetricNames[index]))->second;
   return given->rangeIndex < sampling.held ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
@@ -121,7 +127,7 @@ CUptiResult cuptiPmSamplingGetCounterDataSize(CUpti_PmSampling_GetCounterDataSiz
 }
 
 CUptiResult cuptiPmSamplingCounterDataImageInitialize(CUpti_PmSampling_CounterDataImage_Initialize_Params* /*given*/) {
-  sampling.first += sampling.held * sampling.interval;
+  sampling.first += std::exchange(sampling.taken, 0) * sampling.interval;
   return answer(sampling.held, 0U);
 }
 
@@ -131,7 +137,8 @@ CUptiResult cuptiPmSamplingDecodeData(CUpti_PmSampling_DecodeData_Params* given)
   if (fault == "error") return CUPTI_ERROR_UNKNOWN;
   if (fault == "crash") dispatchprobe::stand_in::die_at_once();
   const std::uint64_t until = sampling.stopped_at != 0 ? sampling.stopped_at : wall_clock();
-  sampling.held = std::min(sampling.capacity, (until - sampling.first) / sampling.interval);
+  sampling.taken = (until - sampling.first) / sampling.interval;
+  sampling.held = std::min(sampling.capacity, sampling.taken);
   return answer(given->decodeStopReason, sampling.held == sampling.capacity
                                              ? CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL
                                              : CUPTI_PM_SAMPLING_DECODE_STOP_REASON_END_OF_RECORDS);
