@@ -139,6 +139,46 @@ Delay delay_of(const Accountant& accountant, SlowIteration slow, const Account& 
   return {slow, most.cause, most.task, most.step};
 }
 
+template <typename Predicate>
+Index find_call(const Graph& graph, const Iteration& iteration, Predicate matches) {
+  auto step = std::ranges::lower_bound(graph.steps, iteration.calls.start, {}, &Step::start);
+  for (; step != graph.steps.end() && step->start < std::max(iteration.calls.end, iteration.span.end); ++step) {
+    if (step->thread == iteration.thread && step->call != no_index && matches(*step))
+      return static_cast<Index>(step - graph.steps.begin());
+  }
+  return no_index;
+}
+
+void find_culprit(const Graph& graph, const Iteration& usual, Delay& delay) {
+  const Iteration& slow = graph.window.steps[delay.index];
+  const auto blame = [&](Culprit culprit, Index step) {
+    if (step == no_index) return;
+    delay.culprit = culprit;
+    delay.step = step;
+  };
+  const auto instantiates = [&](const Step& step) {
+    return graph.trace.calls[step.call].kind == CallKind::graph_instantiate;
+  };
+  if (is_the_hosts(delay.cause)) {
+    if (delay.cause != Cause::loading && find_call(graph, usual, instantiates) == no_index)
+      blame(Culprit::graph_building, find_call(graph, slow, instantiates));
+    return;
+  }
+  // JAX's waits are only inferred to be for the whole device.
+  if (delay.task == no_index || !(delay.behind || delay.unusual) || graph.trace.provenance.framework == "jax") return;
+  const auto is_in_its_stream = [&](Index task) {
+    return graph.operation(graph.tasks[task]).stream == graph.operation(graph.tasks[delay.task]).stream;
+  };
+  if (find_call(graph, usual, [&](const Step& step) { return step.issues && is_in_its_stream(step.first_task); }) !=
+      no_index)
+    return;
+  const Index wait = find_call(graph, slow, [&](const Step& step) {
+    return graph.trace.calls[step.call].kind == CallKind::device_sync && step.released_by != no_index &&
+           is_in_its_stream(step.released_by);
+  });
+  blame(Culprit::device_wait, wait);
+}
+
 // The longest gaps on the path, up to what the host took beyond the usual.
 void add_extra_work(Account& account, const Account& usual, Graph& graph) {
   Nanos extra = account.causes[Cause::host].total;
@@ -160,7 +200,7 @@ std::string blocker_of(const Graph& graph, const Delay& delay) {
   if (delay.cause == Cause::callback) return "host function";
   if (delay.step == no_index) return {};
   const Step& step = graph.steps[delay.step];
-  if (delay.cause == Cause::host) {
+  if (delay.cause == Cause::host && delay.culprit == Culprit::none) {
     const std::string range = innermost_range(graph, step, gap_of(step));
     return range.empty() ? python_line_during(graph.trace, step.thread, gap_of(step)) : range;
   }
@@ -182,6 +222,7 @@ std::vector<Delay> explain_slow_steps(Graph& graph) {
   for (Account& account : accounts) {
     if (&account == &usual) continue;
     delays.push_back(delay_of(accountant, window.slow[delays.size()], account, usual));
+    find_culprit(graph, *typical, delays.back());
     add_extra_work(account, usual, graph);
   }
   return delays;

@@ -78,14 +78,14 @@ Candidate candidate_of(const Subject& subject, const Rule& rule, Diagnosis found
     const catalog::Strategy& strategy = strategy_of(*found.strategy);
     name_strategy(subject, strategy, finding);
     // A replay keeps each kernel as long as it was, so it knows nothing of occupancy.
-    if (rule.area != Area::occupancy && !found.job_gain && subject.gains(strategy.fixes))
+    if (rule.area != Area::occupancy && !found.known_gain && subject.gains(strategy.fixes))
       candidate.fixes = strategy.fixes;
   }
   if (!found.advice.empty()) finding.advice = std::move(found.advice);
   candidate.cost = std::max(candidate.cost, predictor.gain(candidate.fixes));
   candidate.weight = candidate.cost > 0 ? candidate.cost : found.weight;
   if (found.harms_latency || found.traits.exhausts_memory) finding.level = Level::problem;
-  if (const double gain = found.job_gain.value_or(0); gain > 0)
+  if (const double gain = found.known_gain.value_or(0); gain > 0)
     set_figures(finding, predictor.untraced(), scaled(predictor.untraced(), 1 - gain), Basis::predicted);
   if (!predictor.is_trusted()) return candidate;
   if (!candidate.fixes.empty())

@@ -276,6 +276,17 @@ TEST(Waiting, AFrameThatIsTheFirstToNeedSomeCodeCounts) {
   EXPECT_THAT(problems(camera_with_an_alarm(1_ms)), testing::Contains("host-stall"));
 }
 
+TEST(Waiting, IsNotHiddenByACompilersBusyThreads) {
+  const Report report = camera(false, [](Program& program, Index frame) {
+                          program.sleep(3_ms);
+                          if (frame % 24 != 23) return;
+                          program.range("XlaCompile", [&] { program.sleep(150_ms, 3); });
+                          program.call("cuModuleLoadData", 1_ms);
+                        }).report();
+  EXPECT_TRUE(report.steps.value().paced);
+  EXPECT_EQ(problems(report).at(0), "recompilation");
+}
+
 TEST(Waiting, IsNoFaultInASpanThatTheUserChose) {
   const Trace trace = camera(false, sleeps).finish();
   for (const analysis::Options& options : {analysis::Options{.from = 500_ms, .to = 1500_ms}, {.whole = true}}) {
@@ -434,6 +445,44 @@ TEST(SlowSteps, FramesThatWaitBehindAnotherThreadsKernelNameIt) {
   EXPECT_THAT(report.findings[0].summary, HasSubstr("5 waited behind kernel 'recalibrate'"));
   EXPECT_EQ(report.findings[0].strategy, "priority");
   EXPECT_EQ(report.steps.value().slow.at(0).blocker, "recalibrate");
+}
+
+TEST(SlowSteps, ThatWaitForTheWholeDeviceAreToldToWaitForTheirStream) {
+  const auto ticks = [](bool for_device) {
+    Program program;
+    repeat(200, [&](Index tick) {
+      program.sleep(8_ms);
+      program.kernel(1, 100_us);
+      if (tick % 23 == 17) program.kernel(2, 5_ms, {.name = "bake"});
+      for_device ? program.sync_device() : program.sync(1);
+    });
+    return program.report();
+  };
+  const Report report = ticks(true);
+  ASSERT_THAT(problems(report), ElementsAre("slow-steps"));
+  EXPECT_EQ(report.findings[0].strategy, "events");
+  EXPECT_THAT(report.findings[0].summary, HasSubstr("'bake' on stream"));
+  const Report fixed = ticks(false);
+  EXPECT_THAT(problems(fixed), IsEmpty());
+  EXPECT_LT(fixed.steps.value().latency.p99_ns, 1_ms);
+}
+
+TEST(SlowSteps, ThatBuildAGraphAreToldToKeepIt) {
+  Program program;
+  repeat(200, [&](Index request) {
+    program.sleep(4_ms);
+    program.range("request", [&] {
+      if (request * request % 7 == 1) {
+        program.host(4_ms);
+        program.call("cudaGraphInstantiateWithFlags", 300_us);
+      }
+      program.graph(1, 20, 20_us);
+      program.sync(1);
+    });
+  });
+  const Finding finding = program.report().findings.at(0);
+  EXPECT_EQ(finding.strategy, "graph-update");
+  EXPECT_GT(finding.speedup, 3);
 }
 
 TEST(DynamicShapes, AreNeverToldToUseAGraph) {

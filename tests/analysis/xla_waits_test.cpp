@@ -6,7 +6,7 @@
 namespace dispatchprobe::test {
 namespace {
 
-enum class Then : std::uint8_t { goes_on, reads, blocks, reads_and_sleeps };
+enum class Then : std::uint8_t { goes_on, reads, blocks, reads_and_sleeps, also_compiles };
 
 // As XLA does it: the program's thread launches and falls silent, and another thread downloads.
 Report jax_loop(Then then) {
@@ -25,7 +25,7 @@ Report jax_loop(Then then) {
     for (Nanos at = 50_us; at < time; at += 200_us) made.host_samples.push_back({program.now() + at, 0, stack});
     program.sleep(time);
   };
-  repeat(60, [&](Index) {
+  repeat(60, [&](Index step) {
     program.host(300_us);
     program.kernel(1, 1_ms);
     made.calls.back().stack = launching;
@@ -38,7 +38,8 @@ Report jax_loop(Then then) {
       program.switch_to_thread(0);
     }
     stay(waiting, 600_us);
-    if (then == Then::reads_and_sleeps) stay(sleeping, 9_ms);
+    if (then >= Then::reads_and_sleeps) stay(sleeping, 9_ms);
+    if (then == Then::also_compiles && step % 20 == 10) stay(launching, 400_ms);
   });
   Trace trace = program.finish();
   add_xla_waits(trace);
@@ -57,7 +58,10 @@ TEST(XlaWaits, AReadOrABlockInEachStepIsASyncStallAtItsLine) {
 
 TEST(XlaWaits, AreNotSeenInALoopThatRunsAhead) { EXPECT_THAT(problems(jax_loop(Then::goes_on)), IsEmpty()); }
 
-TEST(XlaWaits, LeaveAServerPaced) { EXPECT_TRUE(jax_loop(Then::reads_and_sleeps).steps.value().paced); }
+TEST(XlaWaits, LeaveAServerPaced) {
+  EXPECT_TRUE(jax_loop(Then::reads_and_sleeps).steps.value().paced);
+  EXPECT_TRUE(jax_loop(Then::also_compiles).steps.value().paced);
+}
 
 }  // namespace
 }  // namespace dispatchprobe::test

@@ -55,4 +55,16 @@ RangeNames::RangeNames(const Trace& trace) : alias(trace.names.size()) {
   }
 }
 
+std::map<Index, Coverage> time_in_compilers(const Trace& trace) {
+  std::vector<bool> says_so;
+  says_so.reserve(trace.names.size());
+  for (const std::string& name : trace.names)
+    says_so.push_back(name.find("Compile") != std::string::npos && name.find("Compiled") == std::string::npos);
+  std::map<Index, Coverage> by_thread;
+  for (const Range& range : trace.ranges) {
+    if (says_so[range.name]) by_thread[range.thread].add(span_of(range));
+  }
+  return by_thread;
+}
+
 }  // namespace dispatchprobe::analysis

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/intervals.hpp"
 #include "model/trace.hpp"
 
 namespace dispatchprobe::analysis {
@@ -22,5 +23,8 @@ struct RangeNames {
   std::vector<NameId> alias;
   std::map<NameId, std::string> patterns;  // for the names that others were merged under
 };
+
+// By thread: when it was in a range that says that it compiles.
+std::map<Index, Coverage> time_in_compilers(const Trace& trace);
 
 }  // namespace dispatchprobe::analysis

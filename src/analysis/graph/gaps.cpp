@@ -2,6 +2,7 @@
 #include <map>
 #include <ranges>
 
+#include "analysis/attribution/range_names.hpp"
 #include "analysis/graph/stages.hpp"
 
 namespace dispatchprobe::analysis {
@@ -93,14 +94,7 @@ void mark_stalls(Graph& graph) {
 void mark_compiling(Graph& graph) {
   const Trace& trace = graph.trace;
   if (std::ranges::none_of(graph.steps, [](const Step& step) { return step.stalled; })) return;
-  std::vector<bool> says_so;
-  says_so.reserve(trace.names.size());
-  for (const std::string& name : trace.names)
-    says_so.push_back(name.find("Compile") != std::string::npos && name.find("Compiled") == std::string::npos);
-  std::map<Index, Coverage> in_compiler;
-  for (const Range& range : trace.ranges) {
-    if (says_so[range.name]) in_compiler[range.thread].add(span_of(range));
-  }
+  std::map<Index, Coverage> in_compiler = time_in_compilers(trace);
   std::vector<bool> loads_next(trace.threads.size());
   for (auto& step : std::views::reverse(graph.steps)) {
     if (step.issues || step.call == no_index) loads_next[step.thread] = false;
@@ -132,8 +126,9 @@ void time_gaps(Graph& graph) {
     step.gap =
         Span{step.previous == no_index ? graph.window.span.start : graph.steps[step.previous].end, step.start}.length();
   }
-  // Paced threads wake for their input, not for each other.
-  if (graph.window.pauses.empty() || !graph.window.by_thread) find_handoffs(graph);
+  // Paced threads wake for their input, not for each other, except those that copy for JAX.
+  if (graph.window.pauses.empty() || !graph.window.by_thread || graph.trace.provenance.framework == "jax")
+    find_handoffs(graph);
   book_overheads(graph);
   mark_stalls(graph);
   mark_compiling(graph);

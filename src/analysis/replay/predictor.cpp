@@ -91,7 +91,8 @@ bool is_of_a_step(const Graph& graph, const Task& task) {
   if (task.step == no_index) return false;
   const Step& call = graph.steps[task.step];
   const Iteration& step = graph.window.steps[graph.window.iteration_at(call.start)];
-  return call.thread == step.thread && call.start >= step.calls.start && call.start < step.calls.end;
+  return call.thread == step.thread && call.start >= step.calls.start && call.start < step.calls.end &&
+         task.end <= step.span.end;
 }
 
 }  // namespace

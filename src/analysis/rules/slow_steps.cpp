@@ -27,13 +27,13 @@ std::vector<Kind> kinds_of(const Subject& subject) {
   constexpr Nanos far_less = 10;  // a hiccup of the host is not of a kind with a pause this many times as long
   std::map<Cause, Nanos> longest;
   for (const Delay& delay : subject.delays) longest[delay.cause] = std::max(longest[delay.cause], delay.excess);
-  std::map<std::tuple<Cause, bool, NameId, bool>, Kind> by_cause;
+  std::map<std::tuple<Cause, Culprit, bool, NameId, bool>, Kind> by_cause;
   for (const Delay& delay : subject.delays) {
     if (delay.cause == Cause::tracer) continue;
     const Graph& graph = subject.graph;
     const NameId name = is_operation(graph, delay) ? graph.operation(graph.tasks[delay.task]).name : no_name;
     const bool hiccup = delay.cause == Cause::host && far_less * delay.excess < longest[delay.cause];
-    Kind& kind = by_cause[{delay.cause, delay.behind, name, hiccup}];
+    Kind& kind = by_cause[{delay.cause, delay.culprit, delay.behind, name, hiccup}];
     kind.steps.push_back(delay);
     kind.excess += delay.excess;
     if (delay.excess > kind.worst.excess) kind.worst = delay;
@@ -48,6 +48,13 @@ std::vector<Kind> kinds_of(const Subject& subject) {
 }
 
 std::string what_happened(const Graph& graph, const Delay& delay, Evidence& evidence) {
+  if (delay.culprit != Culprit::none) {
+    const Step& step = graph.steps[delay.step];
+    const std::string call = name_of_call(graph, step) + place_of(graph, step, span_of(step), evidence);
+    if (delay.culprit == Culprit::graph_building) return "built a graph, up to " + call;
+    const Task& task = graph.tasks[delay.task];
+    return fmt::format("waited for {} on stream {}, in {}", name_of_task(graph, task), graph.stream(task).id, call);
+  }
   if (is_operation(graph, delay)) {
     const Task& task = graph.tasks[delay.task];
     const std::string name = name_of_task(graph, task);
@@ -82,6 +89,17 @@ bool runs_in_waves(const Subject& subject, const Task& task) {
 
 void choose_strategy(const Subject& subject, const Delay& delay, Diagnosis& found) {
   const Graph& graph = subject.graph;
+  if (delay.culprit == Culprit::graph_building) {
+    found.strategy = StrategyId::graph_update;
+    found.advice =
+        "build each graph once, at start-up, and keep it: one for each shape, with inputs padded to a few shapes.";
+    return;
+  }
+  if (delay.culprit == Culprit::device_wait) {
+    found.strategy = StrategyId::events;
+    found.advice = "wait for the step's own stream, or for an event recorded in it, and not for the whole device.";
+    return;
+  }
   if (delay.behind) {
     const Task& task = graph.tasks[delay.task];
     found.strategy = task.busy_as == Cause::copy ? StrategyId::chunk : StrategyId::priority;
@@ -112,7 +130,9 @@ bool harms_latency(const SteadyPart& window, const Kind& kind, const Rhythm& rhy
   if (kind.worst.cause == Cause::loading || rhythm.bursts < fewest_bursts ||
       share_of(count, std::ssize(window.steps)) < least_for_p99)
     return false;
-  if (kind.worst.behind || kind.worst.cause == Cause::callback) return true;
+  if (kind.worst.behind || kind.worst.cause == Cause::callback ||
+      (kind.worst.culprit != Culprit::none && window.paced()))
+    return true;
   const Nanos excess = kind.excess / count;
   if (kind.worst.cause == Cause::kernel)
     return excess * std::ssize(window.steps) > window.span.length();  // a frame is missed
@@ -136,7 +156,7 @@ std::vector<Index> calls_behind(const Subject& subject, const Delay& example) {
   const Graph& graph = subject.graph;
   std::vector<Index> calls;
   for (const Delay& delay : subject.delays) {
-    if (delay.cause != example.cause || delay.behind != example.behind) continue;
+    if (delay.cause != example.cause || delay.culprit != example.culprit || delay.behind != example.behind) continue;
     const Index step = delay.step == no_index && delay.task != no_index ? graph.tasks[delay.task].step : delay.step;
     if (step != no_index) calls.push_back(graph.steps[step].call);
   }
@@ -164,12 +184,15 @@ std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
   Diagnosis found{.traits = {.in_few_steps = true},
                   .evidence = evidence_of(slow, window.steps[first.worst.index].span),
                   .weight = subject.share(slow.total_ns),
-                  .between_calls = first.worst.cause == Cause::host};
+                  .between_calls = first.worst.cause == Cause::host && first.worst.culprit == Culprit::none};
   choose_strategy(subject, first.worst, found);
   found.harms_latency = found.strategy && harms_latency(window, first, rhythm);
   if (!found.harms_latency && found.weight < least_gain) return std::nullopt;
   found.provable = found.strategy && rhythm.bursts > 1;
   if (found.strategy) found.cost = subject.share(first.excess);
+  // A stream that is not waited for still needs the GPU, so only latency is sure to gain.
+  if (first.worst.culprit == Culprit::graph_building || (first.worst.culprit == Culprit::device_wait && window.paced()))
+    found.known_gain = found.cost;
   // recompilation says more about that cause, so it leads.
   if (first.worst.cause == Cause::loading) found.idle_ns = 0;
 

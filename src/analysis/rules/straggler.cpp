@@ -127,7 +127,7 @@ std::optional<Diagnosis> detect_straggler(const Subject& subject) {
                                {"late_ns", worst.late_ns}},
                   .provable = false,
                   .cost = fault.cost,
-                  .job_gain = fault.replayed ? fault.cost : 0};
+                  .known_gain = fault.replayed ? fault.cost : 0};
   if (worst.rank) found.evidence.emplace_back("rank", std::int64_t{*worst.rank});
   // A single pause among many steps may be a checkpoint.
   found.harms_latency = fault.cost >= problem_wait && (fault.late_steps > 1 || fault.steps <= 2);

@@ -73,8 +73,8 @@ struct Diagnosis {
   bool provable = true;  // false where the gain rests on something that a recording cannot show
   // The share of the time that the fault is known to cost, where that is more than the strategy's predicted gain.
   double cost = 0;
-  // The share of the time that the whole job gains, where a replay of this rank alone cannot tell. 0: unknown.
-  std::optional<double> job_gain;
+  // The share of the time that its fix gains, where a replay cannot tell, as for a whole job. 0: unknown.
+  std::optional<double> known_gain;
   double weight = 0;    // orders findings whose cost is unknown: the share of the time that they are about
   double at_stake = 0;  // the share that a kernel's shape wastes, unless memory limits the kernel anyway
   // The idle time that it accounts for. A fix may gain more, by hiding another fault, and must not lead for that.

@@ -13,10 +13,32 @@ constexpr std::size_t most_threads_apart = 64;  // each costs a pass over the ca
 // Of all operations. A paced thread with fewer is a monitor or a logger, not the program's purpose.
 constexpr double least_for_a_paced_thread = 0.1;
 
+// Now and then a frame starts work in another stream, and waits only for its own. It is done when that wait is.
+void leave_out_background_work(const IssueOrder& order, std::vector<Iteration>& steps) {
+  const Trace& trace = order.trace();
+  std::vector<std::pair<Iteration*, const Call*>> outlasted;
+  for (Iteration& step : steps) {
+    const Index issuer = step.last == no_index ? no_index : trace.operations[step.last].call;
+    if (issuer == no_index || step.span.end <= step.calls.end) continue;
+    const auto end = std::ranges::lower_bound(trace.calls, step.calls.end, {}, &Call::start);
+    const auto wait = std::find_if(std::min(trace.calls.begin() + issuer, end), end, [&](const Call& call) {
+      return call.thread == step.thread && is_sync(call.kind) && call.end < trace.operations[step.last].end;
+    });
+    if (wait != end) outlasted.emplace_back(&step, &*wait);
+  }
+  if (2 * outlasted.size() > steps.size()) return;  // a pipeline, whose waits are for earlier steps
+  for (const auto& [step, wait] : outlasted) {
+    step->span.end = std::max(wait->end, step->calls.end);
+    step->last = no_index;
+  }
+}
+
 std::optional<Loop> loop_of_one(const IssueOrder& order) {
-  if (std::optional<Loop> marked = loop_from_ranges(order)) return marked;
-  if (std::optional<Loop> paced = loop_from_sleeps(order)) return paced;
-  return loop_from_sequence(order);
+  std::optional<Loop> loop = loop_from_ranges(order);
+  if (!loop) loop = loop_from_sleeps(order);
+  if (!loop) return loop_from_sequence(order);
+  if (loop->paced()) leave_out_background_work(order, loop->steps);
+  return loop;
 }
 
 // Threads that run one loop, each at its own pace.
@@ -91,7 +113,11 @@ std::optional<Loop> loop_of_threads(const IssueOrder& order) {
                })->second.loop;
   loop.by_thread = true;
   if (loop.paced()) {
-    for (const Index thread : helpers_of(order, loop)) join(loop, {.pauses = pauses_of_helper(order.trace(), thread)});
+    const Trace& trace = order.trace();
+    const std::vector<Pause> own = loop.pauses;
+    const bool serve = trace.provenance.framework == "jax";
+    for (const Index thread : helpers_of(order, loop))
+      join(loop, {.pauses = serve ? pauses_of_servant(trace, thread, own) : pauses_of_helper(trace, thread)});
   }
   return std::move(loop);
 }

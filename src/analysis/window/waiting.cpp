@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/attribution/range_names.hpp"
 #include "analysis/hardware.hpp"
 #include "analysis/window/loops.hpp"
 
@@ -25,10 +26,11 @@ Coverage idle_sleeps(const IssueOrder& order, Index thread, Span extent) {
         span_of(call).meets(extent))
       asleep.try_emplace(call.thread, 0);
   }
+  const Coverage compiling = time_in_compilers(trace)[thread];  // its helpers keep many cores busy
   for (const Sleep& sleep : trace.sleeps) {
     const Span span = span_of(sleep).within(extent);
     if (const auto other = asleep.find(sleep.thread); other != asleep.end()) other->second += span.length();
-    if (sleep.thread != thread) continue;
+    if (sleep.thread != thread || 2 * compiling.within(span) > span.length()) continue;
     own.add(span);
     others += std::max(0.0F, sleep.others_busy) * static_cast<double>(span.length());
   }
@@ -58,6 +60,15 @@ Span envelope(const Coverage& sleeps, Span stretch) {
           stretch.end - found.end <= polling_error ? stretch.end : found.end};
 }
 
+// The end of the first sleep in a stretch, with those that follow it at once. The stretch must have one.
+Nanos end_of_first_sleep(const Coverage& sleeps, Span stretch) {
+  Nanos end = sleeps.hull_within(stretch).start;
+  for (Span ahead{end, end + polling_error}; sleeps.within(ahead.within(stretch)) > 0;
+       ahead = {end, end + polling_error})
+    end = sleeps.hull_within(ahead.within(stretch)).end;
+  return end;
+}
+
 Index busiest_thread(const IssueOrder& order) {
   std::vector<Index> counts(order.trace().threads.size());
   for (std::size_t place = 0; place < order.size(); ++place) {
@@ -81,9 +92,35 @@ bool awaits_results(const IssueOrder& order, std::size_t steps) {
 struct Waking {
   std::size_t place = 0;
   Pause pause;
-  Nanos idle = 0;     // asleep with the GPU's work done
-  Nanos lead_in = 0;  // from its end, as polled, to the next call
+  Nanos idle = 0;           // asleep with the GPU's work done
+  Nanos lead_in = 0;        // from its end, as polled, to the next call
+  bool then_loads = false;  // code, which sleeps on the disk or on a compiler's threads
 };
+
+std::vector<Waking> find_wakings(const IssueOrder& order, Index thread) {
+  const Coverage sleeps = idle_sleeps(order, thread, order.extent());
+  if (sleeps.total() == 0) return {};
+  const Coverage loading = time_loading(order);
+  const Coverage compiling = time_in_compilers(order.trace())[thread];
+  std::vector<Waking> wakings;
+  for (const Span& between_calls : stretches_between_calls(order.trace(), thread)) {
+    const std::size_t place = order.issued_before(between_calls.start + 1);
+    if (place == 0 || place == order.size() || sleeps.within(between_calls) == 0) continue;
+    const Span before_it{order.begun(place - 1), order[place].start};
+    const bool loads = loading.within(before_it) + compiling.within(before_it) > 0;
+    if (loads && !wakings.empty() && wakings.back().place == place) continue;
+    const Span stretch{between_calls.start, loads ? end_of_first_sleep(sleeps, between_calls) : between_calls.end};
+    // A thread that sleeps until its GPU work is done, as JAX's does, is waiting for the GPU.
+    const Nanos after_work = sleeps.within({std::max(stretch.start, order.finished(place)), stretch.end});
+    if (after_work < shortest_pause) continue;
+    wakings.push_back({place,
+                       {envelope(sleeps, stretch), sleeps.within(stretch), thread},
+                       after_work,
+                       between_calls.end - sleeps.hull_within(stretch).end,
+                       loads});
+  }
+  return wakings;
+}
 
 // How long the thread works after a sleep before its first call. Polling cannot show that for one step, but does for
 // the usual one. Its error, and the time that the system takes to run the thread again, are left out.
@@ -106,11 +143,7 @@ std::vector<std::size_t> find_openings(const IssueOrder& order, std::vector<Waki
   for (const Waking& waking : wakings) ++counts[kind_of(waking.place)];
   const auto opening = std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
   const auto is_unlike = [&](const Waking& waking) { return kind_of(waking.place) != opening; };
-  // Loading code sleeps on the disk.
-  const Coverage loading = counts.size() > 1 ? time_loading(order) : Coverage();
-  std::erase_if(wakings, [&](const Waking& waking) {
-    return is_unlike(waking) && loading.within({order.begun(waking.place - 1), order[waking.place].start}) > 0;
-  });
+  std::erase_if(wakings, [&](const Waking& waking) { return is_unlike(waking) && waking.then_loads; });
 
   std::vector<std::size_t> cuts;
   for (const Waking& waking : wakings) {
@@ -175,6 +208,18 @@ std::vector<Pause> pauses_between(const IssueOrder& order, Index thread, std::sp
   return share_of(idle, extent.length()) >= least_waiting ? pauses : std::vector<Pause>();
 }
 
+std::vector<Pause> pauses_of_servant(const Trace& trace, Index thread, std::span<const Pause> masters) {
+  std::vector<Pause> pauses;
+  for (const Span& stretch : stretches_between_calls(trace, thread)) {
+    const auto later =
+        std::ranges::lower_bound(masters, stretch.end, {}, [](const Pause& pause) { return pause.span.start; });
+    const Span span =
+        later == masters.begin() ? Span{} : Span{stretch.start, std::prev(later)->span.end}.within(stretch);
+    if (span.length() > 0) pauses.push_back({span, span.length(), thread});
+  }
+  return pauses;
+}
+
 std::vector<Pause> pauses_of_helper(const Trace& trace, Index thread) {
   Coverage sleeps;
   for (const Sleep& sleep : trace.sleeps) {
@@ -193,20 +238,7 @@ std::optional<Loop> loop_from_sleeps(const IssueOrder& order) {
   if (trace.sleeps.empty() || trace.provenance.synthetic || trains(order)) return std::nullopt;
   // Without the other processes' load, a DataLoader's queue looks just like a socket.
   if (trace.sleeps.front().others_busy < 0 && trace.provenance.framework == "pytorch") return std::nullopt;
-  const Index thread = busiest_thread(order);
-  const Coverage sleeps = idle_sleeps(order, thread, order.extent());
-  std::vector<Waking> wakings;
-  for (const Span& stretch : stretches_between_calls(trace, thread)) {
-    const std::size_t place = order.issued_before(stretch.start + 1);
-    if (place == 0 || place == order.size()) continue;
-    // A thread that sleeps until its GPU work is done, as JAX's does, is waiting for the GPU.
-    const Nanos after_work = sleeps.within({std::max(stretch.start, order.finished(place)), stretch.end});
-    if (after_work < shortest_pause) continue;
-    wakings.push_back({place,
-                       {envelope(sleeps, stretch), sleeps.within(stretch), thread},
-                       after_work,
-                       stretch.end - sleeps.hull_within(stretch).end});
-  }
+  std::vector<Waking> wakings = find_wakings(order, busiest_thread(order));
   if (wakings.size() < fewest_wakings) return std::nullopt;
   std::vector<std::size_t> cuts = find_openings(order, wakings);
   std::vector<Nanos> idle(wakings.size());

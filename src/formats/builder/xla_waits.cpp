@@ -95,13 +95,16 @@ class SilenceJudge {
     }
     if (2 * blocking <= samples) blocking_stack_ = no_index;
 
+    // Each has one vote, or a few in which JAX compiles would outvote the rest.
     std::ptrdiff_t votes = 0;
     for (const Silence& silence : silences) {
+      std::ptrdiff_t balance = 0;
       for (const HostSample& sample : python_samples(trace, silence.thread, silence.work_done, silence.end)) {
         const bool in_jax = on_one_line(trace, sample.stack, stack_of(silence)) ||
                             on_one_line(trace, sample.stack, silence.launch_stack);
-        votes += in_jax ? 1 : -1;
+        balance += in_jax ? 1 : -1;
       }
+      votes += std::clamp<std::ptrdiff_t>(balance, -1, 1);
     }
     sleeps_only_in_jax_ = votes > 0;
   }
