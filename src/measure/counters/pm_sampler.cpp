@@ -114,6 +114,10 @@ class PmSampler::State {
                                               .deviceIndex = static_cast<std::size_t>(gpu_.device));
     pm_.check(pm_.cuptiPmSamplingEnable(&enable));
     object_ = enable.pPmSamplingObject;
+    resume();
+  }
+
+  void resume() {
     configure();
     auto parameters = DISPATCHPROBE_PM_PARAMETERS(CUpti_PmSampling_Start_Params, .pPmSamplingObject = object_);
     pm_.check(pm_.cuptiPmSamplingStart(&parameters));
@@ -141,6 +145,7 @@ class PmSampler::State {
 
   // True if more may be waiting.
   bool decode_some() {
+    const Nanos began = platform::steady_time();
     auto decoded =
         DISPATCHPROBE_PM_PARAMETERS(CUpti_PmSampling_DecodeData_Params, .pPmSamplingObject = object_,
                                     .pCounterDataImage = image_.data(), .counterDataImageSize = image_.size());
@@ -163,18 +168,20 @@ class PmSampler::State {
       keep({timed[index].start, timed[index].end, metrics_.evaluate(image_, first + index)});
     clear_image();
     const bool full = decoded.decodeStopReason == CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL;
-    const bool fell_behind = std::exchange(was_full_, full) && (full || !sound);
-    if (!fell_behind || !sampling_) return full;
-    interval_ = std::min(2 * interval_, longest_counter_interval);
-    restart();
+    const Nanos cost = (platform::steady_time() - began) / samples_decoded_at_once;
+    const std::optional<Nanos> earlier_cost = std::exchange(cost_when_full_, full ? std::optional(cost) : std::nullopt);
+    if (!sampling_ || !earlier_cost || (!full && sound)) return full;
+    slow_down(full ? std::min(cost, *earlier_cost) : *earlier_cost);
     return false;
   }
 
-  void restart() {
+  // Each change leaves a gap, so it allows for a busy GPU, whose samples take twice as long as an idle one's.
+  void slow_down(Nanos cost_of_a_sample) {
+    const Nanos enough = (5 * cost_of_a_sample / 2 / usual_counter_interval + 1) * usual_counter_interval;
+    interval_ = std::min(std::max(2 * interval_, enough), longest_counter_interval);
+    cost_when_full_.reset();
     stop();
-    disable();
-    start();
-    was_full_ = false;
+    resume();
   }
 
   // CUPTI may fail before the first sample exists. After an overflow, or a failure that lasts, it must begin anew.
@@ -184,7 +191,9 @@ class PmSampler::State {
     if (!sampling_ || (!overflowed && platform::steady_time() - last_success_ < patience)) return false;
     if (fruitless_starts_ >= most_fruitless_starts) pm_.check(result);
     batch_.lost = true;
-    restart();
+    stop();
+    disable();
+    start();
     return false;
   }
 
@@ -216,7 +225,8 @@ class PmSampler::State {
   CUpti_PmSampling_Object* object_ = nullptr;
   std::vector<std::uint8_t> image_;
   bool sampling_ = false;
-  bool was_full_ = false;     // the last decoding; once may be a turn of the scheduler
+  std::optional<Nanos>
+      cost_when_full_;        // of a sample, if the last decoding was full: once may be the scheduler's doing
   int fruitless_starts_ = 0;  // since the last sample
   Nanos last_success_ = 0;
   message::CounterBatch batch_;
