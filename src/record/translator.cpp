@@ -139,7 +139,7 @@ std::uint64_t Translator::add_pending(OperationRecord record) {
 void Translator::add_operation(const OperationRecord& record, std::uint64_t pending_id) {
   const bool is_timed = record.operation.start != 0 && record.operation.end != 0;
   if (is_timed) writer_.add(record);
-  if (is_timed && record.shape) sightings_.kernel_time += record.operation.end - record.operation.start;
+  if (is_timed) sightings_.busy_time += record.operation.end - record.operation.start;
   if (is_timed && pending_id != 0) writer_.settle(pending_id);
   if (!is_timed && pending_id == 0) add_pending(record);
   awaited_.erase(pending_id);

@@ -27,9 +27,9 @@ struct Sightings {
   std::uint64_t run_launches = 0;     // those of them that were not captured into a graph
   std::uint64_t loads = 0;            // of modules
   std::uint64_t graph_calls = 0;      // captures and launches
-  Nanos kernel_time = 0;
-  Nanos last_ignored_call = 0;  // its end
-  std::string gpu_fault;        // the first call to meet one, and its error
+  Nanos busy_time = 0;                // the sum of the operations' times
+  Nanos last_ignored_call = 0;        // its end
+  std::string gpu_fault;              // the first call to meet one, and its error
 };
 
 // Turns CUPTI's activity records into ours. It reads the oldest layout of each, since later ones only append.

@@ -18,9 +18,9 @@ bool StretchTimer::wants_records_off(Nanos now, const Sightings& seen) {
 
   const Nanos elapsed = now - std::exchange(last_time_, now);
   const auto launches = static_cast<Nanos>(seen.launches - std::exchange(last_launches_, seen.launches));
-  const Nanos kernel_time = seen.kernel_time - std::exchange(last_kernel_time_, seen.kernel_time);
+  const Nanos busy_time = seen.busy_time - std::exchange(last_busy_time_, seen.busy_time);
   const bool loaded = std::exchange(last_loads_, seen.loads) != seen.loads;
-  if (loaded || used_graphs || launches * slowest_launch < elapsed || share_of(kernel_time, elapsed) > busiest_gpu)
+  if (loaded || used_graphs || launches * slowest_launch < elapsed || share_of(busy_time, elapsed) > busiest_gpu)
     steady_since_ = now;
   if (now - steady_since_ >= steady_first) off_since_ = now;
   return off_since_ != 0;

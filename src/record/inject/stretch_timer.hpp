@@ -18,7 +18,7 @@ class StretchTimer {
   std::uint64_t last_launches_ = 0;
   std::uint64_t last_loads_ = 0;
   std::uint64_t last_graph_calls_ = 0;
-  Nanos last_kernel_time_ = 0;
+  Nanos last_busy_time_ = 0;
   Nanos steady_since_ = 0;
   Nanos off_since_ = 0;  // 0 until the stretch begins
   bool is_over_ = false;
