@@ -259,6 +259,20 @@ TEST(SingleStream, IsAProblemWhereThreadsWithStepsOfTheirOwnShareIt) {
   EXPECT_EQ(finding.headline, "Your 3 threads share one stream, so they take turns.");
 }
 
+TEST(SingleStream, IsSeenWhereTheHostWaitsOnlyForAnOlderEvent) {
+  Program program;
+  std::vector<Index> done;
+  repeat(60, [&](Index strip) {
+    if (strip >= 3) program.sync_event(done[strip - 3]);
+    program.upload(1, 24 * mebibyte);
+    program.kernel(1, 1_ms);
+    done.push_back(program.record_event(1));
+  });
+  const Finding finding = program.report().findings.at(0);
+  EXPECT_EQ(finding.code, "single-stream");
+  EXPECT_NEAR(finding.speedup.value(), 2, 0.15);
+}
+
 TEST(SingleStream, StaysAHintSinceIndependenceCannotBeSeen) {
   const auto in_one_stream = [](std::uint64_t bytes) {
     return Program()

@@ -33,8 +33,10 @@ TEST(SmallGrid, IsAHintWithNoGain) {
   EXPECT_EQ(find(report_on(few_blocks(1), 3_us), "small-grid"), nullptr) << "too short for its shape to matter";
 }
 
-TEST(SmallGrid, LibraryKernelsAreNotResizedAndCommunicationIsLeftAlone) {
-  EXPECT_EQ(report_on({.name = "ampere_sgemm_128x64_nn", .blocks = 16}).findings.at(0).strategy, "spread");
+TEST(SmallGrid, ALibrarysKernelsGetOtherAdviceAndCommunicationIsLeftAlone) {
+  EXPECT_EQ(find(report_on({.name = "ampere_sgemm_128x64_nn", .blocks = 16}, 100_us), "small-grid")->strategy,
+            "spread");
+  EXPECT_THAT(report_on({.name = "cupy_mean", .blocks = 1}).findings.at(0).advice, HasSubstr("two stages"));
   const Report report = report_on({.name = "ncclDevKernel_AllReduce_Sum_f32_RING_LL(ncclDevComm*)", .blocks = 16});
   EXPECT_EQ(find(report, "small-grid"), nullptr);
   EXPECT_GT(booked(report, Cause::communication), 0.99);

@@ -56,6 +56,41 @@ TEST(XlaWaits, AReadOrABlockInEachStepIsASyncStallAtItsLine) {
   }
 }
 
+// Each step's upload is on another of XLA's threads, which idles until then.
+Report jax_loop_with_uploads(std::uint64_t bytes, const std::function<void(Program&, Index)>& before_upload) {
+  Program program;
+  program.trace().provenance.framework = "jax";
+  repeat(64, [&](Index step) {
+    program.call("cuEventRecord", 2_us);
+    before_upload(program, step);
+    program.switch_to_thread(1 + step % 3);
+    program.upload(1, bytes);
+    program.switch_to_thread(0);
+    program.kernel(1, 100_us);
+    program.sync(1);
+  });
+  return program.report();
+}
+
+TEST(XlaThreads, DoNotHoldUpAReplayWithoutCompiling) {
+  const Report report = jax_loop_with_uploads(kibibyte, [](Program& program, Index step) {
+    if (step % 8 != 7) return;
+    program.host(200_ms);
+    program.call("cuModuleLoadData", 1_ms);
+    program.host(300_us);
+    program.call("cuEventRecord", 2_us);
+  });
+  EXPECT_EQ(problems(report).at(0), "recompilation");
+}
+
+TEST(XlaThreads, StageLargeNumPyArguments) {
+  const auto strategy_for = [](std::uint64_t bytes) {
+    return jax_loop_with_uploads(bytes, [](Program& program, Index) { program.host(8_ms); }).findings.at(0).strategy;
+  };
+  EXPECT_EQ(strategy_for(100 * mebibyte), "pin");
+  EXPECT_EQ(strategy_for(mebibyte), "prefetch");
+}
+
 TEST(XlaWaits, AreNotSeenInALoopThatRunsAhead) { EXPECT_THAT(problems(jax_loop(Then::goes_on)), IsEmpty()); }
 
 TEST(XlaWaits, LeaveAServerPaced) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <utility>
 
 #include "analysis/attribution/range_names.hpp"
 #include "analysis/graph/stages.hpp"
@@ -43,6 +44,28 @@ void find_handoffs(Graph& graph) {
     if (step.start - other.end > step.gap / 2) continue;
     step.handoff = source;
     step.gap = step.start - other.end;
+  }
+}
+
+// JAX copies on a pool of threads, which work only when a thread that launches has asked them to.
+void tie_copying_threads(Graph& graph) {
+  std::vector<bool> launches(graph.trace.threads.size());
+  for (const Task& task : graph.tasks) {
+    if (task.step != no_index && graph.operation(task).kind == OperationKind::kernel)
+      launches[graph.steps[task.step].thread] = true;
+  }
+  Index latest = no_index;
+  Index before_it = no_index;
+  for (Index index = 0; index < graph.steps.size(); ++index) {
+    Step& step = graph.steps[index];
+    if (launches[step.thread]) before_it = std::exchange(latest, index);
+    const Index source = latest != no_index && graph.steps[latest].end > step.start ? before_it : latest;
+    if (launches[step.thread] || step.activity == Activity::pause || step.handoff != no_index || source == no_index)
+      continue;
+    const Nanos since = step.start - graph.steps[source].end;
+    if (since < 0 || since >= step.gap) continue;
+    step.handoff = source;
+    step.gap = since;
   }
 }
 
@@ -129,6 +152,7 @@ void time_gaps(Graph& graph) {
   // Paced threads wake for their input, not for each other, except those that copy for JAX.
   if (graph.window.pauses.empty() || !graph.window.by_thread || graph.trace.provenance.framework == "jax")
     find_handoffs(graph);
+  if (graph.trace.provenance.framework == "jax") tie_copying_threads(graph);
   book_overheads(graph);
   mark_stalls(graph);
   mark_compiling(graph);

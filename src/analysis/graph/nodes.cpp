@@ -6,7 +6,8 @@ namespace dispatchprobe::analysis {
 namespace {
 
 constexpr Nanos noticeable_call = 50 * microsecond;  // a shorter one is like any other work of the host
-constexpr Index fewest_polls = 4;                    // libraries ask once or twice in passing
+constexpr Nanos shortest_polling_sleep = millisecond;
+constexpr Index fewest_polls = 4;  // libraries ask once or twice in passing
 
 std::vector<Issued> add_tasks(Graph& graph) {
   const Trace& trace = graph.trace;
@@ -142,6 +143,7 @@ class StepMaker {
   struct ThreadState {
     Index last_step = no_index;
     Index polls = 0;  // queries since its last other step
+    Nanos polled_until = 0;
     bool capturing = false;
     bool has_issued = false;
   };
@@ -173,6 +175,13 @@ class StepMaker {
   // A run of queries becomes one step, which may turn out to be a wait. A watchdog's thread issues nothing.
   void add_poll(ThreadState& thread, const Step& step) {
     if (!thread.has_issued) return;
+    const bool slept = thread.polls > 0 && step.start - thread.polled_until >= shortest_polling_sleep;
+    thread.polled_until = step.end;
+    if (slept && thread.polls + 1 < fewest_polls) {
+      Step late = step;
+      late.activity = Activity::other;
+      append(thread, late);
+    }
     if (++thread.polls == fewest_polls) append(thread, step);
     if (thread.polls > fewest_polls)
       graph_.steps[thread.last_step].end = std::max(step.end, graph_.steps[thread.last_step].end);

@@ -106,7 +106,8 @@ void Changes::drop_wait(const Step& step, StepCost& cost) const {
       (step.wait == Wait::requested && has(Fix::defer_sync)) || (step.wait == Wait::pageable && has(Fix::pin));
   if (dropped && Graph::overstay(step) == 0) cost = {cost.gap, cost.lead};
   // A sync on the one stream becomes a sync on them all.
-  if (has(Fix::spread) && step.activity == Activity::sync) cost.awaits_all = true;
+  if (has(Fix::spread) && step.activity == Activity::sync && graph_.trace.calls[step.call].kind != CallKind::event_sync)
+    cost.awaits_all = true;
 }
 
 StepCost Changes::cost(Index index) const {

@@ -79,8 +79,13 @@ class Simulation {
     Nanos total = graph_.window.working_time();
     std::vector<Index> last_tasks(graph_.trace.threads.size(), no_index);
     const Nanos origin = graph_.window.span.start;
+    std::vector<bool> has_steps(graph_.trace.threads.size(), !graph_.window.by_thread);  // helpers pause too
+    for (const Iteration& step : graph_.window.steps) {
+      if (step.thread != no_index) has_steps[step.thread] = true;
+    }
     for (Index index = 0; index < graph_.steps.size(); ++index) {
       const Step& step = graph_.steps[index];
+      if (!has_steps[step.thread]) continue;
       Index& task = last_tasks[step.thread];
       if (step.issues) task = (index + 1 < graph_.steps.size() ? graph_.steps[index + 1].first_task : tasks_) - 1;
       if (step.activity != Activity::pause || task == no_index) continue;

@@ -26,16 +26,21 @@ std::vector<const Operation*> next_kernels_of_call(const Graph& graph, Index wai
   return found;
 }
 
-// Whatever its name, a kernel whose grid changes with what the same call has just read back was sized by it.
+// Whatever its name, a kernel whose grid changes with what the same call has just read back was sized by it. Grids that
+// are the same in every step only differ from layer to layer.
 std::set<NameId> kernels_sized_by_reads(const Graph& graph, std::span<const Index> read_backs) {
   constexpr std::size_t many_shapes = 4;
-  std::map<NameId, std::set<Index>> shapes;
-  std::set<NameId> sized;
+  std::map<NameId, std::map<std::size_t, std::set<Index>>> shapes_by_step;
   for (const Index wait : read_backs) {
-    for (const Operation* kernel : next_kernels_of_call(graph, wait)) {
-      shapes[kernel->name].insert(kernel->shape);
-      if (shapes[kernel->name].size() >= many_shapes) sized.insert(kernel->name);
-    }
+    const std::size_t step = graph.window.iterations() > 1 ? graph.iteration_of(graph.steps[wait]) : wait;
+    for (const Operation* kernel : next_kernels_of_call(graph, wait))
+      shapes_by_step[kernel->name][step].insert(kernel->shape);
+  }
+  std::set<NameId> sized;
+  for (const auto& [name, steps] : shapes_by_step) {
+    std::set<std::set<Index>> distinct;
+    for (const auto& step : steps) distinct.insert(step.second);
+    if (distinct.size() >= many_shapes) sized.insert(name);
   }
   return sized;
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/rules/known_stalls.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -48,6 +49,7 @@ std::optional<Diagnosis> detect_host_stall(const Subject& subject) {
   const Graph& graph = subject.graph;
   Tally stalls;
   Nanos between_steps = 0;
+  std::vector<Index> stalled;
   std::vector<Index> calls;
   for (Index index = 0; index < graph.steps.size(); ++index) {
     const Step& step = graph.steps[index];
@@ -55,6 +57,7 @@ std::optional<Diagnosis> detect_host_stall(const Subject& subject) {
     const Nanos idle = subject.idle_within(gap_of(step));
     if (idle < graph.dispatch_gap / 2) continue;
     stalls.add(index, idle, graph.iteration_of(step));
+    stalled.push_back(index);
     between_steps += is_between_steps(graph, step) ? idle : 0;
     if (step.call != no_index) calls.push_back(step.call);
   }
@@ -75,7 +78,7 @@ std::optional<Diagnosis> detect_host_stall(const Subject& subject) {
   // A single pause may be a checkpoint, or the change from one phase to the next.
   found.provable = stalls.count > 1 || graph.window.iterations() == 1;
   found.advice = advice_for_unmovable_work(graph, worst);
-  if (!found.advice.empty()) return found;
+  if (!found.advice.empty() || explain_known_stall(subject, stalled, found)) return found;
   if (graph.window.paced()) {
     found.advice = fmt::format(
         "take that work out of the {}: make it faster, move it to the GPU, or do it on another thread beforehand or "

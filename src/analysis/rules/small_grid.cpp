@@ -6,7 +6,8 @@
 namespace dispatchprobe::analysis {
 
 std::optional<Diagnosis> detect_small_grid(const Subject& subject) {
-  constexpr double most_sms_used = 0.5;  // then twice the blocks would fit
+  constexpr double most_sms_used = 0.5;            // then twice the blocks would fit
+  constexpr Nanos ample_work = 500 * microsecond;  // spread over a hundred SMs, it would still outlast a launch
   const Graph& graph = subject.graph;
   if (subject.gpu == nullptr || !subject.gpu->sm_count) return std::nullopt;
   const auto is_small = [&](const KernelGroup& group) {
@@ -48,6 +49,10 @@ std::optional<Diagnosis> detect_small_grid(const Subject& subject) {
     const double filling = sms * (group.residency ? group.residency->blocks : 1);
     found.advice = fmt::format("split the work over more blocks: {} of this size fit at once.",
                                format_count(static_cast<std::uint64_t>(filling)));
+  } else if (group.origin != KernelOrigin::own && group.total_ns / static_cast<Nanos>(group.count) >= ample_work) {
+    found.advice =
+        "the library takes its blocks from the shape of the call, and there is work for many more. Give it many "
+        "results to work on at once: reduce in two stages, or batch the inputs.";
   } else {
     found.strategy = StrategyId::spread;
     found.advice =

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/attribution/sites.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -119,6 +120,12 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
         fmt::format("If a value that is read back decides what runs next, its wait cannot simply go: test it only "
                     "every few turns{}.",
                     subject.is_nvidia() && !subject.is_pytorch() ? ", or on the device, in a graph's WHILE node" : ""));
+  }
+  const Frame* frame = frame_of_call(subject.trace, wait.call);
+  if (frame != nullptr && subject.trace.names[frame->callee].ends_with(".backward")) {
+    found.advice =
+        "a backward pass needs no waits: turn off torch.autograd.set_detect_anomaly, and take .item() and masks out of "
+        "hooks and autograd.Functions.";
   }
   if (wait.issues && graph.tasks[wait.first_task].busy_as == Cause::kernel) {
     found.advice = "launches are returning only once their kernels have ended: unset CUDA_LAUNCH_BLOCKING.";

@@ -38,7 +38,8 @@ std::vector<Pause> pauses_between(const IssueOrder& order, Index thread, std::sp
 std::vector<Pause> pauses_of_helper(const Trace& trace, Index thread);
 // The same for a thread that works only when asked, as XLA's do for copies. It waits for input while those that ask do.
 std::vector<Pause> pauses_of_servant(const Trace& trace, Index thread, std::span<const Pause> masters);
-// A step for each time that the thread with the most work wakes up from waiting for input.
+
+// wakings.cpp: a step for each time that the thread with the most work wakes up from waiting for input.
 std::optional<Loop> loop_from_sleeps(const IssueOrder& order);
 
 // start_up.cpp: when code was being loaded or compiled, or a context made.

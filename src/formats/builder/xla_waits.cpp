@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <span>
 
 //   the program's thread   launch ·········· wait ··········        ·· wait ··      launch
@@ -100,17 +101,15 @@ class SilenceJudge {
     for (const Silence& silence : silences) {
       std::ptrdiff_t balance = 0;
       for (const HostSample& sample : python_samples(trace, silence.thread, silence.work_done, silence.end)) {
-        const bool in_jax = on_one_line(trace, sample.stack, stack_of(silence)) ||
-                            on_one_line(trace, sample.stack, silence.launch_stack);
-        balance += in_jax ? 1 : -1;
+        balance += is_in_jax(silence, sample) ? 1 : -1;
       }
       votes += std::clamp<std::ptrdiff_t>(balance, -1, 1);
     }
     sleeps_only_in_jax_ = votes > 0;
   }
 
-  bool is_a_wait(const Silence& silence) const { return silence.download != nullptr || blocking_stack_ != no_index; }
   bool sleeps_only_in_jax() const { return sleeps_only_in_jax_; }
+  bool is_a_wait(const Silence& silence) const { return silence.download != nullptr || blocking_stack_ != no_index; }
 
   Index stack_of(const Silence& silence) const {
     return silence.download != nullptr ? trace_.calls[silence.download->call].stack : blocking_stack_;
@@ -126,6 +125,11 @@ class SilenceJudge {
   }
 
  private:
+  bool is_in_jax(const Silence& silence, const HostSample& sample) const {
+    return on_one_line(trace_, sample.stack, stack_of(silence)) ||
+           on_one_line(trace_, sample.stack, silence.launch_stack);
+  }
+
   const Trace& trace_;
   Index blocking_stack_ = no_index;
   bool sleeps_only_in_jax_ = false;
@@ -147,6 +151,23 @@ void add_waits_of(const Trace& trace, const SilenceJudge& judge, const Silence& 
         std::min(silence.work_done + xla_wake_up, copying != nullptr ? copying->start : silence.end));
   }
   if (copying != nullptr) add(copying->end, std::min(silence.download->end + xla_wake_up, silence.end));
+}
+
+// A sleep at a line that launches is JAX's own, as while its threads stage the arguments. One for input may run into it
+// with no waking that was seen.
+void cut_sleeps_at_launches(Trace& trace, const std::map<Index, std::vector<Silence>>& by_line) {
+  const auto is_elsewhere = [&](const HostSample& sample) {
+    return std::ranges::none_of(by_line,
+                                [&](const auto& line) { return on_one_line(trace, sample.stack, line.first); });
+  };
+  for (Sleep& sleep : trace.sleeps) {
+    const std::vector<HostSample> samples = python_samples(trace, sleep.thread, sleep.start, sleep.end);
+    const auto elsewhere = std::find_if(samples.rbegin(), samples.rend(), is_elsewhere);
+    if (elsewhere == samples.rbegin()) continue;
+    sleep.end = elsewhere == samples.rend() ? sleep.start : std::midpoint(elsewhere->time, std::prev(elsewhere)->time);
+    sleep.others_busy = -1;
+  }
+  std::erase_if(trace.sleeps, [](const Sleep& sleep) { return sleep.end <= sleep.start; });
 }
 
 void insert_calls(Trace& trace, std::vector<Call> added) {
@@ -187,6 +208,7 @@ void add_xla_waits(Trace& trace) {
     const auto silence = in_jax.lower_bound({sleep.thread, sleep.start});
     return silence != in_jax.end() && silence->first.first == sleep.thread && silence->second < sleep.end;
   });
+  cut_sleeps_at_launches(trace, by_line);
 }
 
 }  // namespace dispatchprobe

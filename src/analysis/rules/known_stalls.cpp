@@ -1,0 +1,63 @@
+#include "analysis/rules/known_stalls.hpp"
+
+#include <algorithm>
+
+#include "analysis/rules/phrases.hpp"
+
+namespace dispatchprobe::analysis {
+namespace {
+
+double share_before_polls(const Graph& graph, std::span<const Index> stalled) {
+  Nanos all = 0;
+  Nanos polling = 0;
+  for (const Index index : stalled) {
+    const Step& step = graph.steps[index];
+    all += step.gap;
+    if (step.call != no_index && graph.trace.calls[step.call].kind == CallKind::query) polling += step.gap;
+  }
+  return share_of(polling, all);
+}
+
+// XLA copies a NumPy array to a pinned buffer before it uploads it, with no call to show for that.
+double share_in_staging(const Graph& graph, std::span<const Index> stalled) {
+  constexpr double staged_bytes_per_ns = 10;  // one core's memcpy
+  if (graph.trace.provenance.framework != "jax") return 0;
+  std::vector<Span> gaps;
+  for (const Index index : stalled) gaps.push_back(gap_of(graph.steps[index]));
+  const Coverage stalls = union_of(std::move(gaps));
+  double bytes = 0;
+  for (const Task& task : graph.tasks) {
+    const std::uint64_t size = graph.operation(task).bytes;
+    if (task.resource != Resource::upload || task.step == no_index || size == no_bytes) continue;
+    const Nanos issued = graph.steps[task.step].start;
+    if (stalls.within({issued - longest_wake_up, issued}) > 0) bytes += static_cast<double>(size);
+  }
+  return std::min(1.0, share_of(static_cast<Nanos>(bytes / staged_bytes_per_ns), stalls.total()));
+}
+
+}  // namespace
+
+bool explain_known_stall(const Subject& subject, std::span<const Index> stalled, Diagnosis& found) {
+  constexpr double most = 0.5;
+  double share = share_before_polls(subject.graph, stalled);
+  if (share > most) {
+    found.headline = "The GPU's work is done long before the host asks again.";
+    found.summary += " The host was pausing between two queries.";
+    found.strategy = StrategyId::events;
+    found.advice =
+        "wait for the event with cudaEventSynchronize, on another thread if this one must stay free, and do not poll "
+        "it with sleeps.";
+  } else if (share = share_in_staging(subject.graph, stalled); share > most) {
+    found.headline = "JAX copies NumPy arrays to the GPU again in every call.";
+    found.summary += " The arrays that were uploaded next are large enough to take that time.";
+    found.strategy = StrategyId::pin;
+    found.advice = "jax.device_put what does not change once, and the next input before you run this step.";
+  } else {
+    return false;
+  }
+  found.cost = share * subject.predictor.gain(Fix::prefetch);
+  found.known_gain = found.cost;
+  return true;
+}
+
+}  // namespace dispatchprobe::analysis

@@ -1,0 +1,80 @@
+#include "analysis/window/sleeps.hpp"
+
+#include <algorithm>
+
+#include "analysis/attribution/range_names.hpp"
+#include "analysis/window/window.hpp"
+
+namespace dispatchprobe::analysis {
+
+namespace {
+
+// It then waits for no other thread, however busy those are.
+bool is_on_a_timer(const Trace& trace, const Sleep& sleep) {
+  auto sample = std::ranges::lower_bound(trace.host_samples, sleep.start, {}, &HostSample::time);
+  for (; sample != trace.host_samples.end() && sample->time < sleep.end; ++sample) {
+    const Frame* frame = sample->thread == sleep.thread ? site_frame(trace.stacks[sample->stack]) : nullptr;
+    if (frame != nullptr && frame->python && trace.names[frame->callee] == "time.sleep") return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Coverage idle_sleeps(const IssueOrder& order, Index thread, Span extent) {
+  const Trace& trace = order.trace();
+  Coverage own;
+  double others = 0;
+  Nanos known = 0;                // the time for which that was read
+  std::map<Index, Nanos> asleep;  // of the other threads that launch kernels, which have steps of their own
+  for (const Call& call : trace.calls) {
+    const bool launches = call.kind == CallKind::launch || call.kind == CallKind::graph_launch;
+    if (launches && call.thread != thread && trace.threads[call.thread].process == order.scope().process &&
+        span_of(call).meets(extent))
+      asleep.try_emplace(call.thread, 0);
+  }
+  const Coverage compiling = time_in_compilers(trace)[thread];  // its helpers keep many cores busy
+  for (const Sleep& sleep : trace.sleeps) {
+    const Span span = span_of(sleep).within(extent);
+    if (const auto other = asleep.find(sleep.thread); other != asleep.end()) other->second += span.length();
+    if (sleep.thread != thread || 2 * compiling.within(span) > span.length()) continue;
+    own.add(span);
+    if (sleep.others_busy < 0) continue;
+    if (!is_on_a_timer(trace, sleep)) others += sleep.others_busy * static_cast<double>(span.length());
+    known += span.length();
+  }
+  others /= static_cast<double>(std::max<Nanos>(1, known));
+  for (const auto& other : asleep) others -= 1 - share_of(other.second, extent.length());
+  return others < busy_producer ? own : Coverage();
+}
+
+std::vector<Span> stretches_between_calls(const Trace& trace, Index thread) {
+  constexpr Nanos shortest_stretch = 100 * microsecond;  // no shorter gap counts as a stall
+  std::vector<Span> stretches;
+  Nanos since = 0;
+  for (const Call& call : trace.calls) {
+    if (call.thread != thread) continue;
+    if (call.start - since >= shortest_stretch) stretches.push_back({since, call.start});
+    since = std::max(since, call.end);
+  }
+  stretches.push_back({since, std::numeric_limits<Nanos>::max()});
+  return stretches;
+}
+
+Span envelope(const Coverage& sleeps, Span stretch) {
+  const Span found = sleeps.hull_within(stretch);
+  return {found.start - stretch.start <= polling_error ? stretch.start : found.start,
+          stretch.end - found.end <= polling_error ? stretch.end : found.end};
+}
+
+bool awaits_results(const IssueOrder& order, std::size_t steps) {
+  const Trace& trace = order.trace();
+  auto results = std::ranges::count_if(trace.calls, [&](const Call& call) {
+    return (is_sync(call.kind) || call.kind == CallKind::query) && span_of(call).meets(order.extent());
+  });
+  for (std::size_t place = 0; place < order.size(); ++place)
+    results += order[place].direction == CopyDirection::to_host ? 1 : 0;
+  return static_cast<std::size_t>(results) * 10 >= steps;
+}
+
+}  // namespace dispatchprobe::analysis

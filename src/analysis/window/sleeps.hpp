@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/window/issue_order.hpp"
+
+// A thread that sleeps between steps is waiting for input, unless the rest of the program is busy making that input.
+namespace dispatchprobe::analysis {
+
+inline constexpr double least_waiting = 0.1;  // of the time; a program that waits less is limited by its own speed
+inline constexpr Nanos shortest_pause = 500 * microsecond;  // the tracer keeps no shorter sleep
+inline constexpr Nanos polling_error = 1500 * microsecond;  // in a sleep's edges
+
+// The thread's sleeps. None where other threads or child processes were working for it meanwhile.
+Coverage idle_sleeps(const IssueOrder& order, Index thread, Span extent);
+
+// The long stretches between the thread's calls. The first has no start, and the last no end.
+std::vector<Span> stretches_between_calls(const Trace& trace, Index thread);
+
+// From the first sleep in a stretch to the last. Edges that polling could have missed go to the calls beside them.
+Span envelope(const Coverage& sleeps, Span stretch);
+
+// A frame or a request ends with a result. A loop that never asks for one has no latency to be judged by.
+bool awaits_results(const IssueOrder& order, std::size_t steps);
+
+}  // namespace dispatchprobe::analysis

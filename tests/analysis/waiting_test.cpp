@@ -1,0 +1,229 @@
+#include "analysis/analyze.hpp"
+#include "analysis/loops.hpp"
+
+namespace dispatchprobe::test {
+namespace {
+
+TEST(Waiting, ACameraAsleepBetweenFramesIsHealthy) {
+  for (const bool marked : {true, false}) {
+    const Report report = camera(marked, sleeps).report();
+    EXPECT_THAT(problems(report), IsEmpty());
+    EXPECT_TRUE(report.steps.value().paced);
+    EXPECT_GE(report.steps->all.size(), 199U);
+    EXPECT_NEAR(static_cast<double>(report.steps->latency.p99_ns), 520e3, 40e3);
+    EXPECT_GT(booked(report, Cause::waiting), 0.9);
+  }
+}
+
+TEST(Waiting, EndsBeforeTheHostWorkThatPrecedesAStepsFirstCall) {
+  const Nanos bare = camera(false, sleeps).report().steps.value().latency.p50_ns;
+  const Nanos with_work = camera(false, sleeps, 900_us).report().steps.value().latency.p50_ns;
+  EXPECT_NEAR(static_cast<double>(with_work - bare), 800e3, 100e3);
+}
+
+// The alarm's code is read from the disk, and the frames that came meanwhile follow with no sleep.
+Report camera_with_an_alarm(Nanos inside) {
+  Program program;
+  repeat(100, [&](Index frame) {
+    if (frame <= 40 || frame > 80) program.sleep(9_ms);
+    program.upload(1, mebibyte);
+    layers(program, 3, 150_us);
+    program.sync(1);
+    if (inside > 0) {
+      program.host(inside);
+      layers(program, 1, 10_us);
+      program.sync(1);
+    }
+    repeat(frame == 40 ? 8 : 0, [&](Index part) {
+      program.sleep(40_ms);
+      program.call("cuModuleLoadData", 5_ms);
+      program.kernel(1, 20_us, {.name = "alarm" + std::to_string(part)});
+    });
+  });
+  return program.report();
+}
+
+TEST(Waiting, AFrameThatIsTheFirstToNeedSomeCodeCounts) {
+  const Report report = camera_with_an_alarm(0);
+  EXPECT_THAT(problems(report), IsEmpty());
+  EXPECT_EQ(report.findings.at(0).code, "lazy-loading");
+  EXPECT_GE(report.steps.value().all.size(), 98U);
+  EXPECT_NEAR(static_cast<double>(report.steps->latency.max_ns), 360e6, 5e6);
+  EXPECT_THAT(problems(camera_with_an_alarm(1_ms)), testing::Contains("host-stall"));
+}
+
+TEST(Waiting, IsNotHiddenByACompilersBusyThreads) {
+  const Report report = camera(false, [](Program& program, Index frame) {
+                          program.sleep(3_ms);
+                          if (frame % 24 != 23) return;
+                          program.range("XlaCompile", [&] { program.sleep(150_ms, 3); });
+                          program.call("cuModuleLoadData", 1_ms);
+                        }).report();
+  EXPECT_TRUE(report.steps.value().paced);
+  EXPECT_EQ(problems(report).at(0), "recompilation");
+}
+
+TEST(Waiting, IsNoFaultInASpanThatTheUserChose) {
+  const Trace trace = camera(false, sleeps).finish();
+  for (const analysis::Options& options : {analysis::Options{.from = 500_ms, .to = 1500_ms}, {.whole = true}}) {
+    const Report report = analysis::analyze(trace, options);
+    EXPECT_THAT(problems(report), IsEmpty());
+    EXPECT_GT(booked(report, Cause::waiting), 0.9);
+  }
+}
+
+TEST(Waiting, ForABusyLoaderIsAStall) {
+  for (const bool marked : {true, false}) {
+    const Report report = camera(marked, [](Program& program, Index) { program.sleep(9_ms, 1); }).report();
+    EXPECT_THAT(problems(report), testing::Contains("host-stall"));
+    EXPECT_FALSE(report.steps.value().paced);
+  }
+}
+
+TEST(Waiting, GetsBothReadingsWhereTheRecordingCannotTell) {
+  for (const bool marked : {true, false}) {
+    const Report report = camera(marked, [](Program& program, Index) { program.host(9_ms); }).report();
+    EXPECT_THAT(problems(report), IsEmpty());
+    EXPECT_THAT(report.findings.at(0).headline, HasSubstr("or it is waiting for input"));
+  }
+}
+
+TEST(Waiting, InALoopThatAsksForNoResultMayBeASlowFetch) {
+  Program program;
+  repeat(100, [&](Index) {
+    program.sleep(8_ms);
+    program.upload(1, mebibyte);
+    layers(program, 4, 500_us);
+  });
+  const Report report = program.report();
+  EXPECT_FALSE(report.steps.value().paced);
+  EXPECT_THAT(problems(report), IsEmpty());
+  EXPECT_EQ(report.findings.at(0).strategy, "prefetch");
+  EXPECT_THAT(report.findings[0].summary, HasSubstr("The host was asleep"));
+}
+
+TEST(Waiting, LeavesWorkInsideAStepAFaultWhoseFixCannotBeatThePace) {
+  const Report report = camera(true, sleeps, 3_ms).report();
+  ASSERT_THAT(problems(report), ElementsAre("host-stall"));
+  EXPECT_NEAR(report.findings[0].speedup.value(), 3.5 / 0.5, 0.7);
+  EXPECT_EQ(report.findings[0].after_ns, report.windows.at(0).end_ns - report.windows.at(0).start_ns);
+}
+
+TEST(Waiting, AStageOfAFrameIsNoStep) {
+  const Report report = two_stages("grade").report();
+  EXPECT_TRUE(report.steps.value().paced);
+  EXPECT_GT(report.steps->latency.p50_ns, 2_ms);
+  EXPECT_THAT(problems(report), ElementsAre("pageable-copy"));
+}
+
+TEST(Waiting, NoGainUndercutsTheKernelsOfAMarkedStep) {
+  const Report report = two_stages("frame").report();
+  EXPECT_LT(report.steps.value().latency.p50_ns, 500_us);
+  EXPECT_THAT(problems(report), IsEmpty());
+}
+
+TEST(Waiting, AHelperThatSleepsIsNotAtWork) {
+  Program program;
+  repeat(200, [&](Index frame) {
+    if (frame % 20 == 19) {
+      program.switch_to_thread(1);
+      program.trace().sleeps.push_back({program.now() - 75_ms, program.now(), 1, 0});
+      program.upload(2, mebibyte);
+      program.sync(2);
+      program.switch_to_thread(0);
+    }
+    program.sleep(4_ms);
+    program.kernel(1, 100_us);
+    program.sync(1);
+  });
+  program.switch_to_thread(1);
+  program.upload(2, mebibyte);
+  EXPECT_GT(booked(program.report(), Cause::waiting), 0.8);
+}
+
+TEST(Waiting, TheLinesOfABatchJobAreNotBlamedForARequestsLaunches) {
+  Program program;
+  Nanos rests_since = 0;
+  const auto slow_launches = [&](int count) {
+    repeat(count, [&](Index) {
+      program.host(60_us);
+      program.kernel(1, 5_us);
+    });
+    program.sync(1);
+  };
+  repeat(200, [&](Index request) {
+    program.sleep(4_ms);
+    slow_launches(12);
+    if (request % 20 != 19) return;
+    program.switch_to_thread(1);
+    program.trace().sleeps.push_back({rests_since, program.now(), 1, 0});
+    slow_launches(400);
+    rests_since = program.now();
+    program.switch_to_thread(0);
+  });
+  Trace& trace = program.trace();
+  const auto name = static_cast<NameId>(trace.names.size());
+  trace.names.insert(trace.names.end(), {"serve", "refresh", "shop.cpp"});
+  trace.stacks = {{{name, name + 2, 10}}, {{name + 1, name + 2, 20}}};
+  for (Call& call : trace.calls) call.stack = call.thread;
+  const Report report = program.report();
+  const Finding* finding = find(report, "launch-bound");
+  ASSERT_NE(finding, nullptr);
+  EXPECT_THAT(finding->sites, ElementsAre(testing::Field(&Site::function, "serve")));
+}
+
+TEST(Waiting, RequestsThatQueuedUpAreAStepEachButTheTilesOfAFrameAreOne) {
+  const auto steps_with = [](const std::function<int(Index)>& after_waking) {
+    Program program;
+    repeat(30, [&](Index waking) {
+      program.sleep(20_ms);
+      repeat(after_waking(waking), [&](Index) {
+        repeat(3, [&](Index) { program.kernel(1, 300_us); });
+        program.download(1, kibibyte);
+        program.sync(1);
+      });
+    });
+    return static_cast<double>(program.report().steps.value().all.size());
+  };
+  EXPECT_NEAR(steps_with([](Index waking) { return 2 + static_cast<int>(waking % 5); }), 120, 3);
+  EXPECT_NEAR(steps_with([](Index) { return 4; }), 30, 1);
+}
+
+TEST(Waiting, ASleepBetweenTwoQueriesIsPartOfTheStep) {
+  Program program;
+  repeat(100, [&](Index) {
+    program.sleep(10_ms);
+    program.kernel(1, 200_us);
+    program.call("cudaEventQuery", 2_us);
+    program.sleep(5_ms);
+    program.call("cudaEventQuery", 2_us);
+  });
+  const Report report = program.report();
+  EXPECT_GT(report.steps.value().latency.p50_ns, 5_ms);
+  ASSERT_THAT(problems(report), ElementsAre("host-stall"));
+  EXPECT_EQ(report.findings[0].strategy, "events");
+}
+
+TEST(Waiting, OnATimerIsNotForOtherThreadsHoweverBusy) {
+  const auto is_paced_in = [](const char* callee) {
+    return camera(false,
+                  [&](Program& program, Index frame) {
+                    Trace& trace = program.trace();
+                    if (frame == 0) {
+                      trace.stacks.push_back(
+                          {{.line = 3, .python = true, .callee = static_cast<NameId>(trace.names.size())}});
+                      trace.names.emplace_back(callee);
+                    }
+                    trace.host_samples.push_back({program.now() + 2_ms, 0, 0});
+                    program.sleep(9_ms, 2);
+                  })
+        .report()
+        .steps.value()
+        .paced;
+  };
+  EXPECT_TRUE(is_paced_in("time.sleep"));
+  EXPECT_FALSE(is_paced_in("queue.Queue.get"));
+}
+
+}  // namespace
+}  // namespace dispatchprobe::test
