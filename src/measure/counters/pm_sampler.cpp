@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 #include <utility>
 
 #include "gpu/nvml.hpp"
@@ -66,6 +68,11 @@ class PmSampler::State {
         pm_(driver.version),
         metrics_(pm_, static_cast<std::size_t>(gpu_.device)) {
     start();
+    // So that a slow host has found its interval before the work begins.
+    for (int turn = 0; turn < 3; ++turn) {
+      std::this_thread::sleep_for(std::chrono::nanoseconds(decoding_period));
+      decode();
+    }
   }
 
   message::CountersStarted description() const { return {gpu_.uuid, pm_.cupti.now() - platform::steady_time()}; }
@@ -114,10 +121,6 @@ class PmSampler::State {
                                               .deviceIndex = static_cast<std::size_t>(gpu_.device));
     pm_.check(pm_.cuptiPmSamplingEnable(&enable));
     object_ = enable.pPmSamplingObject;
-    resume();
-  }
-
-  void resume() {
     configure();
     auto parameters = DISPATCHPROBE_PM_PARAMETERS(CUpti_PmSampling_Start_Params, .pPmSamplingObject = object_);
     pm_.check(pm_.cuptiPmSamplingStart(&parameters));
@@ -175,13 +178,20 @@ class PmSampler::State {
     return false;
   }
 
-  // Each change leaves a gap, so it allows for a busy GPU, whose samples take twice as long as an idle one's.
+  // Each change leaves a gap of up to 0.3 s, so it allows for a busy GPU, whose samples take twice as long as an idle
+  // one's.
   void slow_down(Nanos cost_of_a_sample) {
     const Nanos enough = (5 * cost_of_a_sample / 2 / usual_counter_interval + 1) * usual_counter_interval;
     interval_ = std::min(std::max(2 * interval_, enough), longest_counter_interval);
     cost_when_full_.reset();
+    restart();
+  }
+
+  // A new configuration is accepted after a stop, but has no effect until sampling is enabled again.
+  void restart() {
     stop();
-    resume();
+    disable();
+    start();
   }
 
   // CUPTI may fail before the first sample exists. After an overflow, or a failure that lasts, it must begin anew.
@@ -191,9 +201,7 @@ class PmSampler::State {
     if (!sampling_ || (!overflowed && platform::steady_time() - last_success_ < patience)) return false;
     if (fruitless_starts_ >= most_fruitless_starts) pm_.check(result);
     batch_.lost = true;
-    stop();
-    disable();
-    start();
+    restart();
     return false;
   }
 

@@ -1,5 +1,5 @@
 // PM sampling with no GPU: every sample has the same figures. STAND_IN_PM_REFUSAL sets what enabling it returns, and
-// STAND_IN_PM_FAULT what goes wrong from the third decoding: "overflow", "error" or "crash".
+// STAND_IN_PM_FAULT what goes wrong from the sixth decoding: "overflow", "error" or "crash".
 // STAND_IN_PM_EVALUATION_US is how long a sample takes to evaluate.
 #include <cupti_pmsampling.h>
 #include <cupti_profiler_host.h>
@@ -132,8 +132,8 @@ CUptiResult cuptiPmSamplingCounterDataImageInitialize(CUpti_PmSampling_CounterDa
 }
 
 CUptiResult cuptiPmSamplingDecodeData(CUpti_PmSampling_DecodeData_Params* given) {
-  const std::string fault = ++sampling.decodings >= 3 ? dispatchprobe::stand_in::variable("STAND_IN_PM_FAULT") : "";
-  if (fault == "overflow" && sampling.decodings == 3) return CUPTI_ERROR_OUT_OF_MEMORY;
+  const std::string fault = ++sampling.decodings >= 6 ? dispatchprobe::stand_in::variable("STAND_IN_PM_FAULT") : "";
+  if (fault == "overflow" && sampling.decodings == 6) return CUPTI_ERROR_OUT_OF_MEMORY;
   if (fault == "error") return CUPTI_ERROR_UNKNOWN;
   if (fault == "crash") dispatchprobe::stand_in::die_at_once();
   const std::uint64_t until = sampling.stopped_at != 0 ? sampling.stopped_at : wall_clock();
