@@ -58,7 +58,7 @@ double least_cost(const Subject& subject, const Finding& finding, double cost) {
 Candidate candidate_of(const Subject& subject, const Rule& rule, Diagnosis found) {
   const Predictor& predictor = subject.predictor;
   Candidate candidate{.rule = &rule,
-                      .cost = found.cost,
+                      .cost = std::min(found.cost, 1.0),
                       .at_stake = found.at_stake,
                       .provable = found.provable,
                       .harms_latency = found.harms_latency,
@@ -121,7 +121,11 @@ void rank_candidates(const Subject& subject, std::vector<Candidate>& candidates,
 
 // What happens only in the slow steps is their fault, seen from another side.
 void leave_to_slow_steps(const Subject& subject, std::vector<Candidate>& candidates) {
-  const auto slow = std::ranges::find(candidates, Fixes(Fix::offload), &Candidate::fixes);
+  const auto slow = std::ranges::find_if(candidates, [](const Candidate& candidate) {
+    const Finding& finding = candidate.finding;
+    return candidate.fixes == Fixes(Fix::offload) ||
+           (finding.traits.in_few_steps && finding.between_calls && finding.speedup);
+  });
   if (slow == candidates.end()) return;
   const Rule* const kept = slow->rule;
   std::erase_if(candidates, [&](const Candidate& other) {

@@ -33,6 +33,11 @@ TEST(SmallGrid, IsAHintWithNoGain) {
   EXPECT_EQ(find(report_on(few_blocks(1), 3_us), "small-grid"), nullptr) << "too short for its shape to matter";
 }
 
+TEST(SmallGrid, MayHaveABlockForEachSm) {
+  EXPECT_THAT(codes_for({.blocks = 132, .threads = 64}), ElementsAre("small-grid", "kernel-bound"));
+  EXPECT_THAT(codes_for({.blocks = 132, .threads = 512}), ElementsAre("kernel-bound"));
+}
+
 TEST(SmallGrid, ALibrarysKernelsGetOtherAdviceAndCommunicationIsLeftAlone) {
   EXPECT_EQ(find(report_on({.name = "ampere_sgemm_128x64_nn", .blocks = 16}, 100_us), "small-grid")->strategy,
             "spread");

@@ -104,6 +104,37 @@ TEST(SlowSteps, ThatWaitForTheWholeDeviceAreToldToWaitForTheirStream) {
   EXPECT_LT(fixed.steps.value().latency.p99_ns, 1_ms);
 }
 
+// Every 40th request sleeps between its launches, in this function, while another thread runs.
+Finding of_requests_that_sleep_in(const char* callee) {
+  Program program;
+  Trace& trace = program.trace();
+  for (const char* name : {"torch.Sequential.forward", callee}) {
+    trace.stacks.push_back({{.line = 7, .python = true, .callee = static_cast<NameId>(trace.names.size())}});
+    trace.names.emplace_back(name);
+  }
+  repeat(300, [&](Index request) {
+    program.sleep(4_ms);
+    program.upload(1, mebibyte);
+    repeat(12, [&](Index) {
+      if (request % 40 == 20) {
+        trace.host_samples.push_back({program.now() + 2_ms, 0, 1});
+        program.sleep(5_ms, 1);
+      }
+      program.kernel(1, 50_us);
+    });
+    program.sync(1);
+  });
+  for (Call& call : trace.calls) call.stack = 0;
+  const Report report = program.report();
+  EXPECT_GT(report.steps.value().latency.max_ns, 60_ms);
+  return report.findings.at(0);
+}
+
+TEST(SlowSteps, ThatSleepForAnotherThreadAreNotToldToUseOne) {
+  EXPECT_THAT(of_requests_that_sleep_in("torch.Sequential.forward").advice, HasSubstr("interpreter lock"));
+  EXPECT_EQ(of_requests_that_sleep_in("queue.Queue.get").strategy, "prefetch");
+}
+
 TEST(SlowSteps, ThatBuildAGraphAreToldToKeepIt) {
   Program program;
   repeat(200, [&](Index request) {

@@ -204,8 +204,8 @@ TEST(Waiting, ASleepBetweenTwoQueriesIsPartOfTheStep) {
   EXPECT_EQ(report.findings[0].strategy, "events");
 }
 
-TEST(Waiting, OnATimerIsNotForOtherThreadsHoweverBusy) {
-  const auto is_paced_in = [](const char* callee) {
+TEST(Waiting, IsToldFromAStallByTheLoadUnlessThePythonLineSays) {
+  const auto is_paced_in = [](const char* callee, float others_busy) {
     return camera(false,
                   [&](Program& program, Index frame) {
                     Trace& trace = program.trace();
@@ -215,14 +215,16 @@ TEST(Waiting, OnATimerIsNotForOtherThreadsHoweverBusy) {
                       trace.names.emplace_back(callee);
                     }
                     trace.host_samples.push_back({program.now() + 2_ms, 0, 0});
-                    program.sleep(9_ms, 2);
+                    program.sleep(9_ms, others_busy);
                   })
         .report()
         .steps.value()
         .paced;
   };
-  EXPECT_TRUE(is_paced_in("time.sleep"));
-  EXPECT_FALSE(is_paced_in("queue.Queue.get"));
+  EXPECT_TRUE(is_paced_in("time.sleep", 2));
+  EXPECT_FALSE(is_paced_in("queue.Queue.get", 2));
+  EXPECT_TRUE(is_paced_in("queue.Queue.get", 0));
+  EXPECT_FALSE(is_paced_in("concurrent.Future.result", 0));
 }
 
 }  // namespace

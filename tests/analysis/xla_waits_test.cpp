@@ -83,6 +83,15 @@ TEST(XlaThreads, DoNotHoldUpAReplayWithoutCompiling) {
   EXPECT_EQ(problems(report).at(0), "recompilation");
 }
 
+TEST(XlaThreads, DoNotAddTheirOwnSleepToAServersWaiting) {
+  const Report report = jax_loop_with_uploads(mebibyte, [](Program& program, Index) {
+    program.sleep(5_ms);
+    program.call("cuEventRecord", 2_us);
+    program.host(5_ms);
+  });
+  EXPECT_NEAR(booked(report, Cause::waiting), 0.5, 0.05);
+}
+
 TEST(XlaThreads, StageLargeNumPyArguments) {
   const auto strategy_for = [](std::uint64_t bytes) {
     return jax_loop_with_uploads(bytes, [](Program& program, Index) { program.host(8_ms); }).findings.at(0).strategy;

@@ -26,6 +26,7 @@ void find_handoffs(Graph& graph) {
   }
   std::vector<Index> yields;
   for (Index index = 0; index < steps.size(); ++index) {
+    if (steps[index].activity == Activity::pause) continue;
     if (steps[index].activity == Activity::sync || resumes[index] - steps[index].end >= shortest_sleep)
       yields.push_back(index);
   }
@@ -63,7 +64,8 @@ void tie_copying_threads(Graph& graph) {
     if (launches[step.thread] || step.activity == Activity::pause || step.handoff != no_index || source == no_index)
       continue;
     const Nanos since = step.start - graph.steps[source].end;
-    if (since < 0 || since >= step.gap) continue;
+    const bool follows_pause = step.previous != no_index && graph.steps[step.previous].activity == Activity::pause;
+    if (since < 0 || (since >= step.gap && !follows_pause)) continue;
     step.handoff = source;
     step.gap = since;
   }

@@ -36,7 +36,8 @@ void mark_chopped_runs(Graph& graph) {
     const Step& first = graph.steps[waits[index - 1]];
     const Step& last = graph.steps[waits[index]];
     if (first.thread != last.thread || last.first_task - first.first_task > short_run) continue;
-    for (Index step = waits[index]; step != waits[index - 1]; step = graph.steps[step].previous)
+    for (Index step = waits[index]; step != waits[index - 1] && graph.steps[step].activity != Activity::pause;
+         step = graph.steps[step].previous)
       graph.steps[step].chopped = true;
   }
 }

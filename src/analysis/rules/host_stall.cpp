@@ -2,6 +2,7 @@
 
 #include "analysis/rules/known_stalls.hpp"
 #include "analysis/rules/phrases.hpp"
+#include "analysis/window/sleeps.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {
@@ -22,7 +23,8 @@ bool knows_it_was_busy(const Subject& subject, Span example) {
   if (subject.graph.window.trains || trace.provenance.synthetic) return true;
   if (trace.provenance.knows_sleeps) {
     return std::ranges::none_of(trace.sleeps, [&](const Sleep& sleep) {
-      return sleep.others_busy < busy_producer && 2 * span_of(sleep).within(example).length() > example.length();
+      return 2 * span_of(sleep).within(example).length() > example.length() &&
+             work_for_sleeper(trace, sleep) < busy_producer;
     });
   }
   return cores_used(trace, subject.graph.window.scope, subject.graph.window.span) >= busy;

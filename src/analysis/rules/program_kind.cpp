@@ -5,6 +5,7 @@
 
 #include "analysis/attribution/sites.hpp"
 #include "analysis/kernel_names.hpp"
+#include "analysis/window/sleeps.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {
@@ -12,6 +13,18 @@ namespace {
 std::string_view callee_of(const Trace& trace, Index call) {
   const Frame* frame = frame_of_call(trace, call);
   return frame == nullptr ? std::string_view() : trace.names[frame->callee];
+}
+
+// It slept in the middle of a library call that launches, while another thread ran. JAX's own threads do that too.
+bool waits_for_interpreter(const Graph& graph, const Step& step, const Site& site) {
+  const Trace& trace = graph.trace;
+  const auto is_at_the_site = [&](const Step& beside) {
+    const Frame* frame = frame_of_call(trace, beside.call);
+    return frame != nullptr && frame->line == site.line && trace.names[frame->callee] == site.callee;
+  };
+  const bool in_a_call =
+      is_at_the_site(step) || (step.previous != no_index && is_at_the_site(graph.steps[step.previous]));
+  return in_a_call && trace.provenance.framework != "jax" && sleeps_for_others(graph, step);
 }
 
 double share_in_xla_loops(const Graph& graph) {
@@ -27,9 +40,31 @@ double share_in_xla_loops(const Graph& graph) {
 
 }  // namespace
 
+bool sleeps_for_others(const Graph& graph, const Step& step) {
+  // The load during one short sleep is rough, so those of its whole step are pooled.
+  const SteadyPart& window = graph.window;
+  const Span gap = gap_of(step);
+  const Span whole = window.steps.empty() ? gap : window.steps[window.iteration_at(gap.start + step.gap / 2)].span;
+  Nanos in_gap = 0;
+  Nanos asleep = 0;
+  double work = 0;
+  for (const Sleep& sleep : graph.trace.sleeps) {
+    if (sleep.thread != step.thread || !span_of(sleep).meets(whole)) continue;
+    const Nanos length = span_of(sleep).within(whole).length();
+    in_gap += span_of(sleep).within(gap).length();
+    asleep += length;
+    work += work_for_sleeper(graph.trace, sleep).value_or(0) * static_cast<double>(length);
+  }
+  return 2 * in_gap > step.gap && work >= busy_producer * static_cast<double>(asleep);
+}
+
 std::string advice_for_unmovable_work(const Graph& graph, const Step& step) {
-  // The collector holds the interpreter's lock throughout.
   const std::optional<Site> site = python_site_during(graph.trace, step.thread, gap_of(step));
+  if (site && waits_for_interpreter(graph, step, *site)) {
+    return "another thread seems to hold Python's interpreter lock meanwhile: run that thread's work in another "
+           "process, as with ProcessPoolExecutor.";
+  }
+  // The collector holds the interpreter's lock throughout.
   if (!site || site->callee != "gc.collect") return {};
   return "take gc.collect() out of the loop, or call gc.freeze() before the loop, so that it has little to look "
          "through.";

@@ -18,6 +18,9 @@ ProgramKind recognise_program(const Graph& graph);
 // Whether the call came from a Python line that launches one of the user's own Triton kernels.
 bool launches_triton(const Trace& trace, Index call);
 
+// Whether the thread spent the gap before this step asleep, while other threads or processes worked.
+bool sleeps_for_others(const Graph& graph, const Step& step);
+
 // Advice for host work before this step that no other thread could take over. Empty for any other work.
 std::string advice_for_unmovable_work(const Graph& graph, const Step& step);
 

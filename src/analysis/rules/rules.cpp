@@ -21,7 +21,7 @@ std::span<const Rule> rules() {
       {"slow-steps",
        launch_gaps,
        "a few steps take far longer than their like",
-       {offload, priority, chunk, events, pool, warm_up, mps, graph_update},
+       {offload, priority, chunk, events, pool, warm_up, mps, graph_update, prefetch},
        detect_slow_steps,
        true},
       {"dynamic-shapes",

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/occupancy.hpp"
 #include "analysis/rules/phrases.hpp"
+#include "analysis/rules/slow_step_cures.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {
@@ -78,50 +78,19 @@ std::string what_happened(const Graph& graph, const Delay& delay, Evidence& evid
                      counted(more, task.resource == Resource::download ? "more download" : "more operation"), place);
 }
 
-// Priority acts only when a block ends, so it needs a kernel with more blocks than fit at once.
-bool runs_in_waves(const Subject& subject, const Task& task) {
-  const Index shape = subject.graph.operation(task).shape;
-  if (shape == no_index || subject.gpu == nullptr) return true;
-  const std::optional<Residency> residency = residency_of(subject.trace.shapes[shape], *subject.gpu);
-  return !residency || blocks_of(subject.trace.shapes[shape]) >
-                           2.0 * residency->blocks * sms_for(subject.trace.shapes[shape], *subject.gpu);
-}
-
-void choose_strategy(const Subject& subject, const Delay& delay, Diagnosis& found) {
-  const Graph& graph = subject.graph;
-  if (delay.culprit == Culprit::graph_building) {
-    found.strategy = StrategyId::graph_update;
-    found.advice =
-        "build each graph once, at start-up, and keep it: one for each shape, with inputs padded to a few shapes.";
-    return;
+// "14 waited behind kernel 'x'", for the first few. The evidence is of the first.
+std::vector<std::string> describe_kinds(const Graph& graph, std::span<const Kind> kinds, Evidence& evidence) {
+  std::vector<std::pair<std::string, std::size_t>> counts;
+  Evidence others;
+  for (const Kind& kind : kinds.first(std::min(kinds.size(), kinds_to_name))) {
+    const std::string what = what_happened(graph, kind.worst, counts.empty() ? evidence : others);
+    const auto same = std::ranges::find(counts, what, [](const auto& entry) { return entry.first; });
+    (same != counts.end() ? *same : counts.emplace_back(what, 0)).second += kind.steps.size();
   }
-  if (delay.culprit == Culprit::device_wait) {
-    found.strategy = StrategyId::events;
-    found.advice = "wait for the step's own stream, or for an event recorded in it, and not for the whole device.";
-    return;
-  }
-  if (delay.behind) {
-    const Task& task = graph.tasks[delay.task];
-    found.strategy = task.busy_as == Cause::copy ? StrategyId::chunk : StrategyId::priority;
-    if (task.busy_as == Cause::kernel && !runs_in_waves(subject, task))
-      found.obstacles.emplace_back("That kernel's blocks are few and long: first cut it into many short ones.");
-    return;
-  }
-  switch (delay.cause) {
-    case Cause::host:
-    case Cause::copy:
-    case Cause::sync: found.strategy = StrategyId::offload; break;
-    case Cause::callback: found.strategy = StrategyId::events; break;
-    case Cause::alloc: found.strategy = StrategyId::pool; break;
-    case Cause::loading: found.strategy = StrategyId::warm_up; break;
-    case Cause::shared: found.strategy = StrategyId::mps; break;
-    default: break;
-  }
-  if (delay.cause == Cause::host && delay.step != no_index)
-    found.advice = advice_for_unmovable_work(graph, graph.steps[delay.step]);
-  if (delay.cause != Cause::kernel || !delay.unusual || !graph.window.paced()) return;
-  found.strategy = StrategyId::offload;
-  found.advice = "run that kernel in a low-priority stream that no step waits for, or spread it over many steps.";
+  std::vector<std::string> clauses;
+  clauses.reserve(counts.size());
+  for (const auto& [what, count] : counts) clauses.push_back(fmt::format("{} {}", format_count(count), what));
+  return clauses;
 }
 
 // Whether the slow steps would be noticed one by one, as late frames or requests are, whatever they cost in all.
@@ -185,12 +154,14 @@ std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
                   .evidence = evidence_of(slow, window.steps[first.worst.index].span),
                   .weight = subject.share(slow.total_ns),
                   .between_calls = first.worst.cause == Cause::host && first.worst.culprit == Culprit::none};
-  choose_strategy(subject, first.worst, found);
+  choose_cure(subject, first.worst, found);
   found.harms_latency = found.strategy && harms_latency(window, first, rhythm);
   if (!found.harms_latency && found.weight < least_gain) return std::nullopt;
   found.provable = found.strategy && rhythm.bursts > 1;
   if (found.strategy) found.cost = subject.share(first.excess);
   // A stream that is not waited for still needs the GPU, so only latency is sure to gain.
+  if (found.strategy == StrategyId::prefetch)
+    found.known_gain = subject.predictor.gain(Fix::offload);  // not of every gap
   if (first.worst.culprit == Culprit::graph_building || (first.worst.culprit == Culprit::device_wait && window.paced()))
     found.known_gain = found.cost;
   // recompilation says more about that cause, so it leads.
@@ -206,12 +177,7 @@ std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
           ? fmt::format("every {} takes", ordinal(rhythm.steps))
           : fmt::format("{} of {} take{}", slow.count, format_count(window.steps.size()), slow.count == 1 ? "s" : ""),
       regular || slow.count == 1 ? "" : "up to ", format_duration(regular ? median_length(window, first) : longest));
-  std::vector<std::string> clauses;
-  Evidence others;
-  for (const Kind& kind : std::span(kinds).first(std::min(kinds.size(), kinds_to_name))) {
-    clauses.push_back(fmt::format("{} {}", format_count(kind.steps.size()),
-                                  what_happened(graph, kind.worst, clauses.empty() ? found.evidence : others)));
-  }
+  const std::vector<std::string> clauses = describe_kinds(graph, kinds, found.evidence);
   found.summary = fmt::format("Of {}, {}. Together that took {} more than usual.", steps, joined(clauses, "; "),
                               format_duration(slow.total_ns));
   if (!regular && rhythm.time > 0) found.summary += fmt::format(" It comes every {}.", format_duration(rhythm.time));

@@ -10,8 +10,19 @@ std::optional<Diagnosis> detect_small_grid(const Subject& subject) {
   constexpr Nanos ample_work = 500 * microsecond;  // spread over a hundred SMs, it would still outlast a launch
   const Graph& graph = subject.graph;
   if (subject.gpu == nullptr || !subject.gpu->sm_count) return std::nullopt;
+  const auto has_few_blocks = [&](const KernelGroup& group) {
+    return blocks_of(*group.shape) <= most_sms_used * sms_for(*group.shape, *subject.gpu);
+  };
+  // A library's few warps have been tuned to keep an SM busy.
+  const auto has_few_warps = [&](const KernelGroup& group) {
+    constexpr double most_threads_an_sm = threads_that_busy_an_sm / 4;
+    const double sms = sms_for(*group.shape, *subject.gpu);
+    return is_resizable(subject, group) && group.residency &&
+           2 * blocks_of(*group.shape) <= group.residency->blocks * sms &&
+           blocks_of(*group.shape) * threads_of(*group.shape) <= most_threads_an_sm * sms;
+  };
   const auto is_small = [&](const KernelGroup& group) {
-    return !is_near_a_limit(group) && blocks_of(*group.shape) <= most_sms_used * sms_for(*group.shape, *subject.gpu);
+    return !is_near_a_limit(group) && (has_few_blocks(group) || has_few_warps(group));
   };
   const std::optional<ShapeFault> fault = find_shape_fault(subject, is_small);
   if (!fault) return std::nullopt;
@@ -36,13 +47,16 @@ std::optional<Diagnosis> detect_small_grid(const Subject& subject) {
     block_time += blocks * static_cast<double>(running.within(span_of(task)));
   }
   const double together = block_time / static_cast<double>(running.total());
-  if (together > most_sms_used * sms) return std::nullopt;
-
   const double own = blocks_of(*group.shape);
+  if (together > (has_few_blocks(group) ? most_sms_used * sms : 1.5 * std::min(own, sms))) return std::nullopt;
+
   Diagnosis found = describe_shape_fault(
       subject, *fault, "Kernels have too few blocks to fill the GPU.",
       fmt::format("has {} for {:.0f} SMs{}", counted(static_cast<std::uint64_t>(own), "block"), sms,
                   together > 1.5 * own ? fmt::format(", and {:.0f} with what runs beside it", together) : ""));
+  if (!has_few_blocks(group))
+    found.summary += fmt::format(" That is {:.0f} threads for each SM, too few to hide their waits.",
+                                 own * threads_of(*group.shape) / sms);
   weigh_by_counters(subject, *fault, found);
   found.evidence.emplace_back("blocks_running", together);
   if (is_resizable(subject, group)) {

@@ -29,6 +29,10 @@ std::optional<Diagnosis> detect_stream_aliasing(const Subject& subject) {
   found.summary += channel == no_index
                        ? "That they share a channel is inferred from timing: the recording has no channel ids."
                        : fmt::format("Both are in channel {}.", channel);
+  for (const Task& each : graph.tasks) {
+    if (each.gate != no_index && graph.edges[each.gate].link == Link::channel)
+      found.calls.push_back(graph.operation(each).call);
+  }
   add_stream(found.evidence, "blocker_stream", graph, ahead);
   found.evidence.insert(found.evidence.end(), {{"streams", count_value(streams)}, {"inferred", channel == no_index}});
   if (channel != no_index) found.evidence.emplace_back("channel", count_value(channel));

@@ -121,6 +121,11 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
                     "every few turns{}.",
                     subject.is_nvidia() && !subject.is_pytorch() ? ", or on the device, in a graph's WHILE node" : ""));
   }
+  if (subject.program.in_jitted_loop && !only_closes_iterations) {
+    found.advice =
+        "the waits are inside a jitted loop. XLA reads a while_loop's condition back after each turn, so test it once "
+        "in several. It also stops for each callback, so return those values from the loop.";
+  }
   const Frame* frame = frame_of_call(subject.trace, wait.call);
   if (frame != nullptr && subject.trace.names[frame->callee].ends_with(".backward")) {
     found.advice =

@@ -7,19 +7,17 @@
 
 namespace dispatchprobe::analysis {
 
-namespace {
-
-// It then waits for no other thread, however busy those are.
-bool is_on_a_timer(const Trace& trace, const Sleep& sleep) {
+std::optional<double> work_for_sleeper(const Trace& trace, const Sleep& sleep) {
   auto sample = std::ranges::lower_bound(trace.host_samples, sleep.start, {}, &HostSample::time);
   for (; sample != trace.host_samples.end() && sample->time < sleep.end; ++sample) {
     const Frame* frame = sample->thread == sleep.thread ? site_frame(trace.stacks[sample->stack]) : nullptr;
-    if (frame != nullptr && frame->python && trace.names[frame->callee] == "time.sleep") return true;
+    if (frame == nullptr || !frame->python) continue;
+    const std::string& callee = trace.names[frame->callee];
+    if (callee == "time.sleep") return 0;
+    if (callee.ends_with("Future.result")) return 1;
   }
-  return false;
+  return sleep.others_busy < 0 ? std::nullopt : std::optional<double>(sleep.others_busy);
 }
-
-}  // namespace
 
 Coverage idle_sleeps(const IssueOrder& order, Index thread, Span extent) {
   const Trace& trace = order.trace();
@@ -39,8 +37,9 @@ Coverage idle_sleeps(const IssueOrder& order, Index thread, Span extent) {
     if (const auto other = asleep.find(sleep.thread); other != asleep.end()) other->second += span.length();
     if (sleep.thread != thread || 2 * compiling.within(span) > span.length()) continue;
     own.add(span);
-    if (sleep.others_busy < 0) continue;
-    if (!is_on_a_timer(trace, sleep)) others += sleep.others_busy * static_cast<double>(span.length());
+    const std::optional<double> work = work_for_sleeper(trace, sleep);
+    if (!work) continue;
+    others += *work * static_cast<double>(span.length());
     known += span.length();
   }
   others /= static_cast<double>(std::max<Nanos>(1, known));

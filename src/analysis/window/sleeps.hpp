@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "analysis/window/issue_order.hpp"
@@ -10,6 +11,10 @@ namespace dispatchprobe::analysis {
 inline constexpr double least_waiting = 0.1;  // of the time; a program that waits less is limited by its own speed
 inline constexpr Nanos shortest_pause = 500 * microsecond;  // the tracer keeps no shorter sleep
 inline constexpr Nanos polling_error = 1500 * microsecond;  // in a sleep's edges
+
+// The cores that were making its input, where that is known. A Python line may tell better than the load does: a timer
+// waits for nothing, and a future for work that the program itself asked for.
+std::optional<double> work_for_sleeper(const Trace& trace, const Sleep& sleep);
 
 // The thread's sleeps. None where other threads or child processes were working for it meanwhile.
 Coverage idle_sleeps(const IssueOrder& order, Index thread, Span extent);

@@ -53,7 +53,7 @@ std::vector<Pause> pauses_of_servant(const Trace& trace, Index thread, std::span
   std::vector<Pause> pauses;
   for (const Span& stretch : stretches_between_calls(trace, thread)) {
     const auto later =
-        std::ranges::lower_bound(masters, stretch.end, {}, [](const Pause& pause) { return pause.span.start; });
+        std::ranges::upper_bound(masters, stretch.end, {}, [](const Pause& pause) { return pause.span.end; });
     const Span span =
         later == masters.begin() ? Span{} : Span{stretch.start, std::prev(later)->span.end}.within(stretch);
     if (span.length() > 0) pauses.push_back({span, span.length(), thread});

@@ -117,7 +117,11 @@ std::vector<std::size_t> find_openings(const IssueOrder& order, std::vector<Waki
   const auto opening = commonest(0);
   const auto closing = commonest(1);
   const auto is_unlike = [&](const Waking& waking) { return kind_of(waking.place) != opening; };
-  std::erase_if(wakings, [&](const Waking& waking) { return is_unlike(waking) && waking.then_loads; });
+  const auto ends_a_step = [&](const Waking& waking) { return follows_a_result(order, waking.place); };
+  const bool end_with_results = 2 * std::ranges::count_if(wakings, ends_a_step) > std::ssize(wakings);
+  std::erase_if(wakings, [&](const Waking& waking) {
+    return is_unlike(waking) && (waking.then_loads || (end_with_results && !ends_a_step(waking)));
+  });
 
   std::vector<std::size_t> cuts;
   for (const Waking& waking : wakings) {
