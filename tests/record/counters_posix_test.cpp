@@ -46,11 +46,12 @@ TEST_F(Counting, SamplesCoverEvenAShortProgramWithWhatFitsOnePass) {
   EXPECT_TRUE(trace_steps("init stalls=3").counters.empty());
 }
 
-TEST_F(Counting, AHostThatCannotKeepUpTakesLongerSamples) {
+TEST_F(Counting, AHostThatCannotKeepUpSamplesInBursts) {
   environment["STAND_IN_PM_EVALUATION_US"] = "200";
   const Trace trace = trace_steps("init sleep=1500 stalls=3", {"--counters"});
   const std::vector<CounterSample>& samples = trace.counters.at(0).samples;
-  EXPECT_GE(samples.back().end - samples.back().start, 400 * microsecond);
+  EXPECT_EQ(samples.back().end - samples.back().start, 100 * microsecond);
+  EXPECT_GT(samples.back().end, trace.operations.front().start - second);
   EXPECT_THAT(trace.warnings, testing::IsEmpty());
 }
 

@@ -3,13 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
-#include <thread>
 #include <utility>
 
 #include "gpu/nvml.hpp"
 #include "gpu/setup.hpp"
-#include "measure/counters/counter_sampler.hpp"
 #include "measure/counters/metric_set.hpp"
 #include "measure/counters/refusal.hpp"
 #include "platform/clock.hpp"
@@ -68,11 +65,6 @@ class PmSampler::State {
         pm_(driver.version),
         metrics_(pm_, static_cast<std::size_t>(gpu_.device)) {
     start();
-    // So that a slow host has found its interval before the work begins.
-    for (int turn = 0; turn < 3; ++turn) {
-      std::this_thread::sleep_for(std::chrono::nanoseconds(decoding_period));
-      decode();
-    }
   }
 
   message::CountersStarted description() const { return {gpu_.uuid, pm_.cupti.now() - platform::steady_time()}; }
@@ -81,13 +73,16 @@ class PmSampler::State {
     const Nanos now = platform::steady_time();
     // The limit is for a GPU that fills its buffer faster than it can be emptied.
     try {
+      if (in_bursts_) stop();
       while (!failure_ && decode_some() && platform::steady_time() - now < second) continue;
+      if (!failure_ && !sampling_ && !ending_) resume();
     } catch (const CountersRefused& refusal) {
       failure_ = refusal;
     }
   }
 
   message::CounterBatch take(bool last) {
+    ending_ = last;
     if (last) stop();
     decode();
     if (failure_) throw CountersRefused(*failure_);
@@ -122,11 +117,15 @@ class PmSampler::State {
     pm_.check(pm_.cuptiPmSamplingEnable(&enable));
     object_ = enable.pPmSamplingObject;
     configure();
+    resume();
+    last_success_ = platform::steady_time();
+  }
+
+  void resume() {
     auto parameters = DISPATCHPROBE_PM_PARAMETERS(CUpti_PmSampling_Start_Params, .pPmSamplingObject = object_);
     pm_.check(pm_.cuptiPmSamplingStart(&parameters));
     sampling_ = true;
     ++fruitless_starts_;
-    last_success_ = platform::steady_time();
   }
 
   void stop() {
@@ -148,7 +147,6 @@ class PmSampler::State {
 
   // True if more may be waiting.
   bool decode_some() {
-    const Nanos began = platform::steady_time();
     auto decoded =
         DISPATCHPROBE_PM_PARAMETERS(CUpti_PmSampling_DecodeData_Params, .pPmSamplingObject = object_,
                                     .pCounterDataImage = image_.data(), .counterDataImageSize = image_.size());
@@ -160,7 +158,7 @@ class PmSampler::State {
                                             .pCounterDataImage = image_.data(), .counterDataImageSize = image_.size());
     pm_.check(pm_.cuptiPmSamplingGetCounterDataInfo(&held));
     if (held.numCompletedSamples == 0) return false;
-    // The first sample of all began before the sampling did.
+    // The first sample after a start began before the sampling did.
     const std::size_t first = std::exchange(fruitless_starts_, 0) > 0 ? 1 : 0;
     std::vector<CounterSample> timed;
     for (std::size_t index = first; index < held.numCompletedSamples; ++index) timed.push_back(times_of(index));
@@ -171,23 +169,12 @@ class PmSampler::State {
       keep({timed[index].start, timed[index].end, metrics_.evaluate(image_, first + index)});
     clear_image();
     const bool full = decoded.decodeStopReason == CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL;
-    const Nanos cost = (platform::steady_time() - began) / samples_decoded_at_once;
-    const std::optional<Nanos> earlier_cost = std::exchange(cost_when_full_, full ? std::optional(cost) : std::nullopt);
-    if (!sampling_ || !earlier_cost || (!full && sound)) return full;
-    slow_down(full ? std::min(cost, *earlier_cost) : *earlier_cost);
-    return false;
+    in_bursts_ = in_bursts_ || (std::exchange(was_full_, full) && full);
+    if (!sound && !ending_) restart();
+    return full && sound && !in_bursts_;
   }
 
-  // Each change leaves a gap of up to 0.3 s, so it allows for a busy GPU, whose samples take twice as long as an idle
-  // one's.
-  void slow_down(Nanos cost_of_a_sample) {
-    const Nanos enough = (5 * cost_of_a_sample / 2 / usual_counter_interval + 1) * usual_counter_interval;
-    interval_ = std::min(std::max(2 * interval_, enough), longest_counter_interval);
-    cost_when_full_.reset();
-    restart();
-  }
-
-  // A new configuration is accepted after a stop, but has no effect until sampling is enabled again.
+  // It takes up to 0.3 s.
   void restart() {
     stop();
     disable();
@@ -198,7 +185,7 @@ class PmSampler::State {
   bool recover(CUptiResult result, bool overflowed) {
     constexpr Nanos patience = second / 2;
     constexpr int most_fruitless_starts = 2;
-    if (!sampling_ || (!overflowed && platform::steady_time() - last_success_ < patience)) return false;
+    if (ending_ || (!overflowed && platform::steady_time() - last_success_ < patience)) return false;
     if (fruitless_starts_ >= most_fruitless_starts) pm_.check(result);
     batch_.lost = true;
     restart();
@@ -233,8 +220,11 @@ class PmSampler::State {
   CUpti_PmSampling_Object* object_ = nullptr;
   std::vector<std::uint8_t> image_;
   bool sampling_ = false;
-  std::optional<Nanos>
-      cost_when_full_;        // of a sample, if the last decoding was full: once may be the scheduler's doing
+  bool ending_ = false;
+  bool was_full_ = false;  // the last decoding; once may be the scheduler's doing
+  // A host that takes longer over a sample than the interval stops the sampling while it decodes. Longer samples would
+  // cover all of the time, but tell kernels apart less well.
+  bool in_bursts_ = false;
   int fruitless_starts_ = 0;  // since the last sample
   Nanos last_success_ = 0;
   message::CounterBatch batch_;

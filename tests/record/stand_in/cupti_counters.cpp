@@ -1,5 +1,5 @@
 // PM sampling with no GPU: every sample has the same figures. STAND_IN_PM_REFUSAL sets what enabling it returns, and
-// STAND_IN_PM_FAULT what goes wrong from the sixth decoding: "overflow", "error" or "crash".
+// STAND_IN_PM_FAULT what goes wrong from the third decoding: "overflow", "error" or "crash".
 // STAND_IN_PM_EVALUATION_US is how long a sample takes to evaluate.
 #include <cupti_pmsampling.h>
 #include <cupti_profiler_host.h>
@@ -40,6 +40,7 @@ struct Sampling {
   std::uint64_t taken = 0;  // those held, and those that did not fit
   std::uint64_t stopped_at = 0;
   int decodings = 0;
+  int discards = 0;  // after a few, samples have no times
 } sampling;
 
 std::uint64_t wall_clock() {
@@ -102,6 +103,7 @@ CUptiResult cuptiPmSamplingGetCounterAvailability(CUpti_PmSampling_GetCounterAva
 }
 
 CUptiResult cuptiPmSamplingEnable(CUpti_PmSampling_Enable_Params* /*given*/) {
+  sampling.discards = 0;
   return static_cast<CUptiResult>(dispatchprobe::stand_in::number_in_variable("STAND_IN_PM_REFUSAL").value_or(0));
 }
 
@@ -132,13 +134,14 @@ CUptiResult cuptiPmSamplingCounterDataImageInitialize(CUpti_PmSampling_CounterDa
 }
 
 CUptiResult cuptiPmSamplingDecodeData(CUpti_PmSampling_DecodeData_Params* given) {
-  const std::string fault = ++sampling.decodings >= 6 ? dispatchprobe::stand_in::variable("STAND_IN_PM_FAULT") : "";
-  if (fault == "overflow" && sampling.decodings == 6) return CUPTI_ERROR_OUT_OF_MEMORY;
+  const std::string fault = ++sampling.decodings >= 3 ? dispatchprobe::stand_in::variable("STAND_IN_PM_FAULT") : "";
+  if (fault == "overflow" && sampling.decodings == 3) return CUPTI_ERROR_OUT_OF_MEMORY;
   if (fault == "error") return CUPTI_ERROR_UNKNOWN;
   if (fault == "crash") dispatchprobe::stand_in::die_at_once();
   const std::uint64_t until = sampling.stopped_at != 0 ? sampling.stopped_at : wall_clock();
   sampling.taken = (until - sampling.first) / sampling.interval;
   sampling.held = std::min(sampling.capacity, sampling.taken);
+  sampling.discards += sampling.taken > sampling.held ? 1 : 0;
   return answer(given->decodeStopReason, sampling.held == sampling.capacity
                                              ? CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL
                                              : CUPTI_PM_SAMPLING_DECODE_STOP_REASON_END_OF_RECORDS);
@@ -149,6 +152,7 @@ CUptiResult cuptiPmSamplingGetCounterDataInfo(CUpti_PmSampling_GetCounterDataInf
 }
 
 CUptiResult cuptiPmSamplingCounterDataGetSampleInfo(CUpti_PmSampling_CounterData_GetSampleInfo_Params* given) {
+  if (sampling.discards > 2) return answer(given->startTimestamp, 0U);
   given->startTimestamp = sampling.first + given->sampleIndex * sampling.interval;
   return answer(given->endTimestamp, given->startTimestamp + sampling.interval);
 }
