@@ -330,8 +330,8 @@ constexpr auto table = std::to_array<Strategy>({
                      "nonzero and unique.",
           .jax = "keep shapes and static arguments fixed: pad inputs to a few sizes, and create each jitted "
                  "function once.",
-          .cupy = "keep shapes fixed: use cupy.where in place of masks, and pass changing values as arguments, "
-                  "not in the source.",
+          .cupy = "keep shapes fixed: pad to a few sizes, as each has FFT plans of its own, use cupy.where in place of "
+                  "masks, and pass changing values as arguments, not in the source.",
           .numba = "keep the arguments' types the same, and define each kernel once, outside the loop.",
           .compiled = "pad to a few sizes, or mark those that change with torch._dynamo.mark_dynamic. "
                       "TORCH_LOGS=recompiles says what changed.",

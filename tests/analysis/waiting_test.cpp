@@ -1,3 +1,5 @@
+#include <array>
+
 #include "analysis/analyze.hpp"
 #include "analysis/loops.hpp"
 
@@ -187,6 +189,22 @@ TEST(Waiting, RequestsThatQueuedUpAreAStepEachButTheTilesOfAFrameAreOne) {
   };
   EXPECT_NEAR(steps_with([](Index waking) { return 2 + static_cast<int>(waking % 5); }), 120, 3);
   EXPECT_NEAR(steps_with([](Index) { return 4; }), 30, 1);
+}
+
+TEST(Waiting, ThreadsThatTakeTurnsDoNotWaitForInput) {
+  Program program;
+  program.trace().provenance.knows_sleeps = true;
+  std::array<Nanos, 4> since{};
+  repeat(200, [&](Index turn) {
+    const Index thread = turn % 4;
+    program.switch_to_thread(thread);
+    program.host(100_us);
+    program.trace().sleeps.push_back({since.at(thread), program.now(), thread, 1});
+    program.kernel(1 + thread, 4_ms, few_blocks());
+    program.sync(1 + thread);
+    since.at(thread) = program.now();
+  });
+  EXPECT_FALSE(program.report().steps.value().paced);
 }
 
 TEST(Waiting, ASleepBetweenTwoQueriesIsPartOfTheStep) {

@@ -92,6 +92,18 @@ TEST(XlaThreads, DoNotAddTheirOwnSleepToAServersWaiting) {
   EXPECT_NEAR(booked(report, Cause::waiting), 0.5, 0.05);
 }
 
+TEST(XlaThreads, UploadEachLeafOfTheArgumentsByItself) {
+  const Report report = jax_loop_with_uploads(4, [](Program& program, Index) {
+    repeat(40, [&](Index leaf) {
+      program.switch_to_thread(1 + leaf % 3);
+      program.host(80_us);
+      program.call("cuEventRecord", 2_us);
+      program.upload(1, 4);
+    });
+  });
+  EXPECT_EQ(report.findings.at(0).strategy, "coalesce");
+}
+
 TEST(XlaThreads, StageLargeNumPyArguments) {
   const auto strategy_for = [](std::uint64_t bytes) {
     return jax_loop_with_uploads(bytes, [](Program& program, Index) { program.host(8_ms); }).findings.at(0).strategy;

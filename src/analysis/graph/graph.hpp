@@ -183,6 +183,9 @@ struct Graph {
   }
 };
 
+// Fewer small copies in a row are usually different things: inputs, labels, a scalar.
+inline constexpr std::size_t fewest_copies_to_merge = 8;
+
 // The waits that follow a download straight away.
 std::vector<Index> find_read_backs(const Graph& graph);
 

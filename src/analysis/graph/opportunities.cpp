@@ -6,7 +6,6 @@ namespace dispatchprobe::analysis {
 namespace {
 
 constexpr std::size_t fewest_launches_in_a_graph = 4;   // twice what the graph costs
-constexpr std::size_t fewest_copies_to_merge = 8;       // fewer are usually different things: inputs, labels, a scalar
 constexpr std::uint64_t smallest_chunk = 4 * kibibyte;  // less is a flag or a result, on which the next step depends
 
 // Calls `close` with each thread's longest runs of steps in which every one `extends` the run so far.

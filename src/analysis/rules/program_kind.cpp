@@ -41,6 +41,11 @@ double share_in_xla_loops(const Graph& graph) {
 }  // namespace
 
 bool sleeps_for_others(const Graph& graph, const Step& step) {
+  const auto launches = [&](const Task& task) {
+    return task.step != no_index && graph.steps[task.step].thread == step.thread && task.busy_as == Cause::kernel;
+  };
+  if (std::ranges::none_of(graph.tasks, launches))
+    return false;  // one that only copies always sleeps until it is asked
   // The load during one short sleep is rough, so those of its whole step are pooled.
   const SteadyPart& window = graph.window;
   const Span gap = gap_of(step);

@@ -159,10 +159,12 @@ std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
   if (!found.harms_latency && found.weight < least_gain) return std::nullopt;
   found.provable = found.strategy && rhythm.bursts > 1;
   if (found.strategy) found.cost = subject.share(first.excess);
-  // A stream that is not waited for still needs the GPU, so only latency is sure to gain.
   if (found.strategy == StrategyId::prefetch)
     found.known_gain = subject.predictor.gain(Fix::offload);  // not of every gap
-  if (first.worst.culprit == Culprit::graph_building || (first.worst.culprit == Culprit::device_wait && window.paced()))
+  // Work that is not waited for still needs the GPU, so only latency is sure to gain.
+  const bool moves_gpu_work =
+      first.worst.culprit == Culprit::device_wait || (first.worst.cause == Cause::copy && !first.worst.behind);
+  if (first.worst.culprit == Culprit::graph_building || (moves_gpu_work && window.paced()))
     found.known_gain = found.cost;
   // recompilation says more about that cause, so it leads.
   if (first.worst.cause == Cause::loading) found.idle_ns = 0;

@@ -1,6 +1,43 @@
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
+namespace {
+
+constexpr std::string_view small_copies_headline = "Each small copy costs far more than its bytes do.";
+
+// JAX deals the leaves of a call's arguments out to its threads, so no thread has a run, and a replay cannot join them.
+std::optional<Diagnosis> detect_small_arguments(const Subject& subject) {
+  const Graph& graph = subject.graph;
+  Tally runs;
+  std::vector<Index> calls;
+  const auto is_a_leaf = [&](Index index) {
+    return index < graph.tasks.size() && graph.tasks[index].step != no_index &&
+           graph.tasks[index].resource == Resource::upload &&
+           graph.operation(graph.tasks[index]).bytes <= small_over_link;
+  };
+  for (Index first = 0, end = 0; first < graph.tasks.size(); first = ++end) {
+    while (is_a_leaf(end)) ++end;
+    if (end - first < fewest_copies_to_merge) continue;
+    const Span issuing{graph.submitted(graph.tasks[first]), graph.submitted(graph.tasks[end - 1])};
+    runs.add(first, subject.idle_within(issuing), graph.iteration_of(graph.tasks[first]));
+    for (Index index = first; index < end; ++index) calls.push_back(graph.operation(graph.tasks[index]).call);
+  }
+  const double cost = subject.share(runs.total_ns);
+  if (cost < least_gain || cost >= 1) return std::nullopt;
+  Diagnosis found{.headline = std::string(small_copies_headline),
+                  .evidence = evidence_of(runs, span_of(graph.tasks[runs.worst])),
+                  .strategy = StrategyId::coalesce,
+                  .advice = "JAX uploads each number or array in a call's arguments by itself: pass them as one array.",
+                  .cost = cost,
+                  .known_gain = cost};
+  found.summary =
+      fmt::format("{}, {} small uploads follow each other, for {} in all.", capitalized(how_often(graph, runs)),
+                  format_count(calls.size() / runs.count), format_duration(runs.mean_ns()));
+  found.calls = std::move(calls);
+  return found;
+}
+
+}  // namespace
 
 std::optional<Diagnosis> detect_small_copies(const Subject& subject) {
   const Graph& graph = subject.graph;
@@ -20,11 +57,12 @@ std::optional<Diagnosis> detect_small_copies(const Subject& subject) {
     if (first == no_index) first = index;
     calls.push_back(step.call);
   }
-  if (copies.count == 0 || !subject.gains(Fix::gather)) return std::nullopt;
+  if (copies.count == 0 || !subject.gains(Fix::gather))
+    return subject.trace.provenance.framework == "jax" ? detect_small_arguments(subject) : std::nullopt;
 
   const Task& task = graph.tasks[first];
   const Step& step = graph.steps[task.step];
-  Diagnosis found{.headline = "Each small copy costs far more than its bytes do.",
+  Diagnosis found{.headline = std::string(small_copies_headline),
                   .evidence = evidence_of(copies, span_of(task)),
                   .strategy = StrategyId::gather,
                   .cost = subject.predictor.gain(Fix::gather),

@@ -78,6 +78,18 @@ void end_steps_with_their_waits(const Trace& trace, Index thread, std::vector<It
   }
 }
 
+// Threads whose steps fill the time, one after another, sleep for each other and not for input.
+bool take_turns(std::span<const Iteration> steps) {
+  constexpr double nearly_all = 0.9;
+  CoveredTime any;
+  Nanos all = 0;
+  for (const Iteration& step : steps) {
+    any.add(step.span);
+    all += step.span.length();
+  }
+  return share_of(any.total(), span_of_steps(steps).length()) > nearly_all && share_of(any.total(), all) > nearly_all;
+}
+
 // Frames or requests on several threads, or on one beside a thread that keeps the GPU busy with something else.
 std::optional<Loop> loop_of_threads(const IssueOrder& order) {
   const std::map<Index, IssueOrder> threads = order.by_thread();
@@ -100,6 +112,9 @@ std::optional<Loop> loop_of_threads(const IssueOrder& order) {
     } else {
       join(team.loop, *loop);
     }
+  }
+  for (auto& [key, team] : teams) {
+    if (team.threads > 1 && take_turns(team.loop.steps)) team.loop.pauses.clear();
   }
   std::erase_if(teams, [&](const auto& entry) {
     const Team& team = entry.second;

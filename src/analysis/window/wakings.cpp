@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <cmath>
+#include <set>
+#include <tuple>
 
 #include "analysis/attribution/range_names.hpp"
 #include "analysis/hardware.hpp"
@@ -101,47 +103,58 @@ Nanos usual_lead_in(std::span<const Waking> wakings) {
   return std::clamp<Nanos>(quantile(lead_ins, 0.5) - error - longest_wake_up, 0, polling_error);
 }
 
-// Where the steps begin. If they begin alike, a request that was already queued needs no sleep before it, and a sleep
-// before any other operation was in the middle of a step, and is dropped.
-std::vector<std::size_t> find_openings(const IssueOrder& order, std::vector<Waking>& wakings) {
-  const auto kind_of = [&](std::size_t place) {
-    const Operation& operation = order[place];
-    const NameId call = operation.call == no_index ? no_name : order.trace().calls[operation.call].name;
-    return std::tuple(operation.kind, operation.direction, operation.source, operation.name, call);
-  };
-  const auto commonest = [&](std::size_t before) {
-    std::map<decltype(kind_of(0)), std::size_t> counts;
-    for (const Waking& waking : wakings) ++counts[kind_of(waking.place - before)];
-    return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
-  };
-  const auto opening = commonest(0);
-  const auto closing = commonest(1);
-  const auto is_unlike = [&](const Waking& waking) { return kind_of(waking.place) != opening; };
-  const auto ends_a_step = [&](const Waking& waking) { return follows_a_result(order, waking.place); };
-  const bool end_with_results = 2 * std::ranges::count_if(wakings, ends_a_step) > std::ssize(wakings);
-  std::erase_if(wakings, [&](const Waking& waking) {
-    return is_unlike(waking) && (waking.then_loads || (end_with_results && !ends_a_step(waking)));
-  });
+using Likeness = std::tuple<OperationKind, CopyDirection, MemoryKind, NameId, NameId, Index>;
 
+Likeness likeness_of(const IssueOrder& order, std::size_t place) {
+  const Operation& operation = order[place];
+  const Call call = operation.call == no_index ? Call{} : order.trace().calls[operation.call];
+  return {operation.kind, operation.direction, operation.source, operation.name, call.name, call.stack};
+}
+
+// Of the operations that follow the wakings, or that come this many before those.
+Likeness commonest(const IssueOrder& order, std::span<const Waking> wakings, std::size_t before) {
+  std::map<Likeness, std::size_t> counts;
+  for (const Waking& waking : wakings) ++counts[likeness_of(order, waking.place - before)];
+  return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
+}
+
+// A thread also blocks in the middle of a step: on the disk, or on a lock.
+void drop_those_inside_steps(const IssueOrder& order, std::vector<Waking>& wakings) {
+  const Likeness opening = commonest(order, wakings, 0);
+  const auto is_unlike = [&](const Waking& waking) { return likeness_of(order, waking.place) != opening; };
+  const auto has_result = [&](const Waking& waking) { return follows_a_result(order, waking.place); };
+  const bool end_with_results = 2 * std::ranges::count_if(wakings, has_result) > std::ssize(wakings);
+  const Likeness closing = commonest(order, wakings, 1);
+  const auto ends_as_usual = [&](const Waking& waking) { return likeness_of(order, waking.place - 1) == closing; };
+  std::erase_if(wakings, [&](const Waking& waking) {
+    return is_unlike(waking) && (waking.then_loads || (end_with_results && !has_result(waking)));
+  });
+  const auto is_stray = [&](const Waking& waking) { return is_unlike(waking) && !ends_as_usual(waking); };
+  if (10 * std::ranges::count_if(wakings, is_stray) <= std::ssize(wakings)) std::erase_if(wakings, is_stray);
+}
+
+// Where the steps begin. A request that was already queued needs no sleep: it follows the usual end of the one before.
+std::vector<std::size_t> find_openings(const IssueOrder& order, std::span<const Waking> wakings) {
   std::vector<std::size_t> cuts;
+  std::set<Likeness> openings;
   for (const Waking& waking : wakings) {
     if (cuts.empty() || cuts.back() != waking.place) cuts.push_back(waking.place);
+    if (!waking.then_loads) openings.insert(likeness_of(order, waking.place));
   }
-  std::vector<std::size_t> like;
+  const Likeness closing = commonest(order, wakings, 1);
+  std::vector<std::size_t> all;
   for (std::size_t place = cuts.front(); place < order.size(); ++place) {
-    if (kind_of(place) == opening &&
-        (std::ranges::binary_search(cuts, place) || (kind_of(place - 1) == closing && follows_a_result(order, place))))
-      like.push_back(place);
+    if (std::ranges::binary_search(cuts, place) ||
+        (likeness_of(order, place - 1) == closing && openings.contains(likeness_of(order, place)) &&
+         follows_a_result(order, place)))
+      all.push_back(place);
   }
   // A queue is now longer and now shorter. The same few after each sleep are the parts of one step.
   std::vector<std::ptrdiff_t> held;
   for (std::size_t index = 1; index < cuts.size(); ++index)
-    held.push_back(std::ranges::lower_bound(like, cuts[index]) - std::ranges::lower_bound(like, cuts[index - 1]));
+    held.push_back(std::ranges::lower_bound(all, cuts[index]) - std::ranges::lower_bound(all, cuts[index - 1]));
   const std::ptrdiff_t usual = held.empty() ? 0 : quantile(held, 0.5);
-  const bool are_parts = usual > 1 && 10 * std::ranges::count(held, usual) >= 7 * std::ssize(held);
-  if (are_parts || 10 * std::ranges::count_if(wakings, is_unlike) > std::ssize(wakings)) return cuts;
-  std::erase_if(wakings, is_unlike);
-  return like;
+  return usual > 1 && 10 * std::ranges::count(held, usual) >= 7 * std::ssize(held) ? cuts : all;
 }
 
 }  // namespace
@@ -154,6 +167,7 @@ std::optional<Loop> loop_from_sleeps(const IssueOrder& order) {
   const Index thread = busiest_thread(order);
   std::vector<Waking> wakings = find_wakings(order, thread);
   if (wakings.size() < fewest_wakings) return std::nullopt;
+  drop_those_inside_steps(order, wakings);
   std::vector<std::size_t> cuts = find_openings(order, wakings);
   std::vector<Nanos> idle(wakings.size());
   std::ranges::transform(wakings, idle.begin(), &Waking::idle);
