@@ -70,9 +70,10 @@ void CounterMonitor::poll(const std::string& uuid, Source& source, const std::ve
   while (!recent.empty() && recent.back().end - recent.front().end > longest_wait_for_owner) recent.pop_front();
   if (!source.sampler) return;
   const auto own = std::ranges::count_if(processes, [&](const TracedProcess& one) { return may_be_on(one, uuid); });
+  source.most_own_processes = std::max(source.most_own_processes, static_cast<std::size_t>(own));
   try {
     measure::message::CounterBatch batch = last ? source.sampler->finish() : source.sampler->poll();
-    measure::mark_if_shared(batch, static_cast<std::size_t>(own));
+    measure::mark_if_shared(batch, source.most_own_processes);
     recent.insert(recent.end(), batch.samples.begin(), batch.samples.end());
     if (batch.lost) warn(measure::lost_samples_warning);
   } catch (const CountersRefused& refusal) {

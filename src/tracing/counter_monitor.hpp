@@ -25,6 +25,7 @@ class CounterMonitor {
 
  private:
   struct Source {
+    std::size_t most_own_processes = 0;                // NVML still lists one that has just ended
     std::unique_ptr<measure::CounterSampler> sampler;  // null once it has refused
     std::deque<CounterSample> recent;
   };

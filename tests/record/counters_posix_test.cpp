@@ -92,6 +92,7 @@ TEST_F(Counting, AnotherProcessOnTheGpuIsNoted) {
     const Trace trace = trace_steps("init stalls=50", {"--counters"});
     const std::vector<CounterSample>& samples = trace.counters.at(0).samples;
     EXPECT_EQ(samples[samples.size() / 2].shared, shared);
+    EXPECT_EQ(samples.back().shared, shared);
   }
 }
 
