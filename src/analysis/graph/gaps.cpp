@@ -131,7 +131,7 @@ void mark_compiling(Graph& graph) {
 }
 
 void mark_paging(Graph& graph) {
-  constexpr Nanos between_faults = 200 * microsecond;  // the host's took up to 130 µs each on an H100
+  constexpr Nanos between_faults = 600 * microsecond;  // the host's took up to 130 µs on an H100, and 520 on an H200
   Nanos until = no_time;
   for (const Index index : graph.migrations) {
     const Span span = span_of(graph.trace.operations[index]).within(graph.window.span);

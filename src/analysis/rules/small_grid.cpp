@@ -65,8 +65,8 @@ std::optional<Diagnosis> detect_small_grid(const Subject& subject) {
                                format_count(static_cast<std::uint64_t>(filling)));
   } else if (group.origin != KernelOrigin::own && group.total_ns / static_cast<Nanos>(group.count) >= ample_work) {
     found.advice =
-        "the library takes its blocks from the shape of the call, and there is work for many more. Give it many "
-        "results to work on at once: reduce in two stages, or batch the inputs.";
+        "the library takes its blocks from the shape of the call, and there is work for many more. Give it more and "
+        "smaller items: reduce in two stages, split each item's loop, or batch the inputs.";
   } else {
     found.strategy = StrategyId::spread;
     found.advice =
