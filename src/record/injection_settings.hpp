@@ -28,7 +28,8 @@ struct CaptureOptions {
   std::string range;
   GraphDetail graphs = GraphDetail::node;
   bool stacks = false;
-  bool every_step = false;  // GPU records stay on all the time
+  // GPU records are switched off for a while. A PyTorch program once aborted in free() just after they came on again.
+  bool times_a_stretch = false;
   bool python_lines = true;
   std::optional<MemoryDetail> memory;
 
