@@ -1,7 +1,9 @@
 #include "tracing/counter_monitor.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "platform/clock.hpp"
 #include "platform/traced_program.hpp"
 
 namespace dispatchprobe::tracing {
@@ -70,10 +72,14 @@ void CounterMonitor::poll(const std::string& uuid, Source& source, const std::ve
   while (!recent.empty() && recent.back().end - recent.front().end > longest_wait_for_owner) recent.pop_front();
   if (!source.sampler) return;
   const auto own = std::ranges::count_if(processes, [&](const TracedProcess& one) { return may_be_on(one, uuid); });
-  source.most_own_processes = std::max(source.most_own_processes, static_cast<std::size_t>(own));
+  const Nanos now = platform::steady_time();
+  if (std::cmp_greater_equal(own, source.own_processes) || now - source.counted_at > longest_wait_for_owner) {
+    source.own_processes = static_cast<std::size_t>(own);
+    source.counted_at = now;
+  }
   try {
     measure::message::CounterBatch batch = last ? source.sampler->finish() : source.sampler->poll();
-    measure::mark_if_shared(batch, source.most_own_processes);
+    measure::mark_if_shared(batch, source.own_processes);
     recent.insert(recent.end(), batch.samples.begin(), batch.samples.end());
     if (batch.lost) warn(measure::lost_samples_warning);
   } catch (const CountersRefused& refusal) {

@@ -25,7 +25,8 @@ class CounterMonitor {
 
  private:
   struct Source {
-    std::size_t most_own_processes = 0;                // NVML still lists one that has just ended
+    std::size_t own_processes = 0;  // the most of late, since NVML still lists one that has just ended
+    Nanos counted_at = 0;
     std::unique_ptr<measure::CounterSampler> sampler;  // null once it has refused
     std::deque<CounterSample> recent;
   };

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "record/tracing.hpp"
 
@@ -48,11 +49,16 @@ TEST_F(Counting, SamplesCoverEvenAShortProgramWithWhatFitsOnePass) {
 
 TEST_F(Counting, AHostThatCannotKeepUpSamplesInBursts) {
   environment["STAND_IN_PM_EVALUATION_US"] = "200";
-  const Trace trace = trace_steps("init sleep=1500 stalls=3", {"--counters"});
+  const Trace trace = trace_steps("init stalls=3 sleep=2000 stalls=3", {"--counters"});
   const std::vector<CounterSample>& samples = trace.counters.at(0).samples;
   EXPECT_EQ(samples.back().end - samples.back().start, 100 * microsecond);
-  EXPECT_GT(samples.back().end, trace.operations.front().start - second);
-  EXPECT_THAT(trace.warnings, testing::IsEmpty());
+  EXPECT_GT(samples.back().end, trace.operations.back().start - second);
+  int short_runs = 0;  // a full batch has 256 samples
+  for (std::size_t index = 1, first = 0; index < samples.size(); ++index) {
+    if (samples[index].start - samples[index - 1].end < millisecond) continue;
+    short_runs += index - std::exchange(first, index) < 250 ? 1 : 0;
+  }
+  EXPECT_GE(short_runs, 3);
 }
 
 TEST_F(Counting, WatchShowsThemOrSaysWhyNot) {

@@ -118,6 +118,7 @@ class PmSampler::State {
     object_ = enable.pPmSamplingObject;
     configure();
     resume();
+    ++fruitless_starts_;
     last_success_ = platform::steady_time();
   }
 
@@ -125,7 +126,7 @@ class PmSampler::State {
     auto parameters = DISPATCHPROBE_PM_PARAMETERS(CUpti_PmSampling_Start_Params, .pPmSamplingObject = object_);
     pm_.check(pm_.cuptiPmSamplingStart(&parameters));
     sampling_ = true;
-    ++fruitless_starts_;
+    just_started_ = true;
   }
 
   void stop() {
@@ -159,7 +160,7 @@ class PmSampler::State {
     pm_.check(pm_.cuptiPmSamplingGetCounterDataInfo(&held));
     if (held.numCompletedSamples == 0) return false;
     // The first sample after a start began before the sampling did.
-    const std::size_t first = std::exchange(fruitless_starts_, 0) > 0 ? 1 : 0;
+    const std::size_t first = std::exchange(just_started_, false) ? 1 : 0;
     std::vector<CounterSample> timed;
     for (std::size_t index = first; index < held.numCompletedSamples; ++index) timed.push_back(times_of(index));
     // After CUPTI has discarded samples of a busy GPU, more and more of the next ones have no times.
@@ -170,6 +171,8 @@ class PmSampler::State {
     clear_image();
     const bool full = decoded.decodeStopReason == CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL;
     in_bursts_ = in_bursts_ || (std::exchange(was_full_, full) && full);
+    if (sound) fruitless_starts_ = 0;
+    if (!sound && fruitless_starts_ > 0) batch_.lost = true;  // beginning anew did not help
     if (!sound && !ending_) restart();
     return full && sound && !in_bursts_;
   }
@@ -220,6 +223,7 @@ class PmSampler::State {
   CUpti_PmSampling_Object* object_ = nullptr;
   std::vector<std::uint8_t> image_;
   bool sampling_ = false;
+  bool just_started_ = false;
   bool ending_ = false;
   bool was_full_ = false;  // the last decoding; once may be the scheduler's doing
   // A host that takes longer over a sample than the interval stops the sampling while it decodes. Longer samples would
