@@ -207,6 +207,44 @@ TEST(Waiting, ThreadsThatTakeTurnsDoNotWaitForInput) {
   EXPECT_FALSE(program.report().steps.value().paced);
 }
 
+TEST(Waiting, ALoopThatAsksOnceEachTickIsPaced) {
+  Program program;
+  repeat(100, [&](Index) {
+    program.kernel(1, 200_us);
+    program.call("cudaEventQuery", 2_us);
+    program.sleep(16_ms);
+    program.call("cudaEventQuery", 2_us);
+  });
+  const Report report = program.report();
+  EXPECT_TRUE(report.steps.value().paced);
+  EXPECT_THAT(problems(report), IsEmpty());
+}
+
+TEST(Waiting, WorkBetweenTwoQueriesIsNoPolling) {
+  Program program;
+  repeat(100, [&](Index) {
+    program.sleep(10_ms);
+    program.kernel(1, 200_us);
+    program.call("cudaEventQuery", 2_us);
+    program.host(8_ms);
+    program.call("cudaEventQuery", 2_us);
+  });
+  EXPECT_EQ(program.report().findings.at(0).strategy, "prefetch");
+}
+
+TEST(Waiting, TwoLoadsAreStillNoProblem) {
+  Program program;
+  repeat(100, [&](Index frame) {
+    program.sleep(9_ms);
+    program.range("frame", [&] {
+      if (frame == 30 || frame == 60) program.call("cuModuleLoadData", 100_ms);
+      layers(program, 3, 150_us);
+      program.sync(1);
+    });
+  });
+  EXPECT_THAT(problems(program.report()), IsEmpty());
+}
+
 TEST(Waiting, ASleepBetweenTwoQueriesIsPartOfTheStep) {
   Program program;
   repeat(100, [&](Index) {

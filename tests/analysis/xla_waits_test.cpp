@@ -104,6 +104,16 @@ TEST(XlaThreads, UploadEachLeafOfTheArgumentsByItself) {
   EXPECT_EQ(report.findings.at(0).strategy, "coalesce");
 }
 
+TEST(XlaThreads, UploadsWithWorkBetweenThemAreNoArguments) {
+  const Report report = jax_loop_with_uploads(4, [](Program& program, Index) {
+    repeat(16, [&](Index) {
+      program.host(5_ms);
+      program.upload(1, 4);
+    });
+  });
+  EXPECT_EQ(find(report, "small-copies"), nullptr);
+}
+
 TEST(XlaThreads, StageLargeNumPyArguments) {
   const auto strategy_for = [](std::uint64_t bytes) {
     return jax_loop_with_uploads(bytes, [](Program& program, Index) { program.host(8_ms); }).findings.at(0).strategy;

@@ -71,9 +71,13 @@ TEST(Steps, ALatencyThatTheTracerLengthenedIsABound) {
 
 TEST(Steps, ThatOverlapHaveTheirLatencyBesideTheirRate) {
   Report report = frames();
+  const Nanos each = (report.windows[0].end_ns - report.windows[0].start_ns) / std::ssize(report.steps->all);
+  report.steps->latency.p50_ns = 2 * each;
+  for (TimedStep& step : report.steps->all) step.ns = each;
   EXPECT_THAT(in_wide_text(report), Not(HasSubstr("at once")));
-  report.steps->latency.p50_ns =
-      3 * (report.windows[0].end_ns - report.windows[0].start_ns) / *report.windows[0].iterations;
+  for (TimedStep& step : report.steps->all) step.ns = 3 * each;
+  report.steps->latency.p50_ns = 3 * each;
+  report.windows[0].iterations = std::ssize(report.steps->all);
   EXPECT_THAT(in_wide_text(report), HasSubstr("3 frames run at once, and each takes"));
 }
 

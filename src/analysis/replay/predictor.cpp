@@ -165,6 +165,11 @@ Predictor::Predictor(const Graph& graph) : graph_(graph), untraced_(graph.window
     untraced_ = baseline->pass_ns * static_cast<Nanos>(graph.window.iterations());
 }
 
+double Predictor::within_bounds(double gain) const {
+  constexpr double least_left = 0.01;
+  return std::min(gain, 1 - std::clamp(share_of(kernel_time_, untraced_), least_left, 1.0));
+}
+
 Nanos Predictor::after(Fixes fixes) const {
   if (fixes.empty() || !error_) return untraced_;
   const auto [entry, is_new] = known_.try_emplace(fixes, untraced_);

@@ -32,6 +32,9 @@ class Predictor {
   // The threads that prefetching takes. One would gain little where the host's work is most of the time.
   int producers() const { return 3 * host_work_ > 2 * untraced_ ? 4 : 1; }
 
+  // A gain that no replay has given, less what would undercut the kernels.
+  double within_bounds(double gain) const;
+
  private:
   const Graph& graph_;
   std::optional<double> error_;

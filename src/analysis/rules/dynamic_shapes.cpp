@@ -39,8 +39,13 @@ std::set<NameId> kernels_sized_by_reads(const Graph& graph, std::span<const Inde
   std::set<NameId> sized;
   for (const auto& [name, steps] : shapes_by_step) {
     std::set<std::set<Index>> distinct;
-    for (const auto& step : steps) distinct.insert(step.second);
-    if (distinct.size() >= many_shapes) sized.insert(name);
+    std::set<Index> shapes;
+    for (const auto& step : steps) {
+      distinct.insert(step.second);
+      shapes.insert(step.second.begin(), step.second.end());
+    }
+    if (shapes.size() >= many_shapes && distinct.size() >= std::clamp<std::size_t>(steps.size(), 2, many_shapes))
+      sized.insert(name);
   }
   return sized;
 }

@@ -1,6 +1,7 @@
 #include "analysis/rules/known_stalls.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/rules/phrases.hpp"
 
@@ -8,12 +9,16 @@ namespace dispatchprobe::analysis {
 namespace {
 
 double share_before_polls(const Graph& graph, std::span<const Index> stalled) {
+  std::map<Index, Coverage> asleep;
+  for (const Sleep& sleep : graph.trace.sleeps) asleep[sleep.thread].add(span_of(sleep));
   Nanos all = 0;
   Nanos polling = 0;
   for (const Index index : stalled) {
     const Step& step = graph.steps[index];
     all += step.gap;
-    if (step.call != no_index && graph.trace.calls[step.call].kind == CallKind::query) polling += step.gap;
+    const bool asks_again = step.activity == Activity::other && step.call != no_index &&
+                            graph.trace.calls[step.call].kind == CallKind::query;
+    if (asks_again) polling += asleep[step.thread].within(gap_of(step));
   }
   return share_of(polling, all);
 }
@@ -42,7 +47,8 @@ bool explain_known_stall(const Subject& subject, std::span<const Index> stalled,
   double share = share_before_polls(subject.graph, stalled);
   if (share > most) {
     found.headline = "The GPU's work is done long before the host asks again.";
-    found.summary += " The host was pausing between two queries.";
+    found.summary += " The host was asleep between two queries.";
+    found.provable = found.provable && subject.graph.window.paced();  // else that sleep may set the pace
     found.strategy = StrategyId::events;
     found.advice =
         "wait for the event with cudaEventSynchronize, on another thread if this one must stay free, and do not poll "

@@ -157,15 +157,19 @@ std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
   choose_cure(subject, first.worst, found);
   found.harms_latency = found.strategy && harms_latency(window, first, rhythm);
   if (!found.harms_latency && found.weight < least_gain) return std::nullopt;
-  found.provable = found.strategy && rhythm.bursts > 1;
-  if (found.strategy) found.cost = subject.share(first.excess);
+  const bool loads_once = first.worst.cause == Cause::loading && window.paced() && !tally_loads(graph).recur;
+  found.provable = found.strategy && rhythm.bursts > 1 && !loads_once;
+  // Steps of several threads overlap, and so do their delays.
+  Nanos in_steps = 0;
+  for (const Iteration& step : window.steps) in_steps += step.span.length();
+  if (found.strategy) found.cost = share_of(first.excess, std::max(in_steps, subject.working_time));
   if (found.strategy == StrategyId::prefetch)
     found.known_gain = subject.predictor.gain(Fix::offload);  // not of every gap
   // Work that is not waited for still needs the GPU, so only latency is sure to gain.
   const bool moves_gpu_work =
       first.worst.culprit == Culprit::device_wait || (first.worst.cause == Cause::copy && !first.worst.behind);
   if (first.worst.culprit == Culprit::graph_building || (moves_gpu_work && window.paced()))
-    found.known_gain = found.cost;
+    found.known_gain = subject.predictor.within_bounds(found.cost);
   // recompilation says more about that cause, so it leads.
   if (first.worst.cause == Cause::loading) found.idle_ns = 0;
 

@@ -15,15 +15,17 @@ std::optional<Diagnosis> detect_small_arguments(const Subject& subject) {
            graph.tasks[index].resource == Resource::upload &&
            graph.operation(graph.tasks[index]).bytes <= small_over_link;
   };
-  for (Index first = 0, end = 0; first < graph.tasks.size(); first = ++end) {
-    while (is_a_leaf(end)) ++end;
+  for (Index first = 0, end = 0; first < graph.tasks.size(); first = end) {
+    end = first + 1;
+    while (is_a_leaf(first) && is_a_leaf(end)) ++end;
     if (end - first < fewest_copies_to_merge) continue;
     const Span issuing{graph.submitted(graph.tasks[first]), graph.submitted(graph.tasks[end - 1])};
+    if (2 * issuing.length() > graph.dispatch_gap * (end - first)) continue;  // the program works between them
     runs.add(first, subject.idle_within(issuing), graph.iteration_of(graph.tasks[first]));
     for (Index index = first; index < end; ++index) calls.push_back(graph.operation(graph.tasks[index]).call);
   }
-  const double cost = subject.share(runs.total_ns);
-  if (cost < least_gain || cost >= 1) return std::nullopt;
+  const double cost = subject.predictor.within_bounds(subject.share(runs.total_ns));
+  if (cost < least_gain) return std::nullopt;
   Diagnosis found{.headline = std::string(small_copies_headline),
                   .evidence = evidence_of(runs, span_of(graph.tasks[runs.worst])),
                   .strategy = StrategyId::coalesce,

@@ -129,7 +129,8 @@ std::optional<Loop> loop_of_threads(const IssueOrder& order) {
   loop.by_thread = true;
   if (loop.paced()) {
     const Trace& trace = order.trace();
-    const std::vector<Pause> own = loop.pauses;
+    std::vector<Pause> own = loop.pauses;
+    std::ranges::sort(own, {}, [](const Pause& pause) { return pause.span.end; });
     const bool serve = trace.provenance.framework == "jax";
     for (const Index thread : helpers_of(order, loop))
       join(loop, {.pauses = serve ? pauses_of_servant(trace, thread, own) : pauses_of_helper(trace, thread)});

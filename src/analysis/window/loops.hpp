@@ -37,6 +37,7 @@ std::vector<Pause> pauses_between(const IssueOrder& order, Index thread, std::sp
 // The sleeps of a thread that has no steps, but works now and then beside threads that have.
 std::vector<Pause> pauses_of_helper(const Trace& trace, Index thread);
 // The same for a thread that works only when asked, as XLA's do for copies. It waits for input while those that ask do.
+// Their pauses are by end.
 std::vector<Pause> pauses_of_servant(const Trace& trace, Index thread, std::span<const Pause> masters);
 
 // wakings.cpp: a step for each time that the thread with the most work wakes up from waiting for input.

@@ -71,10 +71,8 @@ std::vector<Waking> find_wakings(const IssueOrder& order, Index thread) {
   if (sleeps.total() == 0) return {};
   const Coverage loading = time_loading(order);
   const Coverage compiling = time_in_compilers(order.trace())[thread];
-  const auto polls_for_gpu = [&](Span stretch, std::size_t place) {
-    return order.finished(place) > stretch.start && is_between_polls(order.trace(), thread, stretch);
-  };
   std::vector<Waking> wakings;
+  bool polled = false;  // in the last of them
   for (const Span& between_calls : stretches_between_calls(order.trace(), thread)) {
     const std::size_t place = order.issued_before(between_calls.start + 1);
     if (place == 0 || place == order.size() || sleeps.within(between_calls) == 0) continue;
@@ -84,7 +82,10 @@ std::vector<Waking> find_wakings(const IssueOrder& order, Index thread) {
     const Span stretch{between_calls.start, loads ? end_of_first_sleep(sleeps, between_calls) : between_calls.end};
     // A thread that sleeps until its GPU work is done, as JAX's does, is waiting for the GPU.
     const Nanos after_work = sleeps.within({std::max(stretch.start, order.finished(place)), stretch.end});
-    if (after_work < shortest_pause || polls_for_gpu(between_calls, place)) continue;
+    if (after_work < shortest_pause) continue;
+    // A sleep between two queries was for the GPU, if another follows before the next operation.
+    if (polled && wakings.back().place == place) wakings.pop_back();
+    polled = order.finished(place) > between_calls.start && is_between_polls(order.trace(), thread, between_calls);
     wakings.push_back({place,
                        {envelope(sleeps, stretch), sleeps.within(stretch), thread},
                        after_work,

@@ -164,8 +164,10 @@ void cut_sleeps_at_launches(Trace& trace, const std::map<Index, std::vector<Sile
     const std::vector<HostSample> samples = python_samples(trace, sleep.thread, sleep.start, sleep.end);
     const auto elsewhere = std::find_if(samples.rbegin(), samples.rend(), is_elsewhere);
     if (elsewhere == samples.rbegin()) continue;
-    sleep.end = elsewhere == samples.rend() ? sleep.start : std::midpoint(elsewhere->time, std::prev(elsewhere)->time);
-    sleep.others_busy = -1;
+    const Nanos end =
+        elsewhere == samples.rend() ? sleep.start : std::midpoint(elsewhere->time, std::prev(elsewhere)->time);
+    if (end < std::midpoint(sleep.start, sleep.end)) sleep.others_busy = -1;  // that was mostly of XLA's threads
+    sleep.end = end;
   }
   std::erase_if(trace.sleeps, [](const Sleep& sleep) { return sleep.end <= sleep.start; });
 }

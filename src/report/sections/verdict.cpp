@@ -86,7 +86,10 @@ std::string sentence_on_overlap(const Report& report) {
   if (!report.steps || is_paced(report)) return "";
   const Window& window = report.windows.front();
   const Nanos latency = report.steps->latency.p50_ns;
-  const auto at_once = std::llround(share_of(latency, per_step(length_of(window), window)));
+  Nanos in_steps = 0;
+  for (const TimedStep& step : report.steps->all) in_steps += step.ns;
+  const auto at_once =
+      std::llround(share_of(std::min(in_steps, latency * window.iterations.value_or(1)), length_of(window)));
   if (at_once < 2) return "";
   return fmt::format("{} run at once, and each takes {}.", count_steps(report, at_once), format_duration(latency));
 }
