@@ -120,6 +120,27 @@ Nanos median_length(const SteadyPart& window, const Kind& kind) {
   return quantile(lengths, 0.5);
 }
 
+void describe(const Graph& graph, std::span<const Kind> kinds, const Rhythm& rhythm, const Tally& slow,
+              Diagnosis& found) {
+  const SteadyPart& window = graph.window;
+  Nanos longest = 0;
+  for (const Kind& kind : kinds) {
+    for (const SlowIteration& step : kind.steps) longest = std::max(longest, window.steps[step.index].span.length());
+  }
+  const std::string noun = noun_of(graph);
+  const bool regular = rhythm.steps > 0 && 2 * kinds.front().steps.size() > slow.count;
+  const std::string others = regular ? fmt::format("every {} takes {}", ordinal(rhythm.steps),
+                                                   format_duration(median_length(window, kinds.front())))
+                                     : fmt::format("{} of {} {} {}", slow.count, format_count(window.steps.size()),
+                                                   slow.count == 1 ? "takes" : "take up to", format_duration(longest));
+  found.headline = fmt::format("Most {} take {}, but {}.", plural_of(noun),
+                               format_duration(window.steps[window.typical_step()].span.length()), others);
+  found.summary = fmt::format(
+      "Of {}, {}. Together that took {} more than usual.", counted(window.steps.size(), noun, plural_of(noun)),
+      joined(describe_kinds(graph, kinds, found.evidence), "; "), format_duration(slow.total_ns));
+  if (!regular && rhythm.time > 0) found.summary += fmt::format(" It comes every {}.", format_duration(rhythm.time));
+}
+
 // The calls of every delay that is like this one.
 std::vector<Index> calls_behind(const Subject& subject, const Delay& example) {
   const Graph& graph = subject.graph;
@@ -142,12 +163,8 @@ std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
   const Kind& first = kinds.front();
   const Rhythm rhythm = rhythm_of(window, first.steps);
   Tally slow;
-  Nanos longest = 0;
   for (const Kind& kind : kinds) {
-    for (const SlowIteration& step : kind.steps) {
-      slow.add(step.index, step.excess);
-      longest = std::max(longest, window.steps[step.index].span.length());
-    }
+    for (const SlowIteration& step : kind.steps) slow.add(step.index, step.excess);
   }
 
   Diagnosis found{.traits = {.in_few_steps = true},
@@ -173,20 +190,7 @@ std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
   // recompilation says more about that cause, so it leads.
   if (first.worst.cause == Cause::loading) found.idle_ns = 0;
 
-  const std::string noun = noun_of(graph);
-  const std::string steps = counted(window.steps.size(), noun, plural_of(noun));
-  const bool regular = rhythm.steps > 0 && 2 * first.steps.size() > slow.count;
-  found.headline = fmt::format(
-      "Most {} take {}, but {} {}{}.", plural_of(noun),
-      format_duration(window.steps[window.typical_step()].span.length()),
-      regular
-          ? fmt::format("every {} takes", ordinal(rhythm.steps))
-          : fmt::format("{} of {} take{}", slow.count, format_count(window.steps.size()), slow.count == 1 ? "s" : ""),
-      regular || slow.count == 1 ? "" : "up to ", format_duration(regular ? median_length(window, first) : longest));
-  const std::vector<std::string> clauses = describe_kinds(graph, kinds, found.evidence);
-  found.summary = fmt::format("Of {}, {}. Together that took {} more than usual.", steps, joined(clauses, "; "),
-                              format_duration(slow.total_ns));
-  if (!regular && rhythm.time > 0) found.summary += fmt::format(" It comes every {}.", format_duration(rhythm.time));
+  describe(graph, kinds, rhythm, slow, found);
   if (rhythm.steps > 0) found.evidence.emplace_back("period_steps", count_value(rhythm.steps));
   if (rhythm.time > 0) found.evidence.emplace_back("period_ns", rhythm.time);
   found.evidence.emplace_back("cause", std::string(name_of(first.worst.cause)));
