@@ -1,3 +1,5 @@
+#include <set>
+
 #include "analysis/expectations.hpp"
 
 namespace dispatchprobe::test {
@@ -292,6 +294,45 @@ TEST(SingleStream, StaysAHintSinceIndependenceCannotBeSeen) {
   EXPECT_NEAR(finding.speedup.value(), 36.0 / 14, 0.1);
   EXPECT_EQ(find(in_one_stream(piece), "single-stream"), nullptr)
       << "the kernels fill the GPU, and the copies are brief";
+}
+
+TEST(ManagedMigration, AHostThatReadsTheResultsCannotRunAheadOfTheKernel) {
+  Program program;
+  program.kernel(1, 2_ms);
+  program.sync_device();
+  repeat(20, [&](Index) {
+    program.trace().operations.push_back({.start = program.now(),
+                                          .end = program.now() + 10_us,
+                                          .bytes = 128 * kibibyte,
+                                          .stream = 9,
+                                          .kind = OperationKind::copy,
+                                          .direction = CopyDirection::to_host,
+                                          .migration = true});
+    program.host(200_us);
+  });
+  program.release();
+  const Finding finding = program.report().findings.at(0);
+  EXPECT_EQ(finding.code, "host-stall");
+  EXPECT_EQ(finding.speedup, std::nullopt);
+  EXPECT_THAT(finding.advice, HasSubstr("on the GPU"));
+}
+
+// The streams of the copies that the finding's calls issued.
+std::set<Index> streams_blamed(const Program& program, std::string_view code) {
+  const Trace trace = program.finish();
+  const Report report = program.report();
+  std::set<Index> streams;
+  for (const Operation& operation : trace.operations) {
+    if (std::ranges::count(find(report, code)->calls, operation.call) == 0) continue;
+    EXPECT_EQ(operation.kind, OperationKind::copy);
+    streams.insert(static_cast<Index>(trace.streams[operation.stream].id));
+  }
+  return streams;
+}
+
+TEST(Lines, AreOfTheCopiesThatHoldOthersUp) {
+  EXPECT_THAT(streams_blamed(beside_bulk_uploads(copy_up), "copy-contention"), ElementsAre(1));
+  EXPECT_THAT(streams_blamed(pipeline({.copy_channels = 1}, copy_up), "copy-queue-blocking"), testing::SizeIs(lanes));
 }
 
 }  // namespace

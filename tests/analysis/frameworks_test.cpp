@@ -138,6 +138,15 @@ TEST(UnrecordedStretch, StillPaysForItsCalls) {
   EXPECT_NEAR(per_iteration(report, report.windows.at(0).untraced_ns) / (50 * 18_us), 1, 0.04);
 }
 
+TEST(TracersCost, IsOnlyBoundedInAnyPythonProgram) {
+  Program program = starved("", {"raw_kernel"});
+  Trace& trace = program.trace();
+  trace.provenance.tracer_cost_per_call = 1_us;
+  EXPECT_EQ(program.report().windows.at(0).untraced_basis, UntracedBasis::calibrated);
+  trace.stacks.push_back({{.line = 3, .python = true}});
+  EXPECT_EQ(program.report().windows.at(0).untraced_basis, UntracedBasis::upper_bound);
+}
+
 TEST(Levels, AllowForTheTracerWhereItsCostIsUnknown) {
   const auto reading_back = [](std::string framework) {
     Program program;

@@ -89,6 +89,7 @@ TEST(LaunchBound, ForkAndJoinKeepTheirOrderInAGraph) {
 TEST(KernelGaps, BoundariesBetweenQueuedKernelsAddUp) {
   const Finding finding = expect_cured("kernel-gaps", chain(500, 5_us), chain_as_graph(500, 5_us));
   EXPECT_EQ(finding.strategy, "pdl");
+  EXPECT_EQ(std::ssize(finding.calls), number(finding, "count"));
   EXPECT_EQ(find(chain(500, 5_us).report(), "launch-bound"), nullptr);
   EXPECT_EQ(find(chain(50, 200_us).report(), "kernel-gaps"), nullptr);
 }

@@ -1,4 +1,5 @@
 #include <array>
+#include <random>
 
 #include "analysis/analyze.hpp"
 #include "analysis/loops.hpp"
@@ -102,6 +103,26 @@ TEST(Waiting, InALoopThatAsksForNoResultMayBeASlowFetch) {
   EXPECT_THAT(problems(report), IsEmpty());
   EXPECT_EQ(report.findings.at(0).strategy, "prefetch");
   EXPECT_THAT(report.findings[0].summary, HasSubstr("The host was asleep"));
+}
+
+TEST(Waiting, ThatKeepsNoClockMayBeASlowFetch) {
+  std::mt19937 random(1);
+  const auto up_to = [&](Nanos most) { return static_cast<Nanos>(random()) % most; };
+  const auto fetches = [&](Program& program, Index) { program.sleep(2_ms + up_to(100_us)); };
+  const Report report = camera(false, fetches).report();
+  EXPECT_TRUE(report.steps.value().paced);
+  EXPECT_THAT(problems(report), IsEmpty());
+  EXPECT_EQ(report.findings.at(0).strategy, "prefetch");
+  EXPECT_THAT(report.findings[0].summary, HasSubstr("no clock sets the pace"));
+  EXPECT_EQ(report.findings[0].speedup, std::nullopt);
+
+  const auto ticks = [&](Program& program, Index frame) {
+    program.sleep((frame + 1) * 3_ms + up_to(100_us) - program.now());
+  };
+  const auto serves = [&](Program& program, Index) { program.sleep(1_ms + up_to(20_ms)); };
+  EXPECT_EQ(find(camera(false, ticks).report(), "host-stall"), nullptr);
+  EXPECT_EQ(find(camera(false, serves).report(), "host-stall"), nullptr);
+  EXPECT_EQ(find(camera(true, fetches).report(), "host-stall"), nullptr);
 }
 
 TEST(Waiting, LeavesWorkInsideAStepAFaultWhoseFixCannotBeatThePace) {

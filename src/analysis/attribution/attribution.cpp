@@ -23,6 +23,7 @@ Blames blames_of(const Graph& graph, const Finding& finding) {
       !finding.traits.in_few_steps)
     keep_calls_of_steps(graph, calls);
   std::ranges::sort(calls);
+  calls.erase(std::ranges::unique(calls).begin(), calls.end());
   Blames blames;
   if (!finding.between_calls) {
     for (const Index index : calls) {

@@ -120,8 +120,10 @@ UntracedBasis charge_tracer(Graph& graph) {
     charge_host(graph, *cost * std::ssize(graph.window.steps));
     return UntracedBasis::measured;
   }
-  // Recording costs a framework up to ten times what it costs the loop that calibrates.
-  const bool understated = !provenance.framework.empty();
+  // Recording costs a framework up to ten times what it costs the loop that calibrates, which takes no Python lines.
+  const bool understated =
+      !provenance.framework.empty() ||
+      std::ranges::any_of(graph.trace.stacks, [](const Stack& stack) { return !stack.empty() && stack.back().python; });
   if (provenance.tracer_cost_per_call) {
     charge_calls(graph, std::max<Nanos>(0, *provenance.tracer_cost_per_call), most_of_a_call);
     return understated ? UntracedBasis::upper_bound : UntracedBasis::calibrated;

@@ -32,6 +32,7 @@ std::optional<Diagnosis> detect_copy_contention(const Subject& subject) {
   constexpr Nanos shortest_delay = 100 * microsecond;  // about what a chunk of 4 MiB would still cost
   const Graph& graph = subject.graph;
   Tally delayed;
+  std::vector<Index> calls;  // of the large copies
   for (Index index = 0; index < graph.tasks.size(); ++index) {
     const Task& task = graph.tasks[index];
     if (!is_overtaken_by_bulk(graph, task)) continue;
@@ -40,7 +41,9 @@ std::optional<Diagnosis> detect_copy_contention(const Subject& subject) {
     const bool engine_was_busy =
         bulk.gate == no_index || graph.tasks[graph.edges[bulk.gate].from].busy_as == Cause::copy;
     const Nanos delay = task.start - std::max(graph.ready(index), engine_was_busy ? no_time : bulk.start);
-    if (delay >= shortest_delay) delayed.add(index, delay, graph.iteration_of(graph.tasks[index]));
+    if (delay < shortest_delay) continue;
+    delayed.add(index, delay, graph.iteration_of(task));
+    calls.push_back(graph.operation(bulk).call);
   }
   // The delay matters to whoever needs that copy, even where the window gets no shorter.
   if (delayed.count == 0 || (subject.share(delayed.total_ns) < problem_gain && !subject.gains(Fix::chunk)))
@@ -55,7 +58,8 @@ std::optional<Diagnosis> detect_copy_contention(const Subject& subject) {
   Diagnosis found{.headline = "Small copies wait for large ones.",
                   .evidence = evidence_of_hold(graph, delayed),
                   .strategy = StrategyId::chunk,
-                  .weight = subject.share(delayed.total_ns)};
+                  .weight = subject.share(delayed.total_ns),
+                  .calls = std::move(calls)};
   found.summary = fmt::format(
       "{} was ready but waited {} while the copy engine was taken, last by {}. That happens {}, and stream priorities "
       "do not change it.",

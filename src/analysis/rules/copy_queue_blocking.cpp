@@ -27,9 +27,12 @@ Nanos time_blocked(const Graph& graph, Index index) {
 std::optional<Diagnosis> detect_copy_queue_blocking(const Subject& subject) {
   const Graph& graph = subject.graph;
   Tally blocked;
+  std::vector<Index> calls;  // of the copies that were issued before their turn
   for (Index index = 0; index < graph.tasks.size(); ++index) {
-    if (const Nanos wait = time_blocked(graph, index); wait > 0)
-      blocked.add(index, wait, graph.iteration_of(graph.tasks[index]));
+    const Nanos wait = time_blocked(graph, index);
+    if (wait == 0) continue;
+    blocked.add(index, wait, graph.iteration_of(graph.tasks[index]));
+    calls.push_back(graph.operation(graph.tasks[queue_gate(graph, graph.tasks[index])->from]).call);
   }
   if (blocked.count == 0 || !subject.gains(Fix::copy_queues)) return std::nullopt;
 
@@ -47,7 +50,8 @@ std::optional<Diagnosis> detect_copy_queue_blocking(const Subject& subject) {
   Diagnosis found{.traits = {.of_copy_order = true},
                   .headline = "Your streams take turns instead of overlapping.",
                   .evidence = evidence_of(blocked, wait),
-                  .strategy = StrategyId::rotate};
+                  .strategy = StrategyId::rotate,
+                  .calls = std::move(calls)};
   found.summary =
       fmt::format("{} was ready but waited {} behind {}, which was itself waiting for {}. That happens {}. ",
                   capitalized(in_its_stream(graph, task)), format_duration(wait.length()),

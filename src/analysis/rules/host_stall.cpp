@@ -45,6 +45,31 @@ void give_both_readings(const Trace& trace, Diagnosis& found) {
       "trace' can on Linux, and so can a range around the host's work.";
 }
 
+// A range around each step says that the time between them is no part of the work.
+std::optional<Diagnosis> doubt_the_pace(const Subject& subject) {
+  const SteadyPart& window = subject.graph.window;
+  if (window.marked || !sleeps_without_a_clock(window)) return std::nullopt;
+  Tally sleeps;
+  for (Index index = 0; index < window.pauses.size(); ++index) {
+    if (window.pauses[index].thread == window.steps.front().thread)
+      sleeps.add(index, window.pauses[index].span.length());
+  }
+  // Fetching ahead hides the shorter of the two behind the longer.
+  const Nanos hidden = std::min(subject.booked(Cause::waiting), window.span.length() - subject.booked(Cause::waiting));
+  return Diagnosis{
+      .headline = "That wait is a fault if the input could be fetched sooner.",
+      .summary = fmt::format(
+          "The host sleeps for about {} after each step, however late that ended, so no clock sets the pace. "
+          "That is a fault if it reads from a disk or a store, and none if the pause is meant. A range "
+          "around each step says that it is.",
+          format_duration(sleeps.mean_ns())),
+      .evidence = evidence_of(sleeps, window.pauses[sleeps.worst].span),
+      .strategy = StrategyId::prefetch,
+      .provable = false,
+      .cost = share_of(hidden, window.span.length()),
+      .known_gain = 0};
+}
+
 }  // namespace
 
 std::optional<Diagnosis> detect_host_stall(const Subject& subject) {
@@ -63,7 +88,7 @@ std::optional<Diagnosis> detect_host_stall(const Subject& subject) {
     between_steps += is_between_steps(graph, step) ? idle : 0;
     if (step.call != no_index) calls.push_back(step.call);
   }
-  if (subject.share(stalls.total_ns) < least_gain || !subject.gains(Fix::prefetch)) return std::nullopt;
+  if (subject.share(stalls.total_ns) < least_gain || !subject.gains(Fix::prefetch)) return doubt_the_pace(subject);
 
   const Step& worst = graph.steps[stalls.worst];
   const Span gap = gap_of(worst);

@@ -7,6 +7,7 @@ std::optional<Diagnosis> detect_kernel_gaps(const Subject& subject) {
   const Graph& graph = subject.graph;
   Tally boundaries;
   std::uint64_t in_graphs = 0;
+  std::vector<Index> calls;
   for (Index index = 0; index < graph.tasks.size(); ++index) {
     const Task& task = graph.tasks[index];
     if (task.busy_as != Cause::kernel || task.held_ns > 0) continue;
@@ -17,6 +18,7 @@ std::optional<Diagnosis> detect_kernel_gaps(const Subject& subject) {
         task.gate != task.first_edge)
       continue;
     boundaries.add(index, task.start - before.end);
+    calls.push_back(graph.operation(task).call);
     in_graphs += task.in_graph ? 1 : 0;
   }
   if (subject.share(boundaries.total_ns) < least_gain || !subject.gains(Fix::pdl)) return std::nullopt;
@@ -24,7 +26,8 @@ std::optional<Diagnosis> detect_kernel_gaps(const Subject& subject) {
   Diagnosis found{.headline = "Kernels are queued in time, but the pauses between them add up.",
                   .evidence = evidence_of_hold(graph, boundaries),
                   .strategy = StrategyId::pdl,
-                  .cost = subject.predictor.gain(Fix::pdl)};
+                  .cost = subject.predictor.gain(Fix::pdl),
+                  .calls = std::move(calls)};
   found.summary =
       fmt::format("{} already queued when the one before ended, and still started {} later on average.",
                   counted(boundaries.count, "kernel was", "kernels were"), format_duration(boundaries.mean_ns()));

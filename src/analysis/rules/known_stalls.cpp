@@ -40,10 +40,28 @@ double share_in_staging(const Graph& graph, std::span<const Index> stalled) {
   return std::min(1.0, share_of(static_cast<Nanos>(bytes / staged_bytes_per_ns), stalls.total()));
 }
 
+double share_in_paging(const Graph& graph, std::span<const Index> stalled) {
+  Nanos all = 0;
+  Nanos paging = 0;
+  for (const Index index : stalled) {
+    all += graph.steps[index].gap;
+    paging += graph.paging.within(gap_of(graph.steps[index]));
+  }
+  return share_of(paging, all);
+}
+
 }  // namespace
 
 bool explain_known_stall(const Subject& subject, std::span<const Index> stalled, Diagnosis& found) {
   constexpr double most = 0.5;
+  if (share_in_paging(subject.graph, stalled) > most) {
+    found.summary += " The host was fetching managed memory from the GPU, so its work cannot begin sooner.";
+    found.provable = false;
+    found.strategy = std::nullopt;
+    found.advice = "do that work on the GPU, or on less of the data.";
+    found.cost = subject.share(found.idle_ns.value_or(0));
+    return true;
+  }
   double share = share_before_polls(subject.graph, stalled);
   if (share > most) {
     found.headline = "The GPU's work is done long before the host asks again.";

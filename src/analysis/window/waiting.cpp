@@ -18,6 +18,31 @@ std::optional<double> cores_used(const Trace& trace, Scope scope, Span extent) {
   return time == 0 ? std::nullopt : std::optional(sum / static_cast<double>(time));
 }
 
+bool sleeps_without_a_clock(const Loop& loop) {
+  constexpr std::size_t far = 16;  // steps
+  constexpr double drifting = 3;   // scatter adds up to 4 times one step's over that many, and under a clock not at all
+  constexpr double even = 1.0 / 3;  // of the usual sleep; random arrivals scatter by about all of it
+  if (!loop.paced()) return false;
+  const Index thread = loop.steps.front().thread;
+  std::vector<Nanos> starts;
+  for (const Iteration& step : loop.steps) {
+    if (step.thread == thread) starts.push_back(step.span.start);
+  }
+  std::vector<double> lengths;
+  for (const Pause& pause : loop.pauses) {
+    if (pause.thread == thread) lengths.push_back(static_cast<double>(pause.span.length()));
+  }
+  if (std::min(starts.size(), lengths.size()) < 2 * far) return false;
+  const auto scatter_over = [&](std::size_t steps) {
+    std::vector<double> times;
+    for (std::size_t index = steps; index < starts.size(); ++index)
+      times.push_back(static_cast<double>(starts[index] - starts[index - steps]));
+    return typical_of(std::move(times)).deviation;
+  };
+  const Typical sleep = typical_of(std::move(lengths));
+  return sleep.deviation < even * sleep.median && scatter_over(far) > drifting * scatter_over(1);
+}
+
 std::vector<Pause> pauses_between(const IssueOrder& order, Index thread, std::span<const Span> ranges) {
   const Span extent{ranges.front().start, ranges.back().end};
   Nanos between = extent.length();

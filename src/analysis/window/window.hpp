@@ -87,6 +87,10 @@ std::optional<SteadyPart> find_window(const Trace& trace, Scope scope, const Opt
 // The cores that the process kept busy, where that was read.
 std::optional<double> cores_used(const Trace& trace, Scope scope, Span extent);
 
+// Whether a paced loop sleeps about as long each time, from whenever its step ended. A slow fetch does, whereas a
+// camera keeps to a clock and requests come at random.
+bool sleeps_without_a_clock(const Loop& loop);
+
 Rhythm rhythm_of(const Loop& loop, std::span<const SlowIteration> slow);
 
 // A line on the start-up with which the recording begins; empty if it has none.
