@@ -72,7 +72,10 @@ void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& bu
                         memory};
   add_findings(subject, report);
   for (std::string& warning : warnings_about(subject)) report.warnings.push_back(std::move(warning));
-  if (!graph.window.chosen_by_user && !graph.window.of_passes) report.start_up = describe_start_up(trace, graph.window);
+  if (!graph.window.chosen_by_user && !graph.window.of_passes) {
+    report.start_up = describe_start_up(trace, graph.window);
+    report.run = graph.window.run;
+  }
   report.phases = graph.window.phases;
   report.steps = step_figures(graph, delays);
   report.gaps = gap_figures(busy, unexplained);
@@ -86,6 +89,30 @@ void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& bu
   report.timeline = timeline_of(graph);
   attribute(subject, report);
   if (options.picture) report.picture = picture_of(subject, report);
+}
+
+// The verdict is about the program, so a phase that is not described may not hide a problem.
+std::optional<PhaseProblem> problem_in(const Trace& trace, SteadyPart part, const Options& options) {
+  Graph graph = build_graph(trace, std::move(part), options.communication);
+  const UntracedBasis basis = charge_tracer(graph);
+  const std::vector<Delay> delays = explain_slow_steps(graph);
+  const Predictor predictor(graph);
+  const Coverage busy = busy_time(graph);
+  Report report{.windows = {summary_of(graph, predictor, busy, basis)}};
+  add_findings({trace, graph, predictor, report.windows.front(), busy, unexplained_time(graph), group_kernels(graph),
+                delays, find_gpu(trace, graph.window.scope.device)},
+               report);
+  if (report.findings.empty() || report.findings.front().level != Level::problem) return std::nullopt;
+  const Finding& first = report.findings.front();
+  return PhaseProblem{first.code, first.headline, first.cost_ns};
+}
+
+void look_at_other_phases(const Trace& trace, std::vector<SteadyPart> parts, const Options& options, Report& report) {
+  for (SteadyPart& part : parts) {
+    const auto phase = std::ranges::find(report.phases, part.span.start, &Phase::start_ns);
+    if (phase != report.phases.end() && !phase->unrecorded)
+      phase->problem = problem_in(trace, std::move(part), options);
+  }
 }
 
 [[noreturn]] void refuse_options(const Trace& trace, const Options& options) {
@@ -154,6 +181,7 @@ Report examine(const Trace& trace, const Options& options, const std::optional<T
       report.mode = part->of_passes ? Mode::passes : Mode::program;
     // A rank that sleeps while the others wait for it is stalling, however regular its sleep.
     if (standing != nullptr && standing->job.fault && !standing->job.fault->paced) part->pauses.clear();
+    std::vector<SteadyPart> rivals = std::move(part->rivals);
     Graph graph = build_graph(trace, std::move(*part), options.communication);
     const UntracedBasis basis = charge_tracer(graph);
     const std::vector<Delay> delays = report.windows.empty() ? explain_slow_steps(graph) : std::vector<Delay>();
@@ -161,6 +189,8 @@ Report examine(const Trace& trace, const Options& options, const std::optional<T
     const Coverage busy = busy_time(graph);
     report.windows.push_back(summary_of(graph, predictor, busy, basis));
     if (report.windows.size() == 1) diagnose(graph, predictor, busy, delays, options, standing, report);
+    if (report.windows.size() == 1 && participants == nullptr)
+      look_at_other_phases(trace, std::move(rivals), options, report);
     if (participants == nullptr) continue;
     if (std::optional<Participant> one = participant_of(graph, predictor)) participants->push_back(std::move(*one));
   }

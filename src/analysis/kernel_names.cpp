@@ -36,11 +36,14 @@ bool is_name_letter(char letter) {
          (letter >= 'A' && letter <= 'Z');
 }
 
-// A namespace mark must begin a name: "at::" is not in "float::".
+// A namespace mark must begin a name, and "all_" a word: "at::" is not in "float::", nor "all_reduce" in
+// "small_reduce".
 bool has_mark(std::string_view name, std::span<const std::string_view> marks) {
   return std::ranges::any_of(marks, [&](std::string_view mark) {
     for (std::size_t at = name.find(mark); at != std::string_view::npos; at = name.find(mark, at + 1)) {
-      if (!mark.ends_with("::") || at == 0 || !is_name_letter(name[at - 1])) return true;
+      const char before = at == 0 ? ' ' : name[at - 1];
+      if (mark.starts_with("all_") && before >= 'a' && before <= 'z') continue;
+      if (!mark.ends_with("::") || !is_name_letter(before)) return true;
     }
     return false;
   });

@@ -19,7 +19,7 @@ bool trips_gate(const Finding& finding, std::string_view condition) {
 }
 
 void enforce_limit(std::string_view gate, double percent, const Comparison& comparison,
-                   const std::optional<Sides<Nanos>>& times) {
+                   const std::optional<Sides<Nanos>>& times, std::string_view whose = "") {
   const auto fail = [&](const std::string& why) {
     return Failure(ExitCode::gate_failed, fmt::format("{} {}: {}", gate, percent, why));
   };
@@ -28,7 +28,7 @@ void enforce_limit(std::string_view gate, double percent, const Comparison& comp
     throw fail("both sides need the latencies of a program's steps. Name a step with --range, or use --fail-slower.");
   const double slower = 100 * share_of(times->after - times->before, times->before);
   if (slower <= percent) return;
-  throw fail(fmt::format("{} became {}, which is {:.1f}% slower.", format_duration(times->before),
+  throw fail(fmt::format("{}{} became {}, which is {:.1f}% slower.", whose, format_duration(times->before),
                          format_duration(times->after), slower));
 }
 
@@ -58,6 +58,7 @@ double parse_percent(std::string_view text) {
 
 void enforce_fail_slower(double percent, const Comparison& comparison) {
   enforce_limit("--fail-slower", percent, comparison, comparison.compared_ns());
+  if (comparison.run_ns) enforce_limit("--fail-slower", percent, comparison, comparison.run_ns, "the whole run's ");
 }
 
 void enforce_fail_p99(double percent, const Comparison& comparison) {
@@ -78,6 +79,9 @@ void enforce_fail_on(const FailOn& fail_on, const Report& report) {
   };
   look_through(report.findings);
   for (const Rank& rank : report.ranks) look_through(rank.findings);
+  for (const Phase& phase : report.phases) {
+    if (phase.problem) look_through({{.code = phase.problem->code, .level = Level::problem}});
+  }
   if (codes.empty()) return;
   throw Failure(ExitCode::gate_failed, fmt::format("--fail-on {}: found {}.", joined(fail_on, ","),
                                                    joined({codes.begin(), codes.end()}, ", ")));

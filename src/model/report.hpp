@@ -255,7 +255,8 @@ struct Report {
   Machine machine;
   Totals totals;
   Mode mode = Mode::program;
-  std::vector<Phase> phases;  // of the first window's process and device; they tile the recording
+  std::vector<Phase> phases;      // of the first window's process and device; they tile the recording
+  std::optional<RunFigures> run;  // absent where the user or a `run` chose the window
   std::optional<StepFigures> steps;
   std::vector<Window> windows;  // all below describes the first; none where there is no GPU work
   std::string start_up;         // a line on what came before the window; empty if nothing did

@@ -15,6 +15,13 @@ namespace dispatchprobe {
 enum class PhaseKind { start_up, loop, work, wind_down };
 constexpr auto enum_names(PhaseKind /*tag*/) { return spelt("start-up", "loop", "work", "wind-down"); }
 
+// The first problem of a phase that the report does not describe.
+struct PhaseProblem {
+  std::string code;
+  std::string headline;
+  std::optional<Nanos> cost_ns;  // what its fix is predicted to save
+};
+
 struct Phase {
   PhaseKind kind = PhaseKind::work;
   Nanos start_ns = 0;
@@ -24,6 +31,16 @@ struct Phase {
   std::string what;                   // fills most of it: "75 uploads", "loading and compiling code", "kernel solve"
   bool described = false;             // it is the window
   bool unrecorded = false;            // `trace` had GPU records off, to time the program without them
+  std::uint64_t kernels = 0;
+  std::string top_kernel;  // by time
+  std::optional<PhaseProblem> problem;
+};
+
+// All phases but start-up, as far as the last operation. It is as traced.
+struct RunFigures {
+  Nanos ns = 0;
+  std::uint64_t kernels = 0;
+  std::size_t slow_first_steps = 0;  // of the window's loop, which went to start-up
 };
 
 struct Percentiles {

@@ -169,9 +169,15 @@ Json range_json(const RangeEntry& range) {
 }
 
 Json phase_json(const Phase& phase) {
-  return {{"kind", name_of(phase.kind)}, {"start_ns", phase.start_ns},    {"end_ns", phase.end_ns},
-          {"busy_ns", phase.busy_ns},    {"steps", or_null(phase.steps)}, {"what", text_or_null(phase.what)},
-          {"described", phase.described}};
+  return {{"kind", name_of(phase.kind)},
+          {"start_ns", phase.start_ns},
+          {"end_ns", phase.end_ns},
+          {"busy_ns", phase.busy_ns},
+          {"steps", or_null(phase.steps)},
+          {"what", text_or_null(phase.what)},
+          {"described", phase.described},
+          {"problem",
+           phase.problem ? Json{{"code", phase.problem->code}, {"cost_ns", or_null(phase.problem->cost_ns)}} : Json()}};
 }
 
 Json slow_step_json(const SlowStep& step) {

@@ -412,5 +412,16 @@ TEST(UnseenWork, IsNeverIdleTime) {
   }
 }
 
+TEST(SyncStall, AResultThatIsReadAStepLaterHidesOnlyAStepOfHostWork) {
+  Program program;
+  repeat(100, [&](Index step) {
+    program.host(step < 50 ? 600_us : 3_ms);
+    program.kernel(1, 2_ms);
+    program.sync(1);
+  });
+  const Report report = program.report();
+  EXPECT_NEAR(per_iteration(report, find(report, "sync-stall")->after_ns.value()), 2.5e6, 0.1e6);
+}
+
 }  // namespace
 }  // namespace dispatchprobe::test

@@ -98,6 +98,8 @@ TEST(KernelNames, AreShortenedToWhatTellsThemApart) {
 TEST(KernelNames, ParameterTypesDoNotMakeALibraryKernel) {
   using analysis::KernelOrigin;
   EXPECT_EQ(analysis::origin_of("rotate(thrust::complex<float>*, c10::Half)"), KernelOrigin::own);
+  EXPECT_EQ(analysis::origin_of("small_reduce"), KernelOrigin::own);
+  EXPECT_EQ(analysis::origin_of("one_shot_all_reduce"), KernelOrigin::communication);
   EXPECT_EQ(analysis::origin_of("void splat::draw<float>(int)"), KernelOrigin::own);
   EXPECT_EQ(analysis::origin_of("void at::native::reduce_kernel<512>(int)"), KernelOrigin::framework);
 }

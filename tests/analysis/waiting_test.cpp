@@ -125,6 +125,41 @@ TEST(Waiting, ThatKeepsNoClockMayBeASlowFetch) {
   EXPECT_EQ(find(camera(true, fetches).report(), "host-stall"), nullptr);
 }
 
+TEST(Waiting, InsideARangeCountsIfItKeepsAClock) {
+  std::mt19937 random(1);
+  const auto frames = [&](bool sleeps_first, bool clocked) {
+    Program program;
+    repeat(100, [&](Index frame) {
+      const auto wait = [&] {
+        program.sleep((clocked ? (frame + 1) * 16_ms - program.now() : 12_ms) + static_cast<Nanos>(random() % 100_us));
+      };
+      program.range("frame", [&] {
+        if (sleeps_first) wait();
+        layers(program, 4, 1_ms);
+        program.sync(1);
+        if (!sleeps_first) wait();
+      });
+    });
+    return program.report();
+  };
+  for (const bool sleeps_first : {true, false}) {
+    const Report report = frames(sleeps_first, true);
+    EXPECT_THAT(problems(report), IsEmpty());
+    EXPECT_TRUE(report.steps.value().paced);
+    EXPECT_NEAR(static_cast<double>(report.steps->latency.p50_ns), 4e6, 1e5);
+    EXPECT_THAT(problems(frames(sleeps_first, false)), testing::Contains("host-stall"));
+  }
+}
+
+TEST(Waiting, ForRequestsThatComeAtRandomIsInNoStepEvenWhereSleepsAreUnknown) {
+  std::mt19937 random(1);
+  const Report report = camera(true, [&](Program& program, Index) {
+                          program.host(static_cast<Nanos>(random() % 8_ms) * (random() % 8 == 0 ? 10 : 1));
+                        }).report();
+  EXPECT_THAT(problems(report), IsEmpty());
+  EXPECT_LT(report.steps.value().latency.max_ns, 600_us);
+}
+
 TEST(Waiting, LeavesWorkInsideAStepAFaultWhoseFixCannotBeatThePace) {
   const Report report = camera(true, sleeps, 3_ms).report();
   ASSERT_THAT(problems(report), ElementsAre("host-stall"));

@@ -116,13 +116,35 @@ TEST(Phases, ARunShowsThemAndItsStepsOnlyInDetail) {
 TEST(Phases, AreInJsonWithStepsAndPercentiles) {
   const auto json = nlohmann::json::parse(render_json(frames(8)));
   EXPECT_EQ(json.at("phases").at(1), nlohmann::json::parse(R"({"kind": "work", "start_ns": 500000000,
-      "end_ns": 1000000000, "busy_ns": 250000000, "steps": null, "what": "75 uploads", "described": false})"));
+      "end_ns": 1000000000, "busy_ns": 250000000, "steps": null, "what": "75 uploads", "described": false, "problem": null})"));
   EXPECT_EQ(json.at("steps"), nlohmann::json::parse(R"({"name": "frame", "count": 8, "paced": false,
       "p50_ns": 10000000, "p90_ns": 11000000, "p99_ns": 80000000, "max_ns": 81000000,
       "slow": [{"index": 7, "start_ns": 1700000000, "ns": 80000000, "cause": "host", "blocker": "save.py:7"}]})"));
   EXPECT_EQ(json.at("ranges").at(0).at("p99_ns"), 80 * millisecond);
   EXPECT_TRUE(json.at("ranges").at(1).at("p99_ns").is_null());
   EXPECT_TRUE(nlohmann::json::parse(render_json(Report{})).at("steps").is_null());
+}
+
+Report healthy_before(Phase later) {
+  Report report = frames();
+  report.findings.clear();
+  const Window& window = report.windows.front();
+  later.start_ns = window.end_ns;
+  later.end_ns = window.end_ns + second;
+  report.phases = {{.kind = PhaseKind::loop, .start_ns = window.start_ns, .end_ns = window.end_ns, .described = true},
+                   later};
+  report.run = RunFigures{.ns = 2 * second};
+  return report;
+}
+
+TEST(Phases, TheVerdictDoesNotHideAnotherOnesProblemOrIdleness) {
+  const Report faulty = healthy_before({.problem = PhaseProblem{"pageable-copy", "Copies block.", 300 * millisecond}});
+  EXPECT_THAT(in_wide_text(faulty), HasSubstr("This phase has no problem, but a later one does. Copies block."));
+  EXPECT_THAT(in_wide_text(faulty),
+              HasSubstr("pageable-copy, whose fix saves 300 ms (predicted). To see it, analyze with --from 1100ms"));
+  EXPECT_EQ(nlohmann::json::parse(render_json(faulty))["phases"][1]["problem"]["code"], "pageable-copy");
+  EXPECT_THAT(in_wide_text(healthy_before({})), HasSubstr("the GPU idles in another for 50% of the run"));
+  EXPECT_THAT(in_wide_text(healthy_before({.busy_ns = second})), HasSubstr("No problem found."));
 }
 
 }  // namespace

@@ -118,16 +118,22 @@ Fate fate_of(const Sides<std::optional<Level>>& level) {
 // The hint on kernels is no fault, so it is neither new nor fixed.
 std::vector<FindingChange> changes_in_findings(const Side& before, const Side& after) {
   std::vector<FindingChange> changes;
+  const auto note = [&](const Side& side, const Finding& finding) {
+    auto change = std::ranges::find(changes, finding.code, &FindingChange::code);
+    if (change == changes.end()) change = changes.insert(change, {.code = finding.code});
+    change->headline = finding.headline;
+    (&side == &before ? change->level.before : change->level.after) = finding.level;
+    if (finding.cost_ns)
+      (&side == &before ? change->cost_ns.before : change->cost_ns.after) = side.each(*finding.cost_ns);
+    change->fate = fate_of(change->level);
+  };
   for (const Side* side : {&before, &after}) {
     for (const Finding& finding : side->report.findings) {
-      if (finding.area == Area::kernels) continue;
-      auto change = std::ranges::find(changes, finding.code, &FindingChange::code);
-      if (change == changes.end()) change = changes.insert(change, {.code = finding.code});
-      change->headline = finding.headline;
-      (side == &before ? change->level.before : change->level.after) = finding.level;
-      if (finding.cost_ns)
-        (side == &before ? change->cost_ns.before : change->cost_ns.after) = side->each(*finding.cost_ns);
-      change->fate = fate_of(change->level);
+      if (finding.area != Area::kernels) note(*side, finding);
+    }
+    for (const Phase& phase : side->report.phases) {
+      if (phase.problem)
+        note(*side, {.code = phase.problem->code, .level = Level::problem, .headline = phase.problem->headline});
     }
   }
   std::ranges::stable_sort(changes, {}, [](const FindingChange& change) {
@@ -171,6 +177,31 @@ std::vector<MachineChange> changes_in_machine(const Report& before, const Report
   return changes;
 }
 
+// Only runs that launch as many kernels are known to have done the same.
+std::optional<Sides<Nanos>> runs_that_differ(const Side& before, const Side& after, bool steps_match) {
+  constexpr double same_kernels = 0.05;
+  constexpr double same_story = 0.13;  // 1.15 times, as a problem costs; phases that run once vary more than steps do
+  const auto& [old_run, new_run] = std::pair(before.report.run, after.report.run);
+  if (!old_run || !new_run || is_paced(before.report) || is_paced(after.report) ||
+      !within(same_kernels, static_cast<double>(old_run->kernels), static_cast<double>(new_run->kernels)))
+    return std::nullopt;
+  const auto in_steps = [](const Side& side) {
+    return share_of(side.report.run->ns, side.each(side.window().end_ns - side.window().start_ns));
+  };
+  if (steps_match && within(same_story, in_steps(before), in_steps(after))) return std::nullopt;
+  return Sides<Nanos>{old_run->ns, new_run->ns};
+}
+
+std::optional<std::string> doubt_about_start_up(const Report& before, const Report& after) {
+  constexpr std::size_t by_chance = 3;
+  if (!before.run || !after.run) return std::nullopt;
+  const auto [fewer, more] = std::minmax(before.run->slow_first_steps, after.run->slow_first_steps);
+  if (more - fewer <= by_chance) return std::nullopt;
+  return fmt::format(
+      "Slow first steps are left out as start-up, and they went from {} to {}. --range or --whole counts them.",
+      before.run->slow_first_steps, after.run->slow_first_steps);
+}
+
 void compare_windows(Comparison& comparison, Side& before, Side& after) {
   const auto [together, mismatch] = match_steps(before.report, after.report);
   before.iterations /= together.before;
@@ -189,6 +220,8 @@ void compare_windows(Comparison& comparison, Side& before, Side& after) {
     comparison.warnings.emplace_back(
         "Only one recording repeats, so one step is set against all of the other. Use --range or --whole.");
   }
+  if (auto doubt = doubt_about_start_up(before.report, after.report)) comparison.warnings.push_back(std::move(*doubt));
+  comparison.run_ns = runs_that_differ(before, after, mismatch.empty());
   comparison.work = {work_of(before), work_of(after)};
   comparison.work_changes = changes_in_work(*comparison.work, before.report, after.report);
   if (mismatch.empty()) comparison.ledger = changes_in_ledger(before, after);

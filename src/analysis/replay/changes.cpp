@@ -40,6 +40,22 @@ std::vector<std::pair<Index, Index>> deal_chunks(const Graph& graph) {
   return follows;
 }
 
+// A result that is read a step later keeps the host within a step of the GPU, so a spell of slow host work cannot be
+// made up for beforehand.
+std::vector<Index> defer_waits(const Graph& graph) {
+  std::vector<Index> deferred(graph.steps.size(), no_index);
+  std::vector<Index> first_waits(graph.trace.threads.size(), no_index);  // of each thread's latest iteration
+  for (Index index = 0; index < graph.steps.size(); ++index) {
+    const Step& step = graph.steps[index];
+    if (step.wait != Wait::requested || step.released_by == no_index) continue;
+    Index& first = first_waits[step.thread];
+    if (first != no_index && graph.iteration_of(graph.steps[first]) == graph.iteration_of(step)) continue;
+    if (first != no_index) deferred[index] = graph.steps[first].released_by;
+    first = index;
+  }
+  return deferred;
+}
+
 bool runs_on_sms(const Task& task) { return task.resource != Resource::upload && task.resource != Resource::download; }
 
 }  // namespace
@@ -54,6 +70,7 @@ bool is_overtaken_by_bulk(const Graph& graph, const Task& task) {
 
 Changes::Changes(const Graph& graph, Fixes fixes) : graph_(graph), fixes_(fixes) {
   if (has(Fix::one_launch)) lead_in_ = find_lead_ins(graph);
+  if (has(Fix::defer_sync)) deferred_ = defer_waits(graph);
   if (has(Fix::spread)) chunk_follows_ = deal_chunks(graph);
   if (!has(Fix::prefetch_managed) || graph.migrations.empty()) return;
   std::vector<Span> spans;
@@ -121,6 +138,7 @@ StepCost Changes::cost(Index index) const {
     cost.gap = std::max<Nanos>(0, cost.gap - graph_.extra_work.at(index));
   shorten_call(step, cost);
   drop_wait(step, cost);
+  if (has(Fix::defer_sync)) cost.deferred = deferred_[index];
   if (has(Fix::one_launch) && step.capturable) {
     const Nanos loading = has(Fix::warm_up) ? 0 : step.loading;
     if (!step.opens_run) return {.lead = loading};

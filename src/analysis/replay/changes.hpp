@@ -14,6 +14,7 @@ struct StepCost {
   Nanos tail = 0;
   bool waits = false;
   bool awaits_all = false;
+  Index deferred = no_index;  // a task that an earlier step no longer waits for, and this one does
 };
 
 // The graph's durations and constraints as they would be after some fixes. What each fix means is decided here.
@@ -40,7 +41,8 @@ class Changes {
   Fixes fixes_;
   std::vector<Nanos> lead_in_;  // by step: of a run's first gap, the part that is issuing
   std::vector<std::pair<Index, Index>>
-      chunk_follows_;  // a chunk's first task, and the task before it in its new stream
+      chunk_follows_;            // a chunk's first task, and the task before it in its new stream
+  std::vector<Index> deferred_;  // by step, as in StepCost
   Coverage faulting_;
   Nanos in_bulk_ = 0;  // the time that the migrations would take as large copies
 };

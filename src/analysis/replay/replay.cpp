@@ -145,6 +145,10 @@ class Simulation {
       return settle(node, std::max(times_[submission(index)], step.end - graph_.window.span.start));
     const StepCost cost = changes_.cost(index);
     Nanos released = 0;
+    if (!cost.waits && cost.deferred != no_index) {
+      if (!knows(node, cost.deferred)) return;
+      released = times_[cost.deferred];
+    }
     if (cost.waits) {
       const Index earlier = cost.awaits_all ? graph_.steps[index].first_task : 0;
       if (done_ < earlier && !knows(node, first_unfinished(earlier))) return;

@@ -59,9 +59,9 @@ std::optional<Diagnosis> doubt_the_pace(const Subject& subject) {
   return Diagnosis{
       .headline = "That wait is a fault if the input could be fetched sooner.",
       .summary = fmt::format(
-          "The host sleeps for about {} after each step, however late that ended, so no clock sets the pace. "
-          "That is a fault if it reads from a disk or a store, and none if the pause is meant. A range "
-          "around each step says that it is.",
+          "The host sleeps for about {} after each step, however late that ended, so no clock sets the pace. That is a "
+          "fault if it waits for a disk, a store or another thread. If the pause is meant, say so with a range around "
+          "the rest of each step.",
           format_duration(sleeps.mean_ns())),
       .evidence = evidence_of(sleeps, window.pauses[sleeps.worst].span),
       .strategy = StrategyId::prefetch,

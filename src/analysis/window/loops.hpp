@@ -34,6 +34,8 @@ std::optional<Loop> loop_from_sequence(const IssueOrder& order);
 
 // waiting.cpp: the pauses between these ranges of one thread. None unless it spends them waiting for input.
 std::vector<Pause> pauses_between(const IssueOrder& order, Index thread, std::span<const Span> ranges);
+// These ranges, less the sleeps with which they begin or end, if they keep to a clock. Else none.
+std::vector<Span> without_clocked_sleeps(const IssueOrder& order, Index thread, std::span<const Span> ranges);
 // The sleeps of a thread that has no steps, but works now and then beside threads that have.
 std::vector<Pause> pauses_of_helper(const Trace& trace, Index thread);
 // The same for a thread that works only when asked, as XLA's do for copies. It waits for input while those that ask do.
@@ -57,7 +59,9 @@ std::vector<SlowIteration> find_slow_steps(const Loop& loop);
 // phases.cpp: the part that takes the most time, start-up aside. It also gives the other parts.
 SteadyPart main_part(const IssueOrder& order, std::vector<Phase>& others);
 SteadyPart part_of(Scope scope, Loop loop);
-// Fills the time around the window and these other parts of the run with phases.
+Phase phase_of(const SteadyPart& part);
+
+// tiling.cpp: fills the time around the window and these other parts of the run with phases.
 void tile_phases(const Trace& trace, std::vector<Phase> others, SteadyPart& window);
 
 }  // namespace dispatchprobe::analysis

@@ -1,17 +1,13 @@
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <map>
 
-#include "analysis/kernel_names.hpp"
 #include "analysis/window/loops.hpp"
-#include "base/text.hpp"
 
 // Finds the loop with the most work, then looks in the same way at what comes before and after it.
 namespace dispatchprobe::analysis {
 namespace {
 
 constexpr double least_phase = 0.05;      // of the time with GPU work; less is left to start-up or wind-down
+constexpr double least_rival = 0.15;      // of the run; a fix must gain as much to be a problem
 constexpr std::size_t most_searches = 8;  // each costs a pass over the calls and ranges
 constexpr Nanos most_of_a_step = 3;       // times the usual, so that one pause does not make a loop the main one
 
@@ -20,15 +16,8 @@ struct Part {
   SteadyPart part;
   Nanos weight = 0;  // the time that it takes
   std::vector<Phase> other_pieces;
+  bool only_copies = false;  // a loop with no kernel, in a program that computes
 };
-
-Phase phase_of(const SteadyPart& part) {
-  Phase phase{.kind = PhaseKind::work, .start_ns = part.span.start, .end_ns = part.span.end};
-  if (part.steps.empty()) return phase;
-  phase.kind = PhaseKind::loop;
-  phase.steps = std::ssize(part.steps);
-  return phase;
-}
 
 Nanos time_in(const Loop& loop) {
   const Nanos length = span_of_steps(loop.steps).length();
@@ -121,6 +110,7 @@ class Divider {
       // Only the GPU's time shows that a stretch with no loop, or one before the main loop, is more than set-up.
       if (each.part.steps.empty() || span.start < parts.front().part.span.start) each.weight = busy;
       if (tunes || (computes && busy == 0)) each.weight = 0;
+      each.only_copies = computes && busy == 0 && !each.part.steps.empty();
     }
   }
 
@@ -129,65 +119,37 @@ class Divider {
   std::size_t searches_ = 0;
 };
 
-// Whether a stretch makes things ready: it loads code, allocates, or uploads with no kernel to use it.
-bool is_setting_up(const Trace& trace, Scope scope, Span span) {
-  constexpr Nanos slow_launch = 200 * microsecond;
-  const auto first = std::ranges::lower_bound(trace.calls, span.start, {}, &Call::start);
-  bool launches = false;
-  for (auto call = first; call != trace.calls.end() && call->start < span.end; ++call) {
-    if (trace.threads[call->thread].process != scope.process) continue;
-    const bool launch = call->kind == CallKind::launch || call->kind == CallKind::graph_launch;
-    if (call->kind >= CallKind::allocate || (launch && span_of(*call).length() >= slow_launch)) return true;
-    launches = launches || launch;
-  }
-  return !launches;
-}
-
-// From the scope's first record to its last.
-Span whole_run(const Trace& trace, const SteadyPart& window) {
-  Span run = window.span;
-  const auto widen = [&](Span span) { run = {std::min(run.start, span.start), std::max(run.end, span.end)}; };
-  for (const Operation& operation : trace.operations) {
-    if (window.scope.holds(trace.streams[operation.stream])) widen(span_of(operation));
-  }
-  for (const Call& call : trace.calls) {
-    if (trace.threads[call.thread].process == window.scope.process) widen(span_of(call));
-  }
-  return run;
-}
-
-// Sets how long the GPU was busy in each phase, and what took at least half of it.
-void describe_phases(const Trace& trace, SteadyPart& window) {
-  struct Total {
-    Nanos time = 0;
-    std::uint64_t count = 0;
+// Epochs with an evaluation between them are phases of their own, and share their faults.
+bool run_the_same_loop(const Trace& trace, const SteadyPart& one, const SteadyPart& other) {
+  if (one.steps.empty() || other.steps.empty()) return &one == &other;
+  const auto mark_of = [&](const SteadyPart& part) {
+    const Iteration& step = part.steps[part.typical_step()];
+    return std::pair(step.operations, step.last == no_index ? no_name : trace.operations[step.last].name);
   };
-  std::vector<std::map<std::pair<NameId, CopyDirection>, Total>> totals(window.phases.size());
-  Coverage busy;
-  std::size_t index = 0;
-  for (const Operation& operation : trace.operations) {
-    if (!window.scope.holds(trace.streams[operation.stream])) continue;
-    busy.add(span_of(operation));
-    while (index + 1 < totals.size() && operation.start >= window.phases[index].end_ns) ++index;
-    if (window.phases[index].described || operation.kind == OperationKind::memset) continue;
-    Total& total = totals[index][{operation.name, operation.direction}];
-    total = {total.time + span_of(operation).length(), total.count + 1};
-  }
-  for (index = 0; index < totals.size(); ++index) {
-    Phase& phase = window.phases[index];
-    phase.busy_ns = busy.within({phase.start_ns, phase.end_ns});
-    const auto most = std::ranges::max_element(totals[index], {}, [](const auto& entry) { return entry.second.time; });
-    if (most == totals[index].end() || 2 * most->second.time < phase.busy_ns) continue;
-    const auto [name, direction] = most->first;
-    if (10 * phase.busy_ns < phase.end_ns - phase.start_ns && !phase.steps) continue;
-    phase.what = name != no_name                         ? fmt::format("kernel '{}'", short_name(trace.names[name]))
-                 : direction == CopyDirection::to_device ? counted(most->second.count, "upload")
-                 : direction == CopyDirection::to_host   ? counted(most->second.count, "download")
-                                                         : "";
+  return mark_of(one) == mark_of(other);
+}
+
+// Each loop's share goes to its heaviest phase, which stands for the others. Those must come first.
+void share_out(const Trace& trace, std::span<Part> parts) {
+  Nanos total = 0;
+  for (const Part& each : parts) total += each.weight;
+  for (Part& each : parts) each.part.share_of_run = 0;
+  for (Part& each : parts) {
+    Part& first = *std::ranges::find_if(
+        parts, [&](const Part& other) { return run_the_same_loop(trace, each.part, other.part); });
+    first.part.share_of_run += total > 0 ? share_of(each.weight, total) : 1;
   }
 }
 
 }  // namespace
+
+Phase phase_of(const SteadyPart& part) {
+  Phase phase{.kind = PhaseKind::work, .start_ns = part.span.start, .end_ns = part.span.end};
+  if (part.steps.empty()) return phase;
+  phase.kind = PhaseKind::loop;
+  phase.steps = std::ssize(part.steps);
+  return phase;
+}
 
 SteadyPart part_of(Scope scope, Loop loop) {
   SteadyPart part{{std::move(loop)}, scope};
@@ -200,50 +162,33 @@ SteadyPart part_of(Scope scope, Loop loop) {
 
 SteadyPart main_part(const IssueOrder& order, std::vector<Phase>& others) {
   std::vector<Part> parts = Divider(order).parts;
-  const auto heaviest = std::ranges::max_element(parts, {}, &Part::weight);
-  SteadyPart window = std::move(heaviest->part);
-  others = heaviest->other_pieces;
-  Nanos elsewhere = 0;
-  for (const Part& other : parts) {
-    if (&other == &*heaviest || share_of(other.weight, heaviest->weight) < least_phase) continue;
-    elsewhere += other.weight;
+  std::ranges::stable_sort(parts, std::greater(), &Part::weight);
+  const Nanos heaviest = parts.front().weight;
+  const Span main = parts.front().part.span;
+  parts.front().weight = std::max(heaviest, main.length());
+  // Fetching the results is wind-down, unless it takes longer than making them.
+  std::optional<SteadyPart> fetching;
+  for (const Part& each : parts) {
+    if (each.only_copies && each.part.span.start >= main.end && each.part.span.length() > main.length())
+      fetching = each.part;
+  }
+  const auto is_slight = [&](const Part& each) { return share_of(each.weight, heaviest) < least_phase; };
+  parts.erase(std::remove_if(parts.begin() + 1, parts.end(), is_slight), parts.end());
+  share_out(order.trace(), parts);
+
+  SteadyPart window = std::move(parts.front().part);
+  others = parts.front().other_pieces;
+  for (Part& other : std::span(parts).subspan(1)) {
     others.push_back(phase_of(other.part));
     others.insert(others.end(), other.other_pieces.begin(), other.other_pieces.end());
+    if (other.part.share_of_run >= least_rival) window.rivals.push_back(std::move(other.part));
   }
-  const Nanos own = std::max(heaviest->weight, window.span.length());
-  if (elsewhere > 0) window.share_of_run = share_of(own, own + elsewhere);
+  if (fetching) {
+    fetching->share_of_run = share_of(fetching->span.length(), fetching->span.end - main.start);
+    others.push_back(phase_of(*fetching));
+    window.rivals.push_back(std::move(*fetching));
+  }
   return window;
-}
-
-void tile_phases(const Trace& trace, std::vector<Phase> others, SteadyPart& window) {
-  others.push_back(phase_of(window));
-  others.back().described = true;
-  std::ranges::stable_sort(others, {}, &Phase::start_ns);
-  const Span run = whole_run(trace, window);
-  Nanos reached = run.start;
-  for (Phase& phase : others) {
-    if (phase.start_ns > reached) {
-      const bool warms_up = phase.described && window.warm_up > 0;
-      const bool sets_up = warms_up || is_setting_up(trace, window.scope, {reached, phase.start_ns});
-      window.phases.push_back({sets_up ? PhaseKind::start_up : PhaseKind::work, reached, phase.start_ns});
-    }
-    if (!window.phases.empty()) window.phases.back().end_ns = phase.start_ns;
-    reached = phase.end_ns;
-    window.phases.push_back(std::move(phase));
-  }
-  if (run.end > reached) window.phases.push_back({PhaseKind::wind_down, reached, run.end});
-  for (Phase& phase : window.phases) {
-    if (window.chosen_by_user && !phase.described) phase.kind = PhaseKind::work;
-  }
-  describe_phases(trace, window);
-  const std::optional<Span> unrecorded = unrecorded_stretch(trace, window.scope.process);
-  for (Phase& phase : window.phases) {
-    phase.unrecorded = unrecorded && !phase.described &&
-                       2 * unrecorded->within({phase.start_ns, phase.end_ns}).length() > phase.end_ns - phase.start_ns;
-    if (phase.unrecorded)
-      phase = {
-          PhaseKind::work, phase.start_ns, phase.end_ns, phase.busy_ns, {}, "steps with GPU records off", false, true};
-  }
 }
 
 }  // namespace dispatchprobe::analysis

@@ -6,6 +6,7 @@
 
 #include "analysis/attribution/range_names.hpp"
 #include "analysis/window/loops.hpp"
+#include "analysis/window/sleeps.hpp"
 #include "base/text.hpp"
 
 namespace dispatchprobe::analysis {
@@ -87,6 +88,12 @@ std::vector<Iteration> paced_steps(const IssueOrder& order, std::span<const Span
   return steps;
 }
 
+// Whether the gaps between steps are long and uneven as a rule, as between a server's requests.
+bool come_at_random(std::span<const Nanos> gaps, Nanos step) {
+  const Typical gap = typical_of({gaps.begin(), gaps.end()});
+  return gap.median > least_waiting * static_cast<double>(step) && gap.deviation > uneven_waits * gap.median;
+}
+
 // The host may run far ahead, so a step begins when its range has begun and the GPU has come to its work. Work issued
 // between two ranges belongs to the first.
 std::vector<Iteration> busy_steps(const IssueOrder& order, std::span<const Span> ranges) {
@@ -110,8 +117,9 @@ std::vector<Iteration> busy_steps(const IssueOrder& order, std::span<const Span>
     if (!last) longest_tail = std::max(longest_tail, tail);
     step.span.end += std::min(tail, longest_tail);
   }
+  if (gaps.empty() || (come_at_random(gaps, median_latency(steps)) && !trains(order))) return steps;
   // A pause far beyond the usual, such as a checkpoint outside the range, would otherwise be in no step.
-  const Nanos usual_gap = gaps.empty() ? 0 : std::max<Nanos>(0, quantile(gaps, 0.5));
+  const Nanos usual_gap = std::max<Nanos>(0, quantile(gaps, 0.5));
   for (std::size_t index = 0; index + 1 < steps.size(); ++index) {
     Span& span = steps[index].span;
     const Nanos next = steps[index + 1].span.start;
@@ -124,6 +132,15 @@ Loop loop_of_thread(const IssueOrder& order, Index thread, std::vector<Span> ran
   std::erase_if(ranges, [&](Span range) { return order.issued_before(range.start) == order.issued_before(range.end); });
   if (ranges.empty()) return {};
   Loop loop{.pauses = pauses_between(order, thread, ranges)};
+  // A range around a loop's whole body also holds the wait for the next frame.
+  if (auto awake = loop.pauses.empty() ? without_clocked_sleeps(order, thread, ranges) : std::vector<Span>();
+      !awake.empty()) {
+    loop = {.pauses = pauses_between(order, thread, awake)};
+    if (!loop.pauses.empty()) {
+      loop.chosen_by = ", less its sleep";
+      ranges = std::move(awake);
+    }
+  }
   loop.steps = loop.pauses.empty() ? busy_steps(order, ranges) : paced_steps(order, ranges);
   for (Iteration& step : loop.steps) step.thread = thread;
   return loop;
@@ -142,7 +159,7 @@ std::optional<Loop> loop_of(const IssueOrder& order, const RangeSeries& series, 
     loop = loop_of_thread(order, most->first, most->second);
   }
   loop.marked = true;
-  loop.chosen_by = name.empty() ? "the profiler's steps" : fmt::format("range '{}'", name);
+  loop.chosen_by.insert(0, name.empty() ? "the profiler's steps" : fmt::format("range '{}'", name));
   if (const auto word = trimmed(name.substr(0, name.find('#'))); !word.empty()) loop.name = word;
   return loop;
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 
 #include "analysis/kernel_names.hpp"
@@ -213,6 +214,29 @@ std::vector<Index> cuts_of(const IssueOrder& order, const Repeat& repeat) {
   return kept;
 }
 
+// Two loops in a row may share a marker, such as a wait, and no kernel. The one with the most work stays.
+void keep_one_loop(const IssueOrder& order, std::vector<Index>& cuts) {
+  constexpr std::ptrdiff_t fewest_steps = 8;  // fewer may be of one loop that has a kernel for each size
+  std::vector<Index> last_launch(order.trace().names.size());
+  const auto kernels_of = [&](auto step) {
+    return std::views::iota(step[0], step[1]) |
+           std::views::filter([&](Index place) { return order[place].kind == OperationKind::kernel; });
+  };
+  for (auto step = cuts.begin(); step + 1 < cuts.end(); ++step) {
+    for (const Index place : kernels_of(step)) last_launch[order[place].name] = place;
+  }
+  std::vector<std::vector<Index>::iterator> edges{cuts.begin()};
+  Index reach = 0;  // of the kernels so far
+  for (auto step = cuts.begin(); step + fewest_steps < cuts.end(); ++step) {
+    if (reach > 0 && reach < *step && step - edges.back() >= fewest_steps) edges.push_back(step);
+    for (const Index place : kernels_of(step)) reach = std::max(reach, last_launch[order[place].name]);
+  }
+  edges.push_back(cuts.end() - 1);
+  const auto work_from = [&](std::size_t edge) { return order.work(*edges[edge], *edges[edge + 1]); };
+  const std::size_t best = std::ranges::max(std::views::iota(std::size_t{0}, edges.size() - 1), {}, work_from);
+  cuts = std::vector(edges[best], edges[best + 1] + 1);
+}
+
 }  // namespace
 
 std::optional<Loop> loop_from_sequence(const IssueOrder& order) {
@@ -225,8 +249,9 @@ std::optional<Loop> loop_from_sequence(const IssueOrder& order) {
   // With no wait to end each one, the layers of a single forward pass look just like steps.
   if (!best.marker->is_wait && !order.trace().provenance.framework.empty() && !trains(order))
     loop.chosen_by += ", which may be a model's layers";
-  const std::vector<Index> cuts = cuts_of(order, best);
+  std::vector<Index> cuts = cuts_of(order, best);
   if (cuts.size() < 2) return std::nullopt;
+  keep_one_loop(order, cuts);
   std::vector<Nanos> lead_ins;  // how long the GPU waits for each step's first call
   loop.steps.reserve(cuts.size() - 1);
   for (std::size_t index = 0; index + 1 < cuts.size(); ++index) {

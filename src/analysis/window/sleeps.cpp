@@ -66,6 +66,20 @@ Span envelope(const Coverage& sleeps, Span stretch) {
           stretch.end - found.end <= polling_error ? stretch.end : found.end};
 }
 
+std::optional<double> drift_of(std::span<const Nanos> starts) {
+  constexpr std::size_t fewest = 48;  // with fewer, chance often gives the wrong answer
+  if (starts.size() < fewest) return std::nullopt;
+  const std::size_t far = std::clamp<std::size_t>(starts.size() / 8, 8, 32);
+  const auto scatter_over = [&](std::size_t steps) {
+    std::vector<double> times;
+    for (std::size_t index = steps; index < starts.size(); ++index)
+      times.push_back(static_cast<double>(starts[index] - starts[index - steps]));
+    return typical_of(std::move(times)).deviation;
+  };
+  const double near = scatter_over(1);
+  return near > 0 ? std::optional(scatter_over(far) / near) : std::nullopt;
+}
+
 bool awaits_results(const IssueOrder& order, std::size_t steps) {
   const Trace& trace = order.trace();
   auto results = std::ranges::count_if(trace.calls, [&](const Call& call) {

@@ -8,7 +8,8 @@
 // A thread that sleeps between steps is waiting for input, unless the rest of the program is busy making that input.
 namespace dispatchprobe::analysis {
 
-inline constexpr double least_waiting = 0.1;  // of the time; a program that waits less is limited by its own speed
+inline constexpr double uneven_waits = 1.0 / 3;  // their deviation over their median; random arrivals have about 1
+inline constexpr double least_waiting = 0.1;     // of the time; a program that waits less is limited by its own speed
 inline constexpr Nanos shortest_pause = 500 * microsecond;  // the tracer keeps no shorter sleep
 inline constexpr Nanos polling_error = 1500 * microsecond;  // in a sleep's edges
 
@@ -27,5 +28,9 @@ Span envelope(const Coverage& sleeps, Span stretch);
 
 // A frame or a request ends with a result. A loop that never asks for one has no latency to be judged by.
 bool awaits_results(const IssueOrder& order, std::size_t steps);
+
+// How many times as much these times scatter over 8 to 32 steps as over one. That is about 1 where a clock sets them,
+// and 3 or more where each follows from the last. Nothing where they are too few.
+std::optional<double> drift_of(std::span<const Nanos> starts);
 
 }  // namespace dispatchprobe::analysis

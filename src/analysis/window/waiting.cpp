@@ -19,9 +19,7 @@ std::optional<double> cores_used(const Trace& trace, Scope scope, Span extent) {
 }
 
 bool sleeps_without_a_clock(const Loop& loop) {
-  constexpr std::size_t far = 16;  // steps
-  constexpr double drifting = 3;   // scatter adds up to 4 times one step's over that many, and under a clock not at all
-  constexpr double even = 1.0 / 3;  // of the usual sleep; random arrivals scatter by about all of it
+  constexpr double drifting = 2.5;
   if (!loop.paced()) return false;
   const Index thread = loop.steps.front().thread;
   std::vector<Nanos> starts;
@@ -32,15 +30,26 @@ bool sleeps_without_a_clock(const Loop& loop) {
   for (const Pause& pause : loop.pauses) {
     if (pause.thread == thread) lengths.push_back(static_cast<double>(pause.span.length()));
   }
-  if (std::min(starts.size(), lengths.size()) < 2 * far) return false;
-  const auto scatter_over = [&](std::size_t steps) {
-    std::vector<double> times;
-    for (std::size_t index = steps; index < starts.size(); ++index)
-      times.push_back(static_cast<double>(starts[index] - starts[index - steps]));
-    return typical_of(std::move(times)).deviation;
-  };
+  if (lengths.empty() || drift_of(starts).value_or(0) < drifting) return false;
   const Typical sleep = typical_of(std::move(lengths));
-  return sleep.deviation < even * sleep.median && scatter_over(far) > drifting * scatter_over(1);
+  return sleep.deviation < uneven_waits * sleep.median;
+}
+
+std::vector<Span> without_clocked_sleeps(const IssueOrder& order, Index thread, std::span<const Span> ranges) {
+  constexpr double steady = 1.8;
+  std::vector<Nanos> starts(ranges.size());
+  std::ranges::transform(ranges, starts.begin(), &Span::start);
+  if (!order.trace().provenance.knows_sleeps || drift_of(starts).value_or(steady) >= steady) return {};
+  const Coverage sleeps = idle_sleeps(order, thread, {ranges.front().start, ranges.back().end});
+  std::vector<Span> awake;
+  for (const Span& range : ranges) {
+    const Span lead{range.start, order.begun(order.issued_before(range.start))};
+    const std::size_t end = order.issued_before(range.end);
+    const Span tail{std::max(order.begun(end - 1), order.finished(end)), range.end};
+    awake.push_back({sleeps.within(lead) > 0 ? envelope(sleeps, lead).end : range.start,
+                     sleeps.within(tail) > 0 ? sleeps.hull_within(tail).start : range.end});
+  }
+  return awake;
 }
 
 std::vector<Pause> pauses_between(const IssueOrder& order, Index thread, std::span<const Span> ranges) {

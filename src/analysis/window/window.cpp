@@ -130,6 +130,10 @@ std::optional<SteadyPart> find_window(const Trace& trace, Scope scope, const Opt
   if (order.size() > 0) skip_unseen_backlog(order, *window);
   window->trains = trains(order);
   window->slow = find_slow_steps(*window);
+  for (SteadyPart& rival : window->rivals) {
+    rival.trains = window->trains;
+    rival.slow = find_slow_steps(rival);
+  }
   tile_phases(trace, std::move(others), *window);
   return window;
 }

@@ -67,7 +67,9 @@ struct SteadyPart : Loop {
   bool trains = false;     // it has an optimizer's or a backward pass's kernels
   std::vector<SlowIteration> slow;
   std::vector<Phase> phases;
-  double share_of_run = 1;  // of the time after start-up
+  double share_of_run = 1;  // of the time after start-up, with the other phases that run the same loop
+  RunFigures run;
+  std::vector<SteadyPart> rivals;  // other parts that take enough of the run to hold a problem
 
   std::size_t iterations() const { return steps.size(); }
   Span iteration(std::size_t index) const { return {boundaries[index], boundaries[index + 1]}; }

@@ -6,6 +6,19 @@
 #include "report/sections/sections.hpp"
 
 namespace dispatchprobe::report {
+namespace {
+
+std::string describe_problem(const Phase& phase) {
+  if (!phase.problem) return "";
+  const std::optional<Nanos> cost = phase.problem->cost_ns;
+  const auto [unit, name] =
+      phase.end_ns - phase.start_ns < 100 * millisecond ? std::pair(microsecond, "us") : std::pair(millisecond, "ms");
+  return fmt::format("It has the problem {}{}. To see it, analyze with --from {}{} --to {}{}.", phase.problem->code,
+                     cost ? fmt::format(", whose fix saves {} (predicted)", format_duration(*cost)) : "",
+                     phase.start_ns / unit, name, (phase.end_ns + unit - 1) / unit, name);
+}
+
+}  // namespace
 
 std::vector<std::size_t> steps_in_cells(const StepFigures& steps, std::size_t most_cells) {
   const std::vector<TimedStep>& all = steps.all;
@@ -58,7 +71,7 @@ void add_other_phases(Document& document, const Report& report) {
     const Nanos length = phase.end_ns - phase.start_ns;
     const double share = share_of(length, report.phases.back().end_ns - report.phases.front().start_ns);
     if (phase.described || (phase.kind == PhaseKind::start_up && &phase == report.phases.data()) ||
-        share < worth_a_line)
+        (share < worth_a_line && !phase.problem))
       continue;
     if (phase.unrecorded) {
       document.add_entry("Untimed",
@@ -74,8 +87,10 @@ void add_other_phases(Document& document, const Report& report) {
                        : phase.kind == PhaseKind::start_up                ? "Set-up"
                        : phase.start_ns < report.windows.front().start_ns ? "Earlier"
                                                                           : "Later",
-                       fmt::format("{}. The GPU is busy {} of it.", joined({when, what}, ": "),
-                                   format_percent(share_of(phase.busy_ns, length))));
+                       joined({fmt::format("{}. The GPU is busy {} of it.", joined({when, what}, ": "),
+                                           format_percent(share_of(phase.busy_ns, length))),
+                               describe_problem(phase)},
+                              " "));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "report/figures.hpp"
 #include "report/sections/sections.hpp"
@@ -94,6 +95,29 @@ std::string sentence_on_overlap(const Report& report) {
   return fmt::format("{} run at once, and each takes {}.", count_steps(report, at_once), format_duration(latency));
 }
 
+// Where the window has no problem, and that does not go for the program. Else empty.
+std::string sentence_on_other_phases(const Report& report) {
+  constexpr double minor = 0.25;  // of the run
+  const Window& window = report.windows.front();
+  for (const Phase& phase : report.phases) {
+    if (!phase.problem) continue;
+    return fmt::format("This phase has no problem, but {} one does. {}",
+                       phase.start_ns < window.start_ns ? "an earlier" : "a later", phase.problem->headline);
+  }
+  if (!report.run) return "";
+  // In the first, the GPU may be busy with work from before the capture.
+  Nanos longest = 0;
+  for (const Phase& phase : report.phases | std::views::drop(1)) {
+    const bool works = phase.kind == PhaseKind::work || phase.kind == PhaseKind::loop;
+    if (works && !phase.described && !phase.unrecorded)
+      longest = std::max(longest, phase.end_ns - phase.start_ns - phase.busy_ns);
+  }
+  const double idle = share_of(longest, report.run->ns);
+  if (idle < minor) return "";
+  return fmt::format("This phase has no problem, but the GPU idles in another for {} of the run.",
+                     format_percent(idle));
+}
+
 Verdict predicted_verdict(const Report& report) {
   const Window& window = report.windows.front();
   const Finding* problem = first_problem(report);
@@ -102,6 +126,8 @@ Verdict predicted_verdict(const Report& report) {
                                             : sentence_on_overlap(report);
   if (problem && problem->traits.in_few_steps)
     return {problem->headline, joined({gain_without_slow_steps(report, *problem), pace}, " ")};
+  if (const std::string elsewhere = sentence_on_other_phases(report); !problem && !elsewhere.empty())
+    return {step_now_and_after(report), joined({pace, elsewhere}, " ")};
   const bool in_kernels = !report.findings.empty() && report.findings.front().area == Area::kernels;
   if (in_kernels && !is_paced(report) && share_of_cause(window, Cause::unexplained) < large_share) {
     const bool healthy = std::ranges::count(report.findings, Level::problem, &Finding::level) == 0;
