@@ -40,6 +40,7 @@ struct Phase {
 struct RunFigures {
   Nanos ns = 0;
   std::uint64_t kernels = 0;
+  bool paced_by_input = false;       // so that no fix shortens it
   std::size_t slow_first_steps = 0;  // of the window's loop, which went to start-up
 };
 

@@ -1,3 +1,4 @@
+#include <random>
 #include <utility>
 
 #include "analysis/comparison/comparison.hpp"
@@ -162,6 +163,18 @@ TEST(Phases, ADiffSeesAChangeOutsideTheWindow) {
   steady_loop(shorter, 100);
   stalled_loop(shorter, 30, 0);
   EXPECT_FALSE(diff_of(shorter, two_loops(0)).run_ns) << "other work";
+}
+
+TEST(Phases, ADiffGivesTheWholeRunUnlessTheInputSetsItsPace) {
+  std::mt19937 random(1);
+  const auto sleeping = [&](Nanos time, Nanos scatter) {
+    return camera(false,
+                  [&](Program& program, Index) { program.sleep(time + static_cast<Nanos>(random()) % scatter); });
+  };
+  const Comparison fetched_sooner = diff_of(sleeping(4_ms, 100_us), sleeping(1_ms, 100_us));
+  EXPECT_NEAR(fetched_sooner.speedup.value(), 1, 0.02);
+  EXPECT_NEAR(share_of(fetched_sooner.run_ns.value().before, fetched_sooner.run_ns->after), 2.9, 0.1);
+  EXPECT_FALSE(diff_of(sleeping(1_ms, 40_ms), sleeping(1_ms, 10_ms)).run_ns);
 }
 
 TEST(Phases, ADiffNeverSetsOneLoopAgainstAnother) {

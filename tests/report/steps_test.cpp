@@ -147,5 +147,12 @@ TEST(Phases, TheVerdictDoesNotHideAnotherOnesProblemOrIdleness) {
   EXPECT_THAT(in_wide_text(healthy_before({.busy_ns = second})), HasSubstr("No problem found."));
 }
 
+TEST(Steps, ThatLieFarApartGiveTheirLatencyInTheVerdict) {
+  Report report = frames();
+  EXPECT_THAT(in_wide_text(report), Not(HasSubstr("lies between them")));
+  report.windows[0].end_ns += second;
+  EXPECT_THAT(in_wide_text(report), HasSubstr("Each takes 10.0 ms, and the rest lies between them."));
+}
+
 }  // namespace
 }  // namespace dispatchprobe::report

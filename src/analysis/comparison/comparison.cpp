@@ -178,17 +178,19 @@ std::vector<MachineChange> changes_in_machine(const Report& before, const Report
 }
 
 // Only runs that launch as many kernels are known to have done the same.
-std::optional<Sides<Nanos>> runs_that_differ(const Side& before, const Side& after, bool steps_match) {
+std::optional<Sides<Nanos>> runs_that_differ(const Side& before, const Side& after, const Comparison& comparison) {
   constexpr double same_kernels = 0.05;
   constexpr double same_story = 0.13;  // 1.15 times, as a problem costs; phases that run once vary more than steps do
   const auto& [old_run, new_run] = std::pair(before.report.run, after.report.run);
-  if (!old_run || !new_run || is_paced(before.report) || is_paced(after.report) ||
+  if (!old_run || !new_run || old_run->paced_by_input ||
       !within(same_kernels, static_cast<double>(old_run->kernels), static_cast<double>(new_run->kernels)))
     return std::nullopt;
-  const auto in_steps = [](const Side& side) {
-    return share_of(side.report.run->ns, side.each(side.window().end_ns - side.window().start_ns));
+  const auto in_steps = [paced = comparison.paced](const Side& side) {
+    const Nanos step =
+        paced ? side.report.steps->latency.p50_ns : side.each(side.window().end_ns - side.window().start_ns);
+    return share_of(side.report.run->ns, step);
   };
-  if (steps_match && within(same_story, in_steps(before), in_steps(after))) return std::nullopt;
+  if (comparison.mismatch.empty() && within(same_story, in_steps(before), in_steps(after))) return std::nullopt;
   return Sides<Nanos>{old_run->ns, new_run->ns};
 }
 
@@ -221,7 +223,7 @@ void compare_windows(Comparison& comparison, Side& before, Side& after) {
         "Only one recording repeats, so one step is set against all of the other. Use --range or --whole.");
   }
   if (auto doubt = doubt_about_start_up(before.report, after.report)) comparison.warnings.push_back(std::move(*doubt));
-  comparison.run_ns = runs_that_differ(before, after, mismatch.empty());
+  comparison.run_ns = runs_that_differ(before, after, comparison);
   comparison.work = {work_of(before), work_of(after)};
   comparison.work_changes = changes_in_work(*comparison.work, before.report, after.report);
   if (mismatch.empty()) comparison.ledger = changes_in_ledger(before, after);

@@ -66,18 +66,20 @@ Span envelope(const Coverage& sleeps, Span stretch) {
           stretch.end - found.end <= polling_error ? stretch.end : found.end};
 }
 
-std::optional<double> drift_of(std::span<const Nanos> starts) {
+std::optional<bool> keep_a_clock(std::span<const Nanos> starts) {
   constexpr std::size_t fewest = 48;  // with fewer, chance often gives the wrong answer
+  constexpr std::size_t far = 12;
+  constexpr double drifting =
+      1.8;  // times one step's scatter: it stays near 1 under a clock, and else adds up to 3 or more
   if (starts.size() < fewest) return std::nullopt;
-  const std::size_t far = std::clamp<std::size_t>(starts.size() / 8, 8, 32);
   const auto scatter_over = [&](std::size_t steps) {
-    std::vector<double> times;
+    std::vector<Nanos> times;
     for (std::size_t index = steps; index < starts.size(); ++index)
-      times.push_back(static_cast<double>(starts[index] - starts[index - steps]));
-    return typical_of(std::move(times)).deviation;
+      times.push_back(starts[index] - starts[index - steps]);
+    return quantile(times, 0.9) - quantile(times, 0.1);
   };
-  const double near = scatter_over(1);
-  return near > 0 ? std::optional(scatter_over(far) / near) : std::nullopt;
+  const Nanos of_one = scatter_over(1);
+  return of_one > 0 ? std::optional(share_of(scatter_over(far), of_one) < drifting) : std::nullopt;
 }
 
 bool awaits_results(const IssueOrder& order, std::size_t steps) {

@@ -29,8 +29,8 @@ Span envelope(const Coverage& sleeps, Span stretch);
 // A frame or a request ends with a result. A loop that never asks for one has no latency to be judged by.
 bool awaits_results(const IssueOrder& order, std::size_t steps);
 
-// How many times as much these times scatter over 8 to 32 steps as over one. That is about 1 where a clock sets them,
-// and 3 or more where each follows from the last. Nothing where they are too few.
-std::optional<double> drift_of(std::span<const Nanos> starts);
+// Whether a clock sets these times, or each follows from the last, so that their errors add up. Nothing if too few
+// tell.
+std::optional<bool> keep_a_clock(std::span<const Nanos> starts);
 
 }  // namespace dispatchprobe::analysis

@@ -79,7 +79,8 @@ RunFigures run_of(const Trace& trace, const SteadyPart& window) {
     if (window.scope.holds(trace.streams[operation.stream]))
       working = {std::min(working.start, operation.start), std::max(working.end, operation.end)};
   }
-  RunFigures run{.slow_first_steps = window.warm_up};
+  RunFigures run{.paced_by_input = window.paced() && !sleeps_without_a_clock(window),
+                 .slow_first_steps = window.warm_up};
   for (const Phase& phase : window.phases) {
     if (phase.kind == PhaseKind::start_up) continue;
     run.ns += working.within({phase.start_ns, phase.end_ns}).length();

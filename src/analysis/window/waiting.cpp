@@ -19,7 +19,6 @@ std::optional<double> cores_used(const Trace& trace, Scope scope, Span extent) {
 }
 
 bool sleeps_without_a_clock(const Loop& loop) {
-  constexpr double drifting = 2.5;
   if (!loop.paced()) return false;
   const Index thread = loop.steps.front().thread;
   std::vector<Nanos> starts;
@@ -30,16 +29,15 @@ bool sleeps_without_a_clock(const Loop& loop) {
   for (const Pause& pause : loop.pauses) {
     if (pause.thread == thread) lengths.push_back(static_cast<double>(pause.span.length()));
   }
-  if (lengths.empty() || drift_of(starts).value_or(0) < drifting) return false;
+  if (lengths.empty() || keep_a_clock(starts).value_or(true)) return false;
   const Typical sleep = typical_of(std::move(lengths));
   return sleep.deviation < uneven_waits * sleep.median;
 }
 
 std::vector<Span> without_clocked_sleeps(const IssueOrder& order, Index thread, std::span<const Span> ranges) {
-  constexpr double steady = 1.8;
   std::vector<Nanos> starts(ranges.size());
   std::ranges::transform(ranges, starts.begin(), &Span::start);
-  if (!order.trace().provenance.knows_sleeps || drift_of(starts).value_or(steady) >= steady) return {};
+  if (!order.trace().provenance.knows_sleeps || !keep_a_clock(starts).value_or(false)) return {};
   const Coverage sleeps = idle_sleeps(order, thread, {ranges.front().start, ranges.back().end});
   std::vector<Span> awake;
   for (const Span& range : ranges) {

@@ -82,8 +82,9 @@ std::string step_now_and_after(const Report& report) {
                      window.iterations ? after + " " + time_unit(report) : after, time);
 }
 
-// The time of a step is then the time from one's end to the next one's, which is less than any of them takes.
-std::string sentence_on_overlap(const Report& report) {
+// The time of a step is from one's end to the next one's, which is far from its latency where steps overlap or lie
+// apart.
+std::string sentence_on_latency(const Report& report) {
   if (!report.steps || is_paced(report)) return "";
   const Window& window = report.windows.front();
   const Nanos latency = report.steps->latency.p50_ns;
@@ -91,6 +92,8 @@ std::string sentence_on_overlap(const Report& report) {
   for (const TimedStep& step : report.steps->all) in_steps += step.ns;
   const auto at_once =
       std::llround(share_of(std::min(in_steps, latency * window.iterations.value_or(1)), length_of(window)));
+  if (2 * in_steps < length_of(window))
+    return fmt::format("Each takes {}, and the rest lies between them.", format_duration(latency));
   if (at_once < 2) return "";
   return fmt::format("{} run at once, and each takes {}.", count_steps(report, at_once), format_duration(latency));
 }
@@ -123,7 +126,7 @@ Verdict predicted_verdict(const Report& report) {
   const Finding* problem = first_problem(report);
   const std::string pace = is_paced(report) ? fmt::format("The program waits for input for {} of the time.",
                                                           format_percent(share_of_cause(window, Cause::waiting)))
-                                            : sentence_on_overlap(report);
+                                            : sentence_on_latency(report);
   if (problem && problem->traits.in_few_steps)
     return {problem->headline, joined({gain_without_slow_steps(report, *problem), pace}, " ")};
   if (const std::string elsewhere = sentence_on_other_phases(report); !problem && !elsewhere.empty())
