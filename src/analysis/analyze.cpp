@@ -92,7 +92,7 @@ void diagnose(const Graph& graph, const Predictor& predictor, const Coverage& bu
 }
 
 // The verdict is about the program, so a phase that is not described may not hide a problem.
-std::optional<PhaseProblem> problem_in(const Trace& trace, SteadyPart part, const Options& options) {
+std::optional<Finding> problem_in(const Trace& trace, SteadyPart part, const Options& options) {
   Graph graph = build_graph(trace, std::move(part), options.communication);
   const UntracedBasis basis = charge_tracer(graph);
   const std::vector<Delay> delays = explain_slow_steps(graph);
@@ -103,15 +103,24 @@ std::optional<PhaseProblem> problem_in(const Trace& trace, SteadyPart part, cons
                 delays, find_gpu(trace, graph.window.scope.device)},
                report);
   if (report.findings.empty() || report.findings.front().level != Level::problem) return std::nullopt;
-  const Finding& first = report.findings.front();
-  return PhaseProblem{first.code, first.headline, first.cost_ns};
+  return std::move(report.findings.front());
 }
 
-void look_at_other_phases(const Trace& trace, std::vector<SteadyPart> parts, const Options& options, Report& report) {
+// A rank that is not described has no phases in the report, so their problems join its findings.
+void look_at_other_phases(const Trace& trace, std::vector<SteadyPart> parts, const Options& options, bool is_described,
+                          Report& report) {
   for (SteadyPart& part : parts) {
     const auto phase = std::ranges::find(report.phases, part.span.start, &Phase::start_ns);
-    if (phase != report.phases.end() && !phase->unrecorded)
-      phase->problem = problem_in(trace, std::move(part), options);
+    if (phase == report.phases.end() || phase->unrecorded) continue;
+    std::optional<Finding> found = problem_in(trace, std::move(part), options);
+    if (!found) continue;
+    phase->problem = {found->code, found->headline, found->cost_ns};
+    if (is_described) continue;
+    found->summary += fmt::format(" That is in the phase that starts at {}.", format_duration(phase->start_ns));
+    found->cost_ns = found->after_ns = std::nullopt;  // they are not of the window
+    found->speedup = found->predicted_speedup = std::nullopt;
+    found->basis = Basis::none;
+    report.findings.insert(std::ranges::find(report.findings, Level::hint, &Finding::level), std::move(*found));
   }
 }
 
@@ -189,8 +198,8 @@ Report examine(const Trace& trace, const Options& options, const std::optional<T
     const Coverage busy = busy_time(graph);
     report.windows.push_back(summary_of(graph, predictor, busy, basis));
     if (report.windows.size() == 1) diagnose(graph, predictor, busy, delays, options, standing, report);
-    if (report.windows.size() == 1 && participants == nullptr)
-      look_at_other_phases(trace, std::move(rivals), options, report);
+    if (report.windows.size() == 1)
+      look_at_other_phases(trace, std::move(rivals), options, participants == nullptr, report);
     if (participants == nullptr) continue;
     if (std::optional<Participant> one = participant_of(graph, predictor)) participants->push_back(std::move(*one));
   }

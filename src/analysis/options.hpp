@@ -14,6 +14,7 @@ struct Options {
   std::optional<Nanos> from;  // from the recording's start
   std::optional<Nanos> to;
   bool whole = false;
+  std::optional<Nanos> phase;              // the phase that is nearest to this time is described
   bool picture = false;                    // also make Report::picture, for the HTML report
   std::vector<std::string> communication;  // kernels with any of these in their name communicate, as NCCL's do
 };

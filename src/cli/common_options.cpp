@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "jobs/list.hpp"
 
@@ -13,8 +14,9 @@ namespace {
 
 void refuse_contradictory_window(const analysis::Options& window) {
   const bool by_time = window.from || window.to;
-  if ((window.whole && by_time) || (!window.range.empty() && (window.whole || by_time))) {
-    throw BadInput("choose the part to analyze in one way: --range, or --from and --to, or --whole.");
+  if (std::ranges::count(std::array{by_time, window.whole, !window.range.empty(), window.phase.has_value()}, true) >
+      1) {
+    throw BadInput("choose the part to analyze in one way: --range, or --phase, or --from and --to, or --whole.");
   }
   if (window.to && *window.to <= window.from.value_or(0)) {
     throw BadInput("--to must be later than --from. Both count from the start of the recording.");
@@ -134,6 +136,8 @@ void add_window_options(Command& command, analysis::Options& window) {
   command.options.insert(
       command.options.end(),
       {range_option("Count each NVTX range or annotation of this name as one step", window),
+       {"--phase", "TIME", "Describe the phase that is under way this long after the recording starts, as in 1.5s",
+        [&window](const std::string& time) { window.phase = parse_duration(time); }},
        {"--from", "TIME", "Analyze from this long after the recording starts, as in 1.5s",
         [&window](const std::string& time) { window.from = parse_duration(time); }},
        {"--to", "TIME", "Analyze up to this long after the recording starts",

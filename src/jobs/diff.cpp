@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/comparison/comparison.hpp"
+#include "analysis/comparison/phase_matching.hpp"
 #include "base/error.hpp"
 #include "jobs/analyze.hpp"
 #include "jobs/check_files.hpp"
@@ -26,8 +27,16 @@ void diff(const DiffRequest& request) {
   PageFile page(request.output.html, {request.before, request.after});
   analysis::Options options = request.window;
   options.picture = page.wanted();
-  const Report before = analyze_files({request.before}, options);
-  const Report after = analyze_files({request.after}, options);
+  Report before = analyze_files({request.before}, options);
+  Report after = analyze_files({request.after}, options);
+  // A change, or chance, may make another phase the longest.
+  if (const std::optional<Nanos> later = analysis::same_phase_in(after, before)) {
+    options.phase = later;
+    after = analyze_files({request.after}, options);
+  } else if (const std::optional<Nanos> earlier = analysis::same_phase_in(before, after)) {
+    options.phase = earlier;
+    before = analyze_files({request.before}, options);
+  }
   const Comparison comparison = analysis::compare({request.before.string(), request.after.string()}, before, after);
   print(request.output.format == Format::json ? report::render_json(comparison)
                                               : report::render_text(comparison, stdout_style(request.output)));

@@ -58,7 +58,7 @@ double parse_percent(std::string_view text) {
 
 void enforce_fail_slower(double percent, const Comparison& comparison) {
   enforce_limit("--fail-slower", percent, comparison, comparison.compared_ns());
-  if (comparison.run_ns) enforce_limit("--fail-slower", percent, comparison, comparison.run_ns, "the whole run's ");
+  if (comparison.loops_ns) enforce_limit("--fail-slower", percent, comparison, comparison.loops_ns, "all loops' ");
 }
 
 void enforce_fail_p99(double percent, const Comparison& comparison) {

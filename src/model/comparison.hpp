@@ -53,8 +53,8 @@ struct Comparison {
   Sides<std::optional<Percentiles>> latency;  // as traced; absent where a side has no such steps
   Sides<UntracedBasis> basis;
   std::optional<double> speedup;  // of compared_ns(), before over after; absent where there is a mismatch
-  std::optional<Sides<Nanos>>
-      run_ns;  // of all phases but start-up, as traced, where those tell another story than a step
+  // The window with the other loops that both sides have, where they tell another story than its step.
+  std::optional<Sides<Nanos>> loops_ns;
   std::optional<Sides<StepWork>> work;  // absent, as are the ledger and findings, where a side was timed but not traced
   std::vector<std::string> work_changes;  // as sentences; none means the same work
   std::vector<LedgerChange> ledger;       // as traced; the largest change first

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/enum_names.hpp"
@@ -30,19 +31,22 @@ struct Phase {
   std::optional<std::int64_t> steps;  // a loop's
   std::string what;                   // fills most of it: "75 uploads", "loading and compiling code", "kernel solve"
   bool described = false;             // it is the window
+  bool paced = false;                 // it waits for input between steps
   bool unrecorded = false;            // `trace` had GPU records off, to time the program without them
   std::uint64_t kernels = 0;
   std::string top_kernel;  // by time
   std::optional<PhaseProblem> problem;
 };
 
-// All phases but start-up, as far as the last operation. It is as traced.
+// All phases but start-up, as far as the last operation, as traced.
 struct RunFigures {
   Nanos ns = 0;
-  std::uint64_t kernels = 0;
-  bool paced_by_input = false;       // so that no fix shortens it
+  Nanos one_off_ns = 0;              // outside the window and other loops of kernels, with no kernel running
   std::size_t slow_first_steps = 0;  // of the window's loop, which went to start-up
 };
+
+// Ends a window's `chosen_by` where its steps are ranges that also hold the wait for input.
+inline constexpr std::string_view less_its_sleep = ", less its sleep";
 
 struct Percentiles {
   Nanos p50_ns = 0;

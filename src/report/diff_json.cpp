@@ -55,9 +55,9 @@ std::string render_json(const Comparison& comparison) {
   json["why_not_comparable"] = text_or_null(comparison.mismatch);
   json["paced"] = comparison.paced;
   json["speedup"] = or_null(comparison.speedup);
-  json["run"] = comparison.run_ns
-                    ? Json{{"before_ns", comparison.run_ns->before}, {"after_ns", comparison.run_ns->after}}
-                    : Json();
+  json["loops"] = comparison.loops_ns
+                      ? Json{{"before_ns", comparison.loops_ns->before}, {"after_ns", comparison.loops_ns->after}}
+                      : Json();
   json["same_work"] = work ? Json(comparison.work_changes.empty()) : Json();
   json["work_changes"] = comparison.work_changes;
   json["ledger"] = array_of(comparison.ledger, ledger_change_json);

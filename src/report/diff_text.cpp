@@ -79,10 +79,11 @@ std::string list_problems(const char* label, const Comparison& comparison, const
 }
 
 void add_diff_verdict(Document& document, const Comparison& comparison) {
-  const std::string run = comparison.run_ns ? fmt::format("The whole run is {}: {}.", from_to(*comparison.run_ns),
-                                                          describe_change(*comparison.run_ns))
-                                            : "";
-  document.verdict = {joined({headline_of(comparison), run}, " "), comparison.speedup ? Tone::strong : Tone::caution};
+  const std::string loops = comparison.loops_ns
+                                ? fmt::format("With the program's other loops, it is {}: {}.",
+                                              from_to(*comparison.loops_ns), describe_change(*comparison.loops_ns))
+                                : "";
+  document.verdict = {joined({headline_of(comparison), loops}, " "), comparison.speedup ? Tone::strong : Tone::caution};
   document.reason = joined({comparison.mismatch, change_as_traced(comparison),
                             list_problems("Fixed", comparison, {Fate::fixed, Fate::eased}),
                             list_problems("New", comparison, {Fate::appeared, Fate::worsened}),
@@ -130,7 +131,7 @@ Table times_side_by_side(const Comparison& comparison) {
   if (!comparison.speedup) return table;
   if (!comparison.paced) add(time_unit(comparison.step), comparison.untraced_ns);
   if (const auto traced = traced_times(comparison)) add("as traced", *traced);
-  if (comparison.run_ns) add("whole run", *comparison.run_ns);
+  if (comparison.loops_ns) add("all loops", *comparison.loops_ns);
   if (const auto& [before, after] = comparison.latency; before && after) {
     add("latency p50", {before->p50_ns, after->p50_ns});
     add("latency p99", {before->p99_ns, after->p99_ns});

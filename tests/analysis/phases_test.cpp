@@ -1,8 +1,10 @@
-#include <random>
 #include <utility>
 
+#include "analysis/analyze.hpp"
 #include "analysis/comparison/comparison.hpp"
+#include "analysis/comparison/phase_matching.hpp"
 #include "analysis/loops.hpp"
+#include "analysis/ranks/merge.hpp"
 
 namespace dispatchprobe::test {
 namespace {
@@ -126,17 +128,21 @@ TEST(Phases, OneThatIsNotDescribedKeepsItsProblem) {
   EXPECT_THAT(problems_elsewhere(two_loops(300_us).report()), IsEmpty()) << "6% of the run";
 }
 
-TEST(Phases, FetchingTheResultsCountsOnceItTakesLongerThanMakingThem) {
-  const auto with_rows = [](int rows) {
-    Program program;
-    steady_loop(program, 10);
-    repeat(rows, [&](Index) { program.download(1, kibibyte, MemoryKind::pageable); });
-    return program.report();
-  };
-  EXPECT_THAT(problems_elsewhere(with_rows(1000)), IsEmpty());
-  const Report report = with_rows(10'000);
+TEST(Phases, AnotherCanBeChosenByItsTime) {
+  const Report report = analysis::analyze(two_loops(2500_us).finish(), {.phase = 600_ms});
+  EXPECT_THAT(problems(report), testing::Contains("host-stall"));
+  EXPECT_NEAR(static_cast<double>(report.steps.value().latency.p50_ns), 3.5e6, 5e4);
+}
+
+TEST(Phases, FetchingTheResultsOnceIsNoProblemButIsCounted) {
+  Program program;
+  steady_loop(program, 10);
+  repeat(10'000, [&](Index) { program.download(1, kibibyte, MemoryKind::pageable); });
+  const Report report = program.report();
   EXPECT_EQ(report.windows.at(0).iterations, 10);
-  EXPECT_THAT(problems_elsewhere(report), ElementsAre("small-copies"));
+  EXPECT_THAT(problems_elsewhere(report), IsEmpty());
+  EXPECT_NEAR(static_cast<double>(report.run.value().ns - report.run->one_off_ns), 40e6, 1e6);
+  EXPECT_GT(report.run->one_off_ns, 40_ms);
 }
 
 TEST(Phases, HostWorkBetweenTwoLoopsIsNoStartUp) {
@@ -151,38 +157,59 @@ Comparison diff_of(const Program& before, const Program& after) {
   return analysis::compare({"old", "new"}, before.report(), after.report());
 }
 
-TEST(Phases, ADiffSeesAChangeOutsideTheWindow) {
+TEST(Phases, ADiffSeesAChangeInAnotherLoop) {
   const Comparison slower = diff_of(two_loops(0), two_loops(2500_us));
   EXPECT_NEAR(slower.speedup.value(), 1, 0.01);
-  EXPECT_NEAR(static_cast<double>(slower.run_ns.value().after - slower.run_ns->before), 250e6, 5e6);
+  EXPECT_NEAR(static_cast<double>(slower.loops_ns.value().after - slower.loops_ns->before), 250e6, 5e6);
   EXPECT_EQ(slower.findings.at(0).code, "host-stall");
   EXPECT_EQ(slower.findings[0].fate, Fate::appeared);
-  EXPECT_FALSE(diff_of(two_loops(0), two_loops(100_us)).run_ns);
+  EXPECT_TRUE(diff_of(two_loops(0), two_loops(300_us)).loops_ns);
 
   Program shorter;
   steady_loop(shorter, 100);
   stalled_loop(shorter, 30, 0);
-  EXPECT_FALSE(diff_of(shorter, two_loops(0)).run_ns) << "other work";
+  EXPECT_FALSE(diff_of(shorter, two_loops(0)).loops_ns);
 }
 
-TEST(Phases, ADiffGivesTheWholeRunUnlessTheInputSetsItsPace) {
-  std::mt19937 random(1);
-  const auto sleeping = [&](Nanos time, Nanos scatter) {
-    return camera(false,
-                  [&](Program& program, Index) { program.sleep(time + static_cast<Nanos>(random()) % scatter); });
+TEST(Phases, ADiffOnlyWarnsOfHostWorkThatHappensOnce) {
+  const auto with_stage = [](Nanos time) {
+    Program program;
+    steady_loop(program, 100);
+    program.host(time);
+    stalled_loop(program, 100, 0);
+    return program;
   };
-  const Comparison fetched_sooner = diff_of(sleeping(4_ms, 100_us), sleeping(1_ms, 100_us));
-  EXPECT_NEAR(fetched_sooner.speedup.value(), 1, 0.02);
-  EXPECT_NEAR(share_of(fetched_sooner.run_ns.value().before, fetched_sooner.run_ns->after), 2.9, 0.1);
-  EXPECT_FALSE(diff_of(sleeping(1_ms, 40_ms), sleeping(1_ms, 10_ms)).run_ns);
+  const Comparison result = diff_of(with_stage(100_ms), with_stage(900_ms));
+  EXPECT_FALSE(result.loops_ns);
+  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("from 100 ms to 900 ms")));
+  EXPECT_THAT(diff_of(with_stage(100_ms), with_stage(130_ms)).warnings, IsEmpty());
 }
 
-TEST(Phases, ADiffNeverSetsOneLoopAgainstAnother) {
-  const Comparison swapped = diff_of(two_loops(2500_us), two_loops(5_ms));
-  EXPECT_EQ(swapped.speedup, std::nullopt);
-  EXPECT_THAT(swapped.mismatch, HasSubstr("several phases"));
-  EXPECT_GT(swapped.run_ns.value().after, swapped.run_ns->before);
-  EXPECT_EQ(swapped.findings.at(0).fate, Fate::remains);
+TEST(Phases, ADiffWarnsThatThePaceHasChanged) {
+  const auto sleeping = [](Nanos time) { return camera(false, [&](Program& program, Index) { program.sleep(time); }); };
+  const Comparison result = diff_of(sleeping(4_ms), sleeping(1_ms));
+  EXPECT_NEAR(result.speedup.value(), 1, 0.02);
+  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("from one step to the next went from 4.")));
+  EXPECT_THAT(diff_of(sleeping(4_ms), sleeping(4200_us)).warnings, IsEmpty());
+}
+
+TEST(Phases, TheWindowIsFoundWhereAnotherPhaseHasBecomeTheLongest) {
+  const Report before = two_loops(2500_us).report();
+  const Trace after = two_loops(5_ms).finish();
+  const std::optional<Nanos> time = analysis::same_phase_in(analysis::analyze(after, {}), before);
+  ASSERT_TRUE(time);
+  const Comparison result = analysis::compare({"old", "new"}, before, analysis::analyze(after, {.phase = time}));
+  EXPECT_NEAR(result.speedup.value(), 1, 0.01);
+  EXPECT_NEAR(static_cast<double>(result.loops_ns.value().after - result.loops_ns->before), 250e6, 5e6);
+  EXPECT_EQ(result.findings.at(0).fate, Fate::remains);
+  EXPECT_FALSE(analysis::same_phase_in(two_loops(0).report(), before));
+}
+
+TEST(Phases, ARankThatIsNotDescribedKeepsTheProblemOfAnother) {
+  const std::vector<Finding> findings = analysis::survey(two_loops(2500_us).finish(), {}).rank.findings;
+  EXPECT_EQ(findings.at(0).code, "host-stall");
+  EXPECT_EQ(findings[0].level, Level::problem);
+  EXPECT_EQ(findings[0].after_ns, std::nullopt);
 }
 
 TEST(Phases, ADiffSaysWhenMoreFirstStepsAreSlow) {

@@ -113,25 +113,33 @@ TEST(Waiting, ThatKeepsNoClockMayBeASlowFetch) {
   EXPECT_TRUE(report.steps.value().paced);
   EXPECT_THAT(problems(report), IsEmpty());
   EXPECT_EQ(report.findings.at(0).strategy, "prefetch");
-  EXPECT_THAT(report.findings[0].summary, HasSubstr("no clock sets the pace"));
+  EXPECT_THAT(report.findings[0].summary, HasSubstr("keep to no clock"));
   EXPECT_EQ(report.findings[0].speedup, std::nullopt);
 
   const auto ticks = [&](Program& program, Index frame) {
     program.sleep((frame + 1) * 3_ms + up_to(100_us) - program.now());
   };
   const auto serves = [&](Program& program, Index) { program.sleep(1_ms + up_to(20_ms)); };
+  Nanos woke = 0;
+  const auto sleeps_what_is_left = [&](Program& program, Index) {
+    program.call("cudaGetLastError", up_to(1_ms));
+    program.sleep(woke + 5_ms + up_to(50_us) - program.now());
+    woke = program.now();
+  };
+  EXPECT_EQ(find(camera(false, sleeps_what_is_left).report(), "host-stall"), nullptr);
   EXPECT_EQ(find(camera(false, ticks).report(), "host-stall"), nullptr);
   EXPECT_EQ(find(camera(false, serves).report(), "host-stall"), nullptr);
   EXPECT_EQ(find(camera(true, fetches).report(), "host-stall"), nullptr);
 }
 
-TEST(Waiting, InsideARangeCountsIfItKeepsAClock) {
+TEST(Waiting, InsideARangeCountsIfItKeepsAClockThoughFramesAreDropped) {
   std::mt19937 random(1);
   const auto frames = [&](bool sleeps_first, bool clocked) {
     Program program;
     repeat(100, [&](Index frame) {
       const auto wait = [&] {
-        program.sleep((clocked ? (frame + 1) * 16_ms - program.now() : 12_ms) + static_cast<Nanos>(random() % 100_us));
+        program.sleep((clocked ? (frame + 1 + frame / 30) * 16_ms - program.now() : 12_ms) +
+                      static_cast<Nanos>(random() % 100_us));
       };
       program.range("frame", [&] {
         if (sleeps_first) wait();

@@ -58,6 +58,7 @@ TEST_F(Analyze, RefusesBadArgumentsWithTheCause) {
   EXPECT_TRUE(ends_with(2, "Did you mean 'problem'", {"analyze", file, "--fail-on", "problems"}));
   EXPECT_TRUE(ends_with(2, "--fail-on", {"analyze", file, "--fail-on", ""}));
   EXPECT_TRUE(ends_with(2, "in one way", {"analyze", file, "--whole", "--range", "step"}));
+  EXPECT_TRUE(ends_with(2, "in one way", {"analyze", file, "--whole", "--phase", "1s"}));
   EXPECT_TRUE(ends_with(2, "later than --from", {"analyze", file, "--from", "2s", "--to", "1s"}));
   EXPECT_TRUE(ends_with(2, "--from: '5' is not a time", {"analyze", file, "--from", "5"}));
   EXPECT_TRUE(ends_with(2, "stpe", {"analyze", file, "--range", "stpe"}));

@@ -45,6 +45,18 @@ TEST_F(Diff, FailsEveryGateOnTimeWhereTheStepsCannotBeMatched) {
     EXPECT_TRUE(ends_with(1, "cannot be matched", {"diff", before, other, gate, "1000"}));
 }
 
+TEST_F(Diff, FollowsEachLoopWhereAnotherHasBecomeTheLongest) {
+  const auto with_later = [&](int kernel_us) {
+    return write(std::to_string(kernel_us) + ".json",
+                 Chain{.kernel_us = 2000, .launch_every_us = 12, .later_kernel_us = kernel_us});
+  };
+  EXPECT_EQ(json_from({"diff", with_later(1990), with_later(2010), "--fail-slower", "2"}).at("comparable"), true);
+  const auto json = json_from({"diff", with_later(1000), with_later(3000)});
+  EXPECT_EQ(json.at("speedup"), 1.0);
+  EXPECT_NEAR(json.at("loops").at("after_ns").get<double>(), 800e6, 5e6);
+  EXPECT_TRUE(ends_with(1, "all loops", {"diff", with_later(1000), with_later(3000), "--fail-slower", "60"}));
+}
+
 TEST_F(Diff, ComparesOrdinaryProgramsLikeWithLike) {
   if (!corpus() || !std::filesystem::exists(*corpus() / "../cases"))
     GTEST_SKIP() << "the corpus has no cases beside it";

@@ -26,19 +26,21 @@ std::string Workspace::write(const std::string& name, const Chain& chain) const 
   };
   int host = 1000;
   int gpu = 0;
-  for (int step = 0; step < steps; ++step) {
+  for (int step = 0; step < (chain.later_kernel_us > 0 ? 2 * steps : steps); ++step) {
+    const bool later = step >= steps;
+    const int kernel_us = later ? chain.later_kernel_us : chain.kernel_us;
     const int step_start = host;
     for (int kernel = 0; kernel < chain.kernels_a_step; ++kernel, host += chain.launch_every_us) {
       ++correlation;
       add("cuda_runtime", "cudaLaunchKernel", host, call_us);
       gpu = std::max(gpu, host + call_us) + 1;
-      add("kernel", "advance", gpu, chain.kernel_us);
-      gpu += chain.kernel_us;
+      add("kernel", later ? "solve" : "advance", gpu, kernel_us);
+      gpu += kernel_us;
     }
     ++correlation;
     const int woken = std::max(host, gpu) + 2;
     add("cuda_runtime", "cudaDeviceSynchronize", host, woken - host);
-    add("user_annotation", "step", step_start, woken - step_start);
+    if (!later) add("user_annotation", "step", step_start, woken - step_start);
     host = woken + 1;
   }
   const std::string rank = chain.rank ? fmt::format(R"("distributedInfo":{{"rank":{}}},)", *chain.rank) : "";

@@ -18,6 +18,7 @@ struct Chain {
   int launch_every_us = 0;
   std::optional<int> rank;
   int kernels_a_step = 20;
+  int later_kernel_us = 0;  // of a second loop like it, with another kernel and no ranges
 };
 
 inline constexpr Chain starved_chain{.kernel_us = 2, .launch_every_us = 12};

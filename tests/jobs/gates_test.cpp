@@ -18,8 +18,8 @@ TEST(Gates, SeeAProblemInAPhaseThatIsNotDescribed) {
   EXPECT_NO_THROW(enforce_fail_on({"sync-stall"}, report));
 }
 
-TEST(Gates, SeeARunThatGotSlowerWhileItsStepDidNot) {
-  const Comparison comparison{.untraced_ns = {100, 100}, .run_ns = Sides<Nanos>{1000, 1300}};
+TEST(Gates, SeeAnotherLoopThatGotSlower) {
+  const Comparison comparison{.untraced_ns = {100, 100}, .loops_ns = Sides<Nanos>{1000, 1300}};
   EXPECT_THROW(enforce_fail_slower(29, comparison), Failure);
   EXPECT_NO_THROW(enforce_fail_slower(31, comparison));
 }

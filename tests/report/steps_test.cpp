@@ -141,10 +141,12 @@ TEST(Phases, TheVerdictDoesNotHideAnotherOnesProblemOrIdleness) {
   const Report faulty = healthy_before({.problem = PhaseProblem{"pageable-copy", "Copies block.", 300 * millisecond}});
   EXPECT_THAT(in_wide_text(faulty), HasSubstr("This phase has no problem, but a later one does. Copies block."));
   EXPECT_THAT(in_wide_text(faulty),
-              HasSubstr("pageable-copy, whose fix saves 300 ms (predicted). To see it, analyze with --from 1100ms"));
+              HasSubstr("pageable-copy, whose fix saves 300 ms (predicted). To see it, analyze with --phase 1600ms"));
   EXPECT_EQ(nlohmann::json::parse(render_json(faulty))["phases"][1]["problem"]["code"], "pageable-copy");
-  EXPECT_THAT(in_wide_text(healthy_before({})), HasSubstr("the GPU idles in another for 50% of the run"));
-  EXPECT_THAT(in_wide_text(healthy_before({.busy_ns = second})), HasSubstr("No problem found."));
+  Report healthy = healthy_before({});
+  EXPECT_THAT(in_wide_text(healthy), HasSubstr("No problem found."));
+  healthy.run->one_off_ns = 1500 * millisecond;
+  EXPECT_THAT(in_wide_text(healthy), HasSubstr("in this phase, but most of the run lies outside it"));
 }
 
 TEST(Steps, ThatLieFarApartGiveTheirLatencyInTheVerdict) {

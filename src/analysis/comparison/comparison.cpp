@@ -7,6 +7,7 @@
 #include <map>
 #include <span>
 
+#include "analysis/comparison/phase_matching.hpp"
 #include "analysis/comparison/step_matching.hpp"
 #include "analysis/hardware.hpp"
 #include "base/error.hpp"
@@ -177,32 +178,7 @@ std::vector<MachineChange> changes_in_machine(const Report& before, const Report
   return changes;
 }
 
-// Only runs that launch as many kernels are known to have done the same.
-std::optional<Sides<Nanos>> runs_that_differ(const Side& before, const Side& after, const Comparison& comparison) {
-  constexpr double same_kernels = 0.05;
-  constexpr double same_story = 0.13;  // 1.15 times, as a problem costs; phases that run once vary more than steps do
-  const auto& [old_run, new_run] = std::pair(before.report.run, after.report.run);
-  if (!old_run || !new_run || old_run->paced_by_input ||
-      !within(same_kernels, static_cast<double>(old_run->kernels), static_cast<double>(new_run->kernels)))
-    return std::nullopt;
-  const auto in_steps = [paced = comparison.paced](const Side& side) {
-    const Nanos step =
-        paced ? side.report.steps->latency.p50_ns : side.each(side.window().end_ns - side.window().start_ns);
-    return share_of(side.report.run->ns, step);
-  };
-  if (comparison.mismatch.empty() && within(same_story, in_steps(before), in_steps(after))) return std::nullopt;
-  return Sides<Nanos>{old_run->ns, new_run->ns};
-}
-
-std::optional<std::string> doubt_about_start_up(const Report& before, const Report& after) {
-  constexpr std::size_t by_chance = 3;
-  if (!before.run || !after.run) return std::nullopt;
-  const auto [fewer, more] = std::minmax(before.run->slow_first_steps, after.run->slow_first_steps);
-  if (more - fewer <= by_chance) return std::nullopt;
-  return fmt::format(
-      "Slow first steps are left out as start-up, and they went from {} to {}. --range or --whole counts them.",
-      before.run->slow_first_steps, after.run->slow_first_steps);
-}
+bool leaves_out_a_sleep(const Report& report) { return report.windows.front().chosen_by.ends_with(less_its_sleep); }
 
 void compare_windows(Comparison& comparison, Side& before, Side& after) {
   const auto [together, mismatch] = match_steps(before.report, after.report);
@@ -210,6 +186,10 @@ void compare_windows(Comparison& comparison, Side& before, Side& after) {
   after.iterations /= together.after;
   comparison.mismatch = mismatch;
   comparison.latency = {latency_of(before, together.before), latency_of(after, together.after)};
+  // Only one side may have shown that the sleep in its range is a wait, as where the other is a short capture.
+  if (leaves_out_a_sleep(before.report) != leaves_out_a_sleep(after.report) &&
+      is_paced(before.report) != is_paced(after.report))
+    comparison.latency = {};
   comparison.paced = comparison.p99_ns() && (is_paced(before.report) || is_paced(after.report));
   if (together.after > 1) comparison.step = step_noun(before.report);
   if (together.before != together.after) {
@@ -222,8 +202,8 @@ void compare_windows(Comparison& comparison, Side& before, Side& after) {
     comparison.warnings.emplace_back(
         "Only one recording repeats, so one step is set against all of the other. Use --range or --whole.");
   }
-  if (auto doubt = doubt_about_start_up(before.report, after.report)) comparison.warnings.push_back(std::move(*doubt));
-  comparison.run_ns = runs_that_differ(before, after, comparison);
+  for (std::string& change : changes_outside_loops(before.report, after.report))
+    comparison.warnings.push_back(std::move(change));
   comparison.work = {work_of(before), work_of(after)};
   comparison.work_changes = changes_in_work(*comparison.work, before.report, after.report);
   if (mismatch.empty()) comparison.ledger = changes_in_ledger(before, after);
@@ -259,6 +239,11 @@ Comparison compare(const Sides<std::string>& files, const Report& before, const 
   const Sides<Nanos> times = comparison.compared_ns();
   if (comparison.mismatch.empty())
     comparison.speedup = share_of(std::max<Nanos>(times.before, 1), std::max<Nanos>(times.after, 1));
+  if (comparison.speedup && !comparison.paced && old_side.traced() && new_side.traced()) {
+    const std::optional<Sides<Nanos>> loops = time_in_loops(before, after, times, old_side.iterations);
+    if (loops && !within(smallest_real_change, share_of(loops->before, loops->after), *comparison.speedup))
+      comparison.loops_ns = loops;
+  }
   if (old_side.basis() == UntracedBasis::upper_bound || new_side.basis() == UntracedBasis::upper_bound) {
     comparison.warnings.push_back(doubt_about_tracer(old_side, new_side));
   }

@@ -12,11 +12,7 @@
 namespace dispatchprobe::analysis {
 namespace {
 
-constexpr double same_count = 1.05;  // a window's edges may cut a step's kernels off
-constexpr double same_steps = 1.15;  // each side drops a start-up of its own
-constexpr double same_time = 1.25;   // clocks and caches move kernels' time by less
-
-bool is_about(double ratio, double factor) { return ratio <= factor && ratio * factor >= 1; }
+constexpr double same_time = 1.25;  // clocks and caches move kernels' time by less
 
 // How one side is cut into steps.
 struct Cut {
@@ -76,24 +72,6 @@ bool is_whole_multiple(const StepMatch& match) {
   return multiple >= 2 && multiple == std::round(multiple);
 }
 
-bool are_alike(const Phase& one, const Phase& other) {
-  return one.kernels > 0 && one.top_kernel == other.top_kernel && one.steps.has_value() == other.steps.has_value() &&
-         is_about(static_cast<double>(other.kernels) / static_cast<double>(one.kernels), same_steps);
-}
-
-// Whether the one's window is a phase of the other too, but not the one that is described there.
-bool is_described_elsewhere(const Report& one, const Report& other) {
-  const auto own = std::ranges::find_if(one.phases, &Phase::described);
-  if (own == one.phases.end() || !one.run || !other.run) return false;
-  bool found = false;
-  for (const Phase& phase : other.phases) {
-    if (phase.kind == PhaseKind::start_up || !are_alike(*own, phase)) continue;
-    if (phase.described) return false;
-    found = true;
-  }
-  return found;
-}
-
 StepMatch unmatched(const Cut& before, const Cut& after) {
   const auto described = [](const Cut& cut) {
     return fmt::format("{} of {} kernels and {} on the GPU",
@@ -111,11 +89,6 @@ StepMatch unmatched(const Cut& before, const Cut& after) {
 StepMatch match_steps(const Report& old_report, const Report& new_report) {
   const Cut before{old_report};
   const Cut after{new_report};
-  if (is_described_elsewhere(old_report, new_report) || is_described_elsewhere(new_report, old_report)) {
-    return {.mismatch =
-                "The program has several phases, and another one is the longest on each side. Choose one with --range, "
-                "or use --whole."};
-  }
   if (marked_alike(before, after) || have_as_many_steps(before, after)) return {};
 
   const double time = after.gpu_ns() / before.gpu_ns();

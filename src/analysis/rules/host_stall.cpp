@@ -58,11 +58,10 @@ std::optional<Diagnosis> doubt_the_pace(const Subject& subject) {
   const Nanos hidden = std::min(subject.booked(Cause::waiting), window.span.length() - subject.booked(Cause::waiting));
   return Diagnosis{
       .headline = "That wait is a fault if the input could be fetched sooner.",
-      .summary = fmt::format(
-          "The host sleeps for about {} after each step, however late that ended, so no clock sets the pace. That is a "
-          "fault if it waits for a disk, a store or another thread. If the pause is meant, say so with a range around "
-          "the rest of each step.",
-          format_duration(sleeps.mean_ns())),
+      .summary = fmt::format("The host sleeps for about {} after each step, and the steps keep to no clock. That is a "
+                             "fault if it waits for a disk, a store or another thread. If the pause is meant, say so "
+                             "with a range around the rest of each step.",
+                             format_duration(sleeps.mean_ns())),
       .evidence = evidence_of(sleeps, window.pauses[sleeps.worst].span),
       .strategy = StrategyId::prefetch,
       .provable = false,

@@ -56,8 +56,9 @@ Nanos end_of_start_up(const IssueOrder& order);
 // slow_steps.cpp
 std::vector<SlowIteration> find_slow_steps(const Loop& loop);
 
-// phases.cpp: the part that takes the most time, start-up aside. It also gives the other parts.
-SteadyPart main_part(const IssueOrder& order, std::vector<Phase>& others);
+// phases.cpp: the part that is nearest to `at`, or else that takes the most time, start-up aside. It also gives the
+// others.
+SteadyPart main_part(const IssueOrder& order, std::optional<Nanos> at, std::vector<Phase>& others);
 SteadyPart part_of(Scope scope, Loop loop);
 Phase phase_of(const SteadyPart& part);
 

@@ -16,7 +16,6 @@ struct Part {
   SteadyPart part;
   Nanos weight = 0;  // the time that it takes
   std::vector<Phase> other_pieces;
-  bool only_copies = false;  // a loop with no kernel, in a program that computes
 };
 
 Nanos time_in(const Loop& loop) {
@@ -110,7 +109,6 @@ class Divider {
       // Only the GPU's time shows that a stretch with no loop, or one before the main loop, is more than set-up.
       if (each.part.steps.empty() || span.start < parts.front().part.span.start) each.weight = busy;
       if (tunes || (computes && busy == 0)) each.weight = 0;
-      each.only_copies = computes && busy == 0 && !each.part.steps.empty();
     }
   }
 
@@ -148,6 +146,7 @@ Phase phase_of(const SteadyPart& part) {
   if (part.steps.empty()) return phase;
   phase.kind = PhaseKind::loop;
   phase.steps = std::ssize(part.steps);
+  phase.paced = part.paced();
   return phase;
 }
 
@@ -160,18 +159,16 @@ SteadyPart part_of(Scope scope, Loop loop) {
   return part;
 }
 
-SteadyPart main_part(const IssueOrder& order, std::vector<Phase>& others) {
+SteadyPart main_part(const IssueOrder& order, std::optional<Nanos> at, std::vector<Phase>& others) {
   std::vector<Part> parts = Divider(order).parts;
   std::ranges::stable_sort(parts, std::greater(), &Part::weight);
   const Nanos heaviest = parts.front().weight;
-  const Span main = parts.front().part.span;
-  parts.front().weight = std::max(heaviest, main.length());
-  // Fetching the results is wind-down, unless it takes longer than making them.
-  std::optional<SteadyPart> fetching;
-  for (const Part& each : parts) {
-    if (each.only_copies && each.part.span.start >= main.end && each.part.span.length() > main.length())
-      fetching = each.part;
+  if (at) {
+    const auto distance = [&](const Part& each) { return std::abs(each.part.span.clamp(*at) - *at); };
+    const auto chosen = std::ranges::min_element(parts, {}, distance);
+    std::rotate(parts.begin(), chosen, chosen + 1);
   }
+  parts.front().weight = std::max(parts.front().weight, parts.front().part.span.length());
   const auto is_slight = [&](const Part& each) { return share_of(each.weight, heaviest) < least_phase; };
   parts.erase(std::remove_if(parts.begin() + 1, parts.end(), is_slight), parts.end());
   share_out(order.trace(), parts);
@@ -182,11 +179,6 @@ SteadyPart main_part(const IssueOrder& order, std::vector<Phase>& others) {
     others.push_back(phase_of(other.part));
     others.insert(others.end(), other.other_pieces.begin(), other.other_pieces.end());
     if (other.part.share_of_run >= least_rival) window.rivals.push_back(std::move(other.part));
-  }
-  if (fetching) {
-    fetching->share_of_run = share_of(fetching->span.length(), fetching->span.end - main.start);
-    others.push_back(phase_of(*fetching));
-    window.rivals.push_back(std::move(*fetching));
   }
   return window;
 }

@@ -137,7 +137,7 @@ Loop loop_of_thread(const IssueOrder& order, Index thread, std::vector<Span> ran
       !awake.empty()) {
     loop = {.pauses = pauses_between(order, thread, awake)};
     if (!loop.pauses.empty()) {
-      loop.chosen_by = ", less its sleep";
+      loop.chosen_by = less_its_sleep;
       ranges = std::move(awake);
     }
   }

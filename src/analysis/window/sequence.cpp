@@ -217,6 +217,7 @@ std::vector<Index> cuts_of(const IssueOrder& order, const Repeat& repeat) {
 // Two loops in a row may share a marker, such as a wait, and no kernel. The one with the most work stays.
 void keep_one_loop(const IssueOrder& order, std::vector<Index>& cuts) {
   constexpr std::ptrdiff_t fewest_steps = 8;  // fewer may be of one loop that has a kernel for each size
+  constexpr std::size_t most_loops = 4;       // and so may more, as when candidates are tuned
   std::vector<Index> last_launch(order.trace().names.size());
   const auto kernels_of = [&](auto step) {
     return std::views::iota(step[0], step[1]) |
@@ -231,6 +232,7 @@ void keep_one_loop(const IssueOrder& order, std::vector<Index>& cuts) {
     if (reach > 0 && reach < *step && step - edges.back() >= fewest_steps) edges.push_back(step);
     for (const Index place : kernels_of(step)) reach = std::max(reach, last_launch[order[place].name]);
   }
+  if (edges.size() > most_loops) return;
   edges.push_back(cuts.end() - 1);
   const auto work_from = [&](std::size_t edge) { return order.work(*edges[edge], *edges[edge + 1]); };
   const std::size_t best = std::ranges::max(std::views::iota(std::size_t{0}, edges.size() - 1), {}, work_from);

@@ -72,14 +72,21 @@ std::optional<bool> keep_a_clock(std::span<const Nanos> starts) {
   constexpr double drifting =
       1.8;  // times one step's scatter: it stays near 1 under a clock, and else adds up to 3 or more
   if (starts.size() < fewest) return std::nullopt;
-  const auto scatter_over = [&](std::size_t steps) {
+  const auto times_over = [&](std::size_t steps) {
     std::vector<Nanos> times;
     for (std::size_t index = steps; index < starts.size(); ++index)
       times.push_back(starts[index] - starts[index - steps]);
-    return quantile(times, 0.9) - quantile(times, 0.1);
+    return times;
   };
-  const Nanos of_one = scatter_over(1);
-  return of_one > 0 ? std::optional(share_of(scatter_over(far), of_one) < drifting) : std::nullopt;
+  const auto scatter_of = [](std::vector<Nanos> times) { return quantile(times, 0.9) - quantile(times, 0.1); };
+  const Nanos period = quantile(times_over(1), 0.5);
+  const Nanos of_one = scatter_of(times_over(1));
+  std::vector<Nanos> over_many = times_over(far);
+  // A dropped frame costs a whole period, which only steady steps can show.
+  if (8 * of_one < period) {
+    for (Nanos& time : over_many) time = (time + period / 2) % period;
+  }
+  return of_one > 0 ? std::optional(share_of(scatter_of(std::move(over_many)), of_one) < drifting) : std::nullopt;
 }
 
 bool awaits_results(const IssueOrder& order, std::size_t steps) {

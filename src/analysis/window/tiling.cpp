@@ -79,12 +79,14 @@ RunFigures run_of(const Trace& trace, const SteadyPart& window) {
     if (window.scope.holds(trace.streams[operation.stream]))
       working = {std::min(working.start, operation.start), std::max(working.end, operation.end)};
   }
-  RunFigures run{.paced_by_input = window.paced() && !sleeps_without_a_clock(window),
-                 .slow_first_steps = window.warm_up};
+  RunFigures run{.slow_first_steps = window.warm_up};
   for (const Phase& phase : window.phases) {
     if (phase.kind == PhaseKind::start_up) continue;
-    run.ns += working.within({phase.start_ns, phase.end_ns}).length();
-    run.kernels += phase.kernels;
+    const Nanos length = working.within({phase.start_ns, phase.end_ns}).length();
+    run.ns += length;
+    // In the first, the GPU may be busy with work from before the capture.
+    if (phase.described || phase.unrecorded || &phase == window.phases.data()) continue;
+    run.one_off_ns += phase.kernels == 0 ? length : phase.steps ? 0 : std::max<Nanos>(0, length - phase.busy_ns);
   }
   return run;
 }
@@ -113,15 +115,18 @@ void tile_phases(const Trace& trace, std::vector<Phase> others, SteadyPart& wind
     if (window.chosen_by_user && !phase.described) phase.kind = PhaseKind::work;
   }
   describe_phases(trace, window);
-  window.run = run_of(trace, window);
   const std::optional<Span> unrecorded = unrecorded_stretch(trace, window.scope.process);
   for (Phase& phase : window.phases) {
     phase.unrecorded = unrecorded && !phase.described &&
                        2 * unrecorded->within({phase.start_ns, phase.end_ns}).length() > phase.end_ns - phase.start_ns;
-    if (phase.unrecorded)
-      phase = {
-          PhaseKind::work, phase.start_ns, phase.end_ns, phase.busy_ns, {}, "steps with GPU records off", false, true};
+    if (!phase.unrecorded) continue;
+    phase = {.start_ns = phase.start_ns,
+             .end_ns = phase.end_ns,
+             .busy_ns = phase.busy_ns,
+             .what = "steps with GPU records off",
+             .unrecorded = true};
   }
+  window.run = run_of(trace, window);
 }
 
 }  // namespace dispatchprobe::analysis

@@ -30,8 +30,13 @@ bool sleeps_without_a_clock(const Loop& loop) {
     if (pause.thread == thread) lengths.push_back(static_cast<double>(pause.span.length()));
   }
   if (lengths.empty() || keep_a_clock(starts).value_or(true)) return false;
+  std::vector<double> periods;
+  for (std::size_t index = 1; index < starts.size(); ++index)
+    periods.push_back(static_cast<double>(starts[index] - starts[index - 1]));
   const Typical sleep = typical_of(std::move(lengths));
-  return sleep.deviation < uneven_waits * sleep.median;
+  // A loop that sleeps for what is left of its period drifts too, but its sleeps make up for its steps.
+  const bool makes_up = typical_of(std::move(periods)).deviation < 0.7 * sleep.deviation;
+  return sleep.deviation < uneven_waits * sleep.median && !makes_up;
 }
 
 std::vector<Span> without_clocked_sleeps(const IssueOrder& order, Index thread, std::span<const Span> ranges) {

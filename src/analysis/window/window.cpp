@@ -122,7 +122,7 @@ std::optional<SteadyPart> find_window(const Trace& trace, Scope scope, const Opt
     window = chosen_part(trace, scope, {.whole = true});
     window->chosen_by = "all the work";
   } else {
-    window = main_part(order, others);
+    window = main_part(order, options.phase, others);
     // Managed pages may go on moving after the last kernel.
     if (window->steps.empty() && others.empty())
       window->span.end = chosen_part(trace, scope, {.whole = true})->span.end;

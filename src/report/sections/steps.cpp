@@ -11,11 +11,11 @@ namespace {
 std::string describe_problem(const Phase& phase) {
   if (!phase.problem) return "";
   const std::optional<Nanos> cost = phase.problem->cost_ns;
-  const auto [unit, name] =
-      phase.end_ns - phase.start_ns < 100 * millisecond ? std::pair(microsecond, "us") : std::pair(millisecond, "ms");
-  return fmt::format("It has the problem {}{}. To see it, analyze with --from {}{} --to {}{}.", phase.problem->code,
+  const Nanos middle = (phase.start_ns + phase.end_ns) / 2;
+  const bool is_short = phase.end_ns - phase.start_ns < 10 * millisecond;
+  return fmt::format("It has the problem {}{}. To see it, analyze with --phase {}{}.", phase.problem->code,
                      cost ? fmt::format(", whose fix saves {} (predicted)", format_duration(*cost)) : "",
-                     phase.start_ns / unit, name, (phase.end_ns + unit - 1) / unit, name);
+                     middle / (is_short ? microsecond : millisecond), is_short ? "us" : "ms");
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "report/figures.hpp"
 #include "report/sections/sections.hpp"
@@ -100,25 +99,14 @@ std::string sentence_on_latency(const Report& report) {
 
 // Where the window has no problem, and that does not go for the program. Else empty.
 std::string sentence_on_other_phases(const Report& report) {
-  constexpr double minor = 0.25;  // of the run
   const Window& window = report.windows.front();
   for (const Phase& phase : report.phases) {
     if (!phase.problem) continue;
     return fmt::format("This phase has no problem, but {} one does. {}",
                        phase.start_ns < window.start_ns ? "an earlier" : "a later", phase.problem->headline);
   }
-  if (!report.run) return "";
-  // In the first, the GPU may be busy with work from before the capture.
-  Nanos longest = 0;
-  for (const Phase& phase : report.phases | std::views::drop(1)) {
-    const bool works = phase.kind == PhaseKind::work || phase.kind == PhaseKind::loop;
-    if (works && !phase.described && !phase.unrecorded)
-      longest = std::max(longest, phase.end_ns - phase.start_ns - phase.busy_ns);
-  }
-  const double idle = share_of(longest, report.run->ns);
-  if (idle < minor) return "";
-  return fmt::format("This phase has no problem, but the GPU idles in another for {} of the run.",
-                     format_percent(idle));
+  const bool minor = report.run && 2 * report.run->one_off_ns > report.run->ns;
+  return minor ? "No problem found in this phase, but most of the run lies outside it, with no kernel running." : "";
 }
 
 Verdict predicted_verdict(const Report& report) {
