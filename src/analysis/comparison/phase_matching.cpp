@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analysis/comparison/step_matching.hpp"
+#include "model/described.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {
