@@ -197,9 +197,10 @@ Report examine(const Trace& trace, const Options& options, const std::optional<T
     const Predictor predictor(graph);
     const Coverage busy = busy_time(graph);
     report.windows.push_back(summary_of(graph, predictor, busy, basis));
-    if (report.windows.size() == 1) diagnose(graph, predictor, busy, delays, options, standing, report);
-    if (report.windows.size() == 1)
+    if (report.windows.size() == 1) {
+      diagnose(graph, predictor, busy, delays, options, standing, report);
       look_at_other_phases(trace, std::move(rivals), options, participants == nullptr, report);
+    }
     if (participants == nullptr) continue;
     if (std::optional<Participant> one = participant_of(graph, predictor)) participants->push_back(std::move(*one));
   }

@@ -38,13 +38,29 @@ Span whole_run(const Trace& trace, const SteadyPart& window) {
   return run;
 }
 
-// Sets how long the GPU was busy in each phase, its kernels, and what took at least half of it.
+struct Total {
+  Nanos time = 0;
+  std::uint64_t count = 0;
+};
+using Contents = std::map<std::pair<NameId, CopyDirection>, Total>;
+
+// Sets its top kernel, and what took at least half of its busy time.
+void name_contents(const Trace& trace, const Contents& contents, Phase& phase) {
+  const auto top = std::ranges::max_element(
+      contents, {}, [](const auto& entry) { return entry.first.first == no_name ? 0 : entry.second.time; });
+  if (phase.kernels > 0) phase.top_kernel = trace.names[top->first.first];
+  const auto most = std::ranges::max_element(contents, {}, [](const auto& entry) { return entry.second.time; });
+  if (phase.described || most == contents.end() || 2 * most->second.time < phase.busy_ns) return;
+  if (10 * phase.busy_ns < phase.end_ns - phase.start_ns && !phase.steps) return;
+  const auto [name, direction] = most->first;
+  phase.what = name != no_name                         ? fmt::format("kernel '{}'", short_name(trace.names[name]))
+               : direction == CopyDirection::to_device ? counted(most->second.count, "upload")
+               : direction == CopyDirection::to_host   ? counted(most->second.count, "download")
+                                                       : "";
+}
+
 void describe_phases(const Trace& trace, SteadyPart& window) {
-  struct Total {
-    Nanos time = 0;
-    std::uint64_t count = 0;
-  };
-  std::vector<std::map<std::pair<NameId, CopyDirection>, Total>> totals(window.phases.size());
+  std::vector<Contents> totals(window.phases.size());
   Coverage busy;
   std::size_t index = 0;
   for (const Operation& operation : trace.operations) {
@@ -59,17 +75,7 @@ void describe_phases(const Trace& trace, SteadyPart& window) {
   for (index = 0; index < totals.size(); ++index) {
     Phase& phase = window.phases[index];
     phase.busy_ns = busy.within({phase.start_ns, phase.end_ns});
-    const auto top = std::ranges::max_element(
-        totals[index], {}, [](const auto& entry) { return entry.first.first == no_name ? 0 : entry.second.time; });
-    if (phase.kernels > 0) phase.top_kernel = trace.names[top->first.first];
-    const auto most = std::ranges::max_element(totals[index], {}, [](const auto& entry) { return entry.second.time; });
-    if (phase.described || most == totals[index].end() || 2 * most->second.time < phase.busy_ns) continue;
-    const auto [name, direction] = most->first;
-    if (10 * phase.busy_ns < phase.end_ns - phase.start_ns && !phase.steps) continue;
-    phase.what = name != no_name                         ? fmt::format("kernel '{}'", short_name(trace.names[name]))
-                 : direction == CopyDirection::to_device ? counted(most->second.count, "upload")
-                 : direction == CopyDirection::to_host   ? counted(most->second.count, "download")
-                                                         : "";
+    name_contents(trace, totals[index], phase);
   }
 }
 
