@@ -117,10 +117,7 @@ void look_at_other_phases(const Trace& trace, std::vector<SteadyPart> parts, con
     phase->problem = {found->code, found->headline, found->cost_ns};
     if (is_described) continue;
     found->summary += fmt::format(" That is in the phase that starts at {}.", format_duration(phase->start_ns));
-    found->cost_ns = found->after_ns = std::nullopt;  // they are not of the window
-    found->speedup = found->predicted_speedup = std::nullopt;
-    found->basis = Basis::none;
-    report.findings.insert(std::ranges::find(report.findings, Level::hint, &Finding::level), std::move(*found));
+    adopt_problem(std::move(*found), report.findings);
   }
 }
 

@@ -265,6 +265,13 @@ std::string sentence_on_small_loss(const Finding& finding) {
 
 }  // namespace
 
+void adopt_problem(Finding problem, std::vector<Finding>& findings) {
+  problem.cost_ns = problem.after_ns = std::nullopt;
+  problem.speedup = problem.predicted_speedup = std::nullopt;
+  problem.basis = Basis::none;
+  findings.insert(std::ranges::find(findings, Level::hint, &Finding::level), std::move(problem));
+}
+
 void add_findings(const Subject& subject, Report& report) {
   std::vector<Candidate> candidates;
   for (const Rule& rule : rules()) {

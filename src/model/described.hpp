@@ -7,6 +7,9 @@
 // What a report describes.
 namespace dispatchprobe {
 
+inline Nanos length_of(const Window& window) { return window.end_ns - window.start_ns; }
+inline Nanos length_of(const Phase& phase) { return phase.end_ns - phase.start_ns; }
+
 // The GPU of the report's window, or else its first. All is unknown where the recording names none.
 inline Gpu described_gpu(const Report& report) {
   const std::vector<Gpu>& gpus = report.machine.gpus;

@@ -13,7 +13,6 @@ namespace dispatchprobe::report {
 std::string format_bar(double share, std::size_t cells);  // █████, with no padding
 const char* bar_of_height(double share);                  // one of ▁ to █
 
-inline Nanos length_of(const Window& window) { return window.end_ns - window.start_ns; }
 double share_of_cause(const Window& window, Cause cause);
 
 // A time of the whole window, for one step; unchanged where the work does not repeat.

@@ -159,19 +159,23 @@ TEST(SmallCopies, OwnTheTimeThatLooksLaunchBound) {
   EXPECT_THAT(uploads(64, 4 * mebibyte).report().findings, IsEmpty());
 }
 
+void add_migration(Program& program, Nanos start, Nanos time, std::uint64_t bytes, CopyDirection direction) {
+  program.trace().operations.push_back({.start = start,
+                                        .end = start + time,
+                                        .bytes = bytes,
+                                        .stream = 9,
+                                        .kind = OperationKind::copy,
+                                        .direction = direction,
+                                        .migration = true});
+}
+
 TEST(ManagedMigration, FaultsStretchTheKernel) {
   const auto managed = [](bool on_demand) {
     return Program().passes(4, [=](Program& program) {
       const Operation kernel = program.kernel(1, on_demand ? 5_ms : 1_ms);
       repeat(on_demand ? 100 : 0, [&](Index index) {
         const Nanos start = kernel.start + index * 41_us;
-        program.trace().operations.push_back({.start = start,
-                                              .end = start + 40_us,
-                                              .bytes = 4 * kibibyte,
-                                              .stream = 9,
-                                              .kind = OperationKind::copy,
-                                              .direction = CopyDirection::to_device,
-                                              .migration = true});
+        add_migration(program, start, 40_us, 4 * kibibyte, CopyDirection::to_device);
       });
     });
   };
@@ -185,13 +189,7 @@ TEST(ManagedMigration, PagesThatGoBackAndForthAreNoHostStall) {
                                       const auto migrate = [&](Nanos from, CopyDirection direction) {
                                         repeat(100, [&](Index index) {
                                           const Nanos start = from + index * 41_us;
-                                          program.trace().operations.push_back({.start = start,
-                                                                                .end = start + 30_us,
-                                                                                .bytes = 64 * kibibyte,
-                                                                                .stream = 9,
-                                                                                .kind = OperationKind::copy,
-                                                                                .direction = direction,
-                                                                                .migration = true});
+                                          add_migration(program, start, 30_us, 64 * kibibyte, direction);
                                         });
                                       };
                                       migrate(program.now(), CopyDirection::to_host);
@@ -301,13 +299,7 @@ TEST(ManagedMigration, AHostThatReadsTheResultsCannotRunAheadOfTheKernel) {
   program.kernel(1, 2_ms);
   program.sync_device();
   repeat(20, [&](Index) {
-    program.trace().operations.push_back({.start = program.now(),
-                                          .end = program.now() + 10_us,
-                                          .bytes = 128 * kibibyte,
-                                          .stream = 9,
-                                          .kind = OperationKind::copy,
-                                          .direction = CopyDirection::to_host,
-                                          .migration = true});
+    add_migration(program, program.now(), 10_us, 128 * kibibyte, CopyDirection::to_host);
     program.host(200_us);
   });
   program.release();

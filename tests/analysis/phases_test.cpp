@@ -193,6 +193,23 @@ TEST(Phases, ADiffWarnsThatThePaceHasChanged) {
   EXPECT_THAT(diff_of(sleeping(4_ms), sleeping(4200_us)).warnings, IsEmpty());
 }
 
+TEST(Phases, ADiffDoesNotSetARangeLessItsSleepAgainstAWholeOne) {
+  const auto frames = [](int count) {
+    Program program;
+    repeat(count, [&](Index frame) {
+      program.range("frame", [&] {
+        program.sleep((frame + 1) * 16_ms + frame * 37 % 100 * 1_us - program.now());
+        layers(program, 4, 1_ms);
+        program.sync(1);
+      });
+    });
+    return program;
+  };
+  EXPECT_TRUE(frames(100).report().steps.value().paced);
+  EXPECT_FALSE(frames(30).report().steps.value().paced);
+  EXPECT_NEAR(diff_of(frames(100), frames(30)).speedup.value(), 1, 0.02);
+}
+
 TEST(Phases, TheWindowIsFoundWhereAnotherPhaseHasBecomeTheLongest) {
   const Report before = two_loops(2500_us).report();
   const Trace after = two_loops(5_ms).finish();

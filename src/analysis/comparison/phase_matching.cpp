@@ -11,8 +11,6 @@
 namespace dispatchprobe::analysis {
 namespace {
 
-Nanos length_of(const Phase& phase) { return phase.end_ns - phase.start_ns; }
-
 bool are_alike(const Phase& one, const Phase& other) {
   return one.kernels > 0 && one.top_kernel == other.top_kernel && one.steps.has_value() == other.steps.has_value() &&
          is_about(static_cast<double>(other.kernels) / static_cast<double>(one.kernels), same_steps);
@@ -83,7 +81,7 @@ std::vector<std::string> changes_outside_loops(const Report& before, const Repor
   }
   if (!is_paced(before) || !after.steps) return changes;
   const auto period_of = [](const Report& report) {
-    return (report.windows.front().end_ns - report.windows.front().start_ns) / std::ssize(report.steps->all);
+    return length_of(report.windows.front()) / std::ssize(report.steps->all);
   };
   if (!is_about(share_of(period_of(after), period_of(before)), 1 + large)) {
     changes.push_back(

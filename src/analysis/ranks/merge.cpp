@@ -7,6 +7,7 @@
 #include <map>
 #include <numeric>
 
+#include "analysis/findings.hpp"
 #include "base/text.hpp"
 
 namespace dispatchprobe::analysis {
@@ -79,10 +80,7 @@ void adopt_problems(Report& merged, const Rank& other) {
     adopted.headline = fmt::format("In {}: {}", other.file, finding.headline);
     adopted.summary = fmt::format("In {}: {}", other.file, finding.summary);
     adopted.evidence.emplace_back("file", other.file);
-    adopted.cost_ns = adopted.after_ns = std::nullopt;
-    adopted.speedup = adopted.predicted_speedup = std::nullopt;
-    adopted.basis = Basis::none;
-    merged.findings.insert(std::ranges::find(merged.findings, Level::hint, &Finding::level), adopted);
+    adopt_problem(std::move(adopted), merged.findings);
   }
 }
 

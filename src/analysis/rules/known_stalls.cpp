@@ -8,19 +8,25 @@
 namespace dispatchprobe::analysis {
 namespace {
 
+// `part` gives the time that counts in the gap before a step.
+double share_of_gaps(const Graph& graph, std::span<const Index> stalled, const auto& part) {
+  Nanos all = 0;
+  Nanos chosen = 0;
+  for (const Index index : stalled) {
+    all += graph.steps[index].gap;
+    chosen += part(graph.steps[index]);
+  }
+  return share_of(chosen, all);
+}
+
 double share_before_polls(const Graph& graph, std::span<const Index> stalled) {
   std::map<Index, Coverage> asleep;
   for (const Sleep& sleep : graph.trace.sleeps) asleep[sleep.thread].add(span_of(sleep));
-  Nanos all = 0;
-  Nanos polling = 0;
-  for (const Index index : stalled) {
-    const Step& step = graph.steps[index];
-    all += step.gap;
+  return share_of_gaps(graph, stalled, [&](const Step& step) {
     const bool asks_again = step.activity == Activity::other && step.call != no_index &&
                             graph.trace.calls[step.call].kind == CallKind::query;
-    if (asks_again) polling += asleep[step.thread].within(gap_of(step));
-  }
-  return share_of(polling, all);
+    return asks_again ? asleep[step.thread].within(gap_of(step)) : 0;
+  });
 }
 
 // XLA copies a NumPy array to a pinned buffer before it uploads it, with no call to show for that.
@@ -41,13 +47,7 @@ double share_in_staging(const Graph& graph, std::span<const Index> stalled) {
 }
 
 double share_in_paging(const Graph& graph, std::span<const Index> stalled) {
-  Nanos all = 0;
-  Nanos paging = 0;
-  for (const Index index : stalled) {
-    all += graph.steps[index].gap;
-    paging += graph.paging.within(gap_of(graph.steps[index]));
-  }
-  return share_of(paging, all);
+  return share_of_gaps(graph, stalled, [&](const Step& step) { return graph.paging.within(gap_of(step)); });
 }
 
 }  // namespace

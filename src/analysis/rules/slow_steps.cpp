@@ -177,9 +177,7 @@ std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
   const bool loads_once = first.worst.cause == Cause::loading && window.paced() && !tally_loads(graph).recur;
   found.provable = found.strategy && rhythm.bursts > 1 && !loads_once;
   // Steps of several threads overlap, and so do their delays.
-  Nanos in_steps = 0;
-  for (const Iteration& step : window.steps) in_steps += step.span.length();
-  if (found.strategy) found.cost = share_of(first.excess, std::max(in_steps, subject.working_time));
+  if (found.strategy) found.cost = share_of(first.excess, std::max(window.time_in_steps(), subject.working_time));
   if (found.strategy == StrategyId::prefetch)
     found.known_gain = subject.predictor.gain(Fix::offload);  // not of every gap
   // Work that is not waited for still needs the GPU, so only latency is sure to gain.

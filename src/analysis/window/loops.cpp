@@ -79,15 +79,12 @@ void end_steps_with_their_waits(const Trace& trace, Index thread, std::vector<It
 }
 
 // Threads whose steps fill the time, one after another, sleep for each other and not for input.
-bool take_turns(std::span<const Iteration> steps) {
+bool take_turns(const Loop& loop) {
   constexpr double nearly_all = 0.9;
   CoveredTime any;
-  Nanos all = 0;
-  for (const Iteration& step : steps) {
-    any.add(step.span);
-    all += step.span.length();
-  }
-  return share_of(any.total(), span_of_steps(steps).length()) > nearly_all && share_of(any.total(), all) > nearly_all;
+  for (const Iteration& step : loop.steps) any.add(step.span);
+  return share_of(any.total(), span_of_steps(loop.steps).length()) > nearly_all &&
+         share_of(any.total(), loop.time_in_steps()) > nearly_all;
 }
 
 // Frames or requests on several threads, or on one beside a thread that keeps the GPU busy with something else.
@@ -114,7 +111,7 @@ std::optional<Loop> loop_of_threads(const IssueOrder& order) {
     }
   }
   for (auto& [key, team] : teams) {
-    if (team.threads > 1 && take_turns(team.loop.steps)) team.loop.pauses.clear();
+    if (team.threads > 1 && take_turns(team.loop)) team.loop.pauses.clear();
   }
   std::erase_if(teams, [&](const auto& entry) {
     const Team& team = entry.second;

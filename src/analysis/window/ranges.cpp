@@ -133,9 +133,9 @@ Loop loop_of_thread(const IssueOrder& order, Index thread, std::vector<Span> ran
   if (ranges.empty()) return {};
   Loop loop{.pauses = pauses_between(order, thread, ranges)};
   // A range around a loop's whole body also holds the wait for the next frame.
-  if (auto awake = loop.pauses.empty() ? without_clocked_sleeps(order, thread, ranges) : std::vector<Span>();
-      !awake.empty()) {
-    loop = {.pauses = pauses_between(order, thread, awake)};
+  if (loop.pauses.empty()) {
+    std::vector<Span> awake = without_clocked_sleeps(order, thread, ranges);
+    if (!awake.empty()) loop.pauses = pauses_between(order, thread, awake);
     if (!loop.pauses.empty()) {
       loop.chosen_by = less_its_sleep;
       ranges = std::move(awake);

@@ -66,27 +66,30 @@ Span envelope(const Coverage& sleeps, Span stretch) {
           stretch.end - found.end <= polling_error ? stretch.end : found.end};
 }
 
+std::vector<Nanos> times_over(std::span<const Nanos> starts, std::size_t steps) {
+  std::vector<Nanos> times;
+  for (std::size_t index = steps; index < starts.size(); ++index)
+    times.push_back(starts[index] - starts[index - steps]);
+  return times;
+}
+
 std::optional<bool> keep_a_clock(std::span<const Nanos> starts) {
   constexpr std::size_t fewest = 48;  // with fewer, chance often gives the wrong answer
   constexpr std::size_t far = 12;
-  constexpr double drifting =
-      1.8;  // times one step's scatter: it stays near 1 under a clock, and else adds up to 3 or more
+  // Times one step's scatter. It stays near 1 under a clock, and else adds up to 3 or more.
+  constexpr double drifting = 1.8;
   if (starts.size() < fewest) return std::nullopt;
-  const auto times_over = [&](std::size_t steps) {
-    std::vector<Nanos> times;
-    for (std::size_t index = steps; index < starts.size(); ++index)
-      times.push_back(starts[index] - starts[index - steps]);
-    return times;
-  };
-  const auto scatter_of = [](std::vector<Nanos> times) { return quantile(times, 0.9) - quantile(times, 0.1); };
-  const Nanos period = quantile(times_over(1), 0.5);
-  const Nanos of_one = scatter_of(times_over(1));
-  std::vector<Nanos> over_many = times_over(far);
+  const auto scatter_of = [](std::vector<Nanos>& times) { return quantile(times, 0.9) - quantile(times, 0.1); };
+  std::vector<Nanos> over_one = times_over(starts, 1);
+  const Nanos period = quantile(over_one, 0.5);
+  const Nanos of_one = scatter_of(over_one);
+  if (of_one == 0) return std::nullopt;
+  std::vector<Nanos> over_many = times_over(starts, far);
   // A dropped frame costs a whole period, which only steady steps can show.
   if (8 * of_one < period) {
     for (Nanos& time : over_many) time = (time + period / 2) % period;
   }
-  return of_one > 0 ? std::optional(share_of(scatter_of(std::move(over_many)), of_one) < drifting) : std::nullopt;
+  return share_of(scatter_of(over_many), of_one) < drifting;
 }
 
 bool awaits_results(const IssueOrder& order, std::size_t steps) {

@@ -29,6 +29,9 @@ Span envelope(const Coverage& sleeps, Span stretch);
 // A frame or a request ends with a result. A loop that never asks for one has no latency to be judged by.
 bool awaits_results(const IssueOrder& order, std::size_t steps);
 
+// From each of these times to the one that comes so many steps later.
+std::vector<Nanos> times_over(std::span<const Nanos> starts, std::size_t steps);
+
 // Whether a clock sets these times, or each follows from the last, so that their errors add up. Nothing if too few
 // tell.
 std::optional<bool> keep_a_clock(std::span<const Nanos> starts);

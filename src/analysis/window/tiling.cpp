@@ -6,6 +6,7 @@
 #include "analysis/kernel_names.hpp"
 #include "analysis/window/loops.hpp"
 #include "base/text.hpp"
+#include "model/described.hpp"
 
 // Puts every moment of the run in a phase, and says what each holds.
 namespace dispatchprobe::analysis {
@@ -25,17 +26,22 @@ bool is_setting_up(const Trace& trace, Scope scope, Span span, bool comes_first)
   return comes_first && !launches;
 }
 
-// From the scope's first record to its last.
-Span whole_run(const Trace& trace, const SteadyPart& window) {
-  Span run = window.span;
-  const auto widen = [&](Span span) { run = {std::min(run.start, span.start), std::max(run.end, span.end)}; };
+Span hull_of(Span one, Span other) { return {std::min(one.start, other.start), std::max(one.end, other.end)}; }
+
+// The window and all of its scope's operations.
+Span span_of_work(const Trace& trace, const SteadyPart& window) {
+  Span work = window.span;
   for (const Operation& operation : trace.operations) {
-    if (window.scope.holds(trace.streams[operation.stream])) widen(span_of(operation));
+    if (window.scope.holds(trace.streams[operation.stream])) work = hull_of(work, span_of(operation));
   }
+  return work;
+}
+
+Span with_calls(const Trace& trace, Scope scope, Span span) {
   for (const Call& call : trace.calls) {
-    if (trace.threads[call.thread].process == window.scope.process) widen(span_of(call));
+    if (trace.threads[call.thread].process == scope.process) span = hull_of(span, span_of(call));
   }
-  return run;
+  return span;
 }
 
 struct Total {
@@ -51,7 +57,7 @@ void name_contents(const Trace& trace, const Contents& contents, Phase& phase) {
   if (phase.kernels > 0) phase.top_kernel = trace.names[top->first.first];
   const auto most = std::ranges::max_element(contents, {}, [](const auto& entry) { return entry.second.time; });
   if (phase.described || most == contents.end() || 2 * most->second.time < phase.busy_ns) return;
-  if (10 * phase.busy_ns < phase.end_ns - phase.start_ns && !phase.steps) return;
+  if (10 * phase.busy_ns < length_of(phase) && !phase.steps) return;
   const auto [name, direction] = most->first;
   phase.what = name != no_name                         ? fmt::format("kernel '{}'", short_name(trace.names[name]))
                : direction == CopyDirection::to_device ? counted(most->second.count, "upload")
@@ -79,12 +85,7 @@ void describe_phases(const Trace& trace, SteadyPart& window) {
   }
 }
 
-RunFigures run_of(const Trace& trace, const SteadyPart& window) {
-  Span working = window.span;
-  for (const Operation& operation : trace.operations) {
-    if (window.scope.holds(trace.streams[operation.stream]))
-      working = {std::min(working.start, operation.start), std::max(working.end, operation.end)};
-  }
+RunFigures run_of(const SteadyPart& window, Span working) {
   RunFigures run{.slow_first_steps = window.warm_up};
   for (const Phase& phase : window.phases) {
     if (phase.kind == PhaseKind::start_up) continue;
@@ -103,7 +104,8 @@ void tile_phases(const Trace& trace, std::vector<Phase> others, SteadyPart& wind
   others.push_back(phase_of(window));
   others.back().described = true;
   std::ranges::stable_sort(others, {}, &Phase::start_ns);
-  const Span run = whole_run(trace, window);
+  const Span working = span_of_work(trace, window);
+  const Span run = with_calls(trace, window.scope, working);
   Nanos reached = run.start;
   for (Phase& phase : others) {
     if (phase.start_ns > reached) {
@@ -124,7 +126,7 @@ void tile_phases(const Trace& trace, std::vector<Phase> others, SteadyPart& wind
   const std::optional<Span> unrecorded = unrecorded_stretch(trace, window.scope.process);
   for (Phase& phase : window.phases) {
     phase.unrecorded = unrecorded && !phase.described &&
-                       2 * unrecorded->within({phase.start_ns, phase.end_ns}).length() > phase.end_ns - phase.start_ns;
+                       2 * unrecorded->within({phase.start_ns, phase.end_ns}).length() > length_of(phase);
     if (!phase.unrecorded) continue;
     phase = {.start_ns = phase.start_ns,
              .end_ns = phase.end_ns,
@@ -132,7 +134,7 @@ void tile_phases(const Trace& trace, std::vector<Phase> others, SteadyPart& wind
              .what = "steps with GPU records off",
              .unrecorded = true};
   }
-  window.run = run_of(trace, window);
+  window.run = run_of(window, working);
 }
 
 }  // namespace dispatchprobe::analysis

@@ -30,12 +30,10 @@ bool sleeps_without_a_clock(const Loop& loop) {
     if (pause.thread == thread) lengths.push_back(static_cast<double>(pause.span.length()));
   }
   if (lengths.empty() || keep_a_clock(starts).value_or(true)) return false;
-  std::vector<double> periods;
-  for (std::size_t index = 1; index < starts.size(); ++index)
-    periods.push_back(static_cast<double>(starts[index] - starts[index - 1]));
+  const std::vector<Nanos> periods = times_over(starts, 1);
   const Typical sleep = typical_of(std::move(lengths));
   // A loop that sleeps for what is left of its period drifts too, but its sleeps make up for its steps.
-  const bool makes_up = typical_of(std::move(periods)).deviation < 0.7 * sleep.deviation;
+  const bool makes_up = typical_of({periods.begin(), periods.end()}).deviation < 0.7 * sleep.deviation;
   return sleep.deviation < uneven_waits * sleep.median && !makes_up;
 }
 

@@ -83,12 +83,13 @@ std::size_t SteadyPart::iteration_at(Nanos time) const {
   return static_cast<std::size_t>(std::upper_bound(inner, boundaries.end() - 1, time) - inner);
 }
 
-Nanos SteadyPart::working_time() const {
-  if (!paced()) return span.length();
+Nanos Loop::time_in_steps() const {
   Nanos total = 0;
   for (const Iteration& step : steps) total += step.span.length();
   return total;
 }
+
+Nanos SteadyPart::working_time() const { return paced() ? time_in_steps() : span.length(); }
 
 std::size_t SteadyPart::typical_step() const {
   const auto step =

@@ -53,6 +53,7 @@ struct Loop {
   bool marked = false;      // by ranges
   bool by_thread = false;   // each step holds the work of one thread, whatever the others do meanwhile
 
+  Nanos time_in_steps() const;  // more than their span, where they overlap
   bool paced() const { return !pauses.empty() && !steps.empty(); }
 };
 

@@ -12,7 +12,7 @@ std::string describe_problem(const Phase& phase) {
   if (!phase.problem) return "";
   const std::optional<Nanos> cost = phase.problem->cost_ns;
   const Nanos middle = (phase.start_ns + phase.end_ns) / 2;
-  const bool is_short = phase.end_ns - phase.start_ns < 10 * millisecond;
+  const bool is_short = length_of(phase) < 10 * millisecond;
   return fmt::format("It has the problem {}{}. To see it, analyze with --phase {}{}.", phase.problem->code,
                      cost ? fmt::format(", whose fix saves {} (predicted)", format_duration(*cost)) : "",
                      middle / (is_short ? microsecond : millisecond), is_short ? "us" : "ms");
@@ -68,7 +68,7 @@ void add_step_figures(Document& document, const Report& report) {
 void add_other_phases(Document& document, const Report& report) {
   constexpr double worth_a_line = 0.05;  // of the run
   for (const Phase& phase : report.phases) {
-    const Nanos length = phase.end_ns - phase.start_ns;
+    const Nanos length = length_of(phase);
     const double share = share_of(length, report.phases.back().end_ns - report.phases.front().start_ns);
     if (phase.described || (phase.kind == PhaseKind::start_up && &phase == report.phases.data()) ||
         (share < worth_a_line && !phase.problem))
