@@ -31,7 +31,7 @@ def plan_turn(tool: Path, out: Path, turn: int) -> list[Run]:
             runs.append(Run(case, how, command, out))
 
         add("plain", program)
-        add("ours", [tool, "trace", "--time-untraced", "-o", out / f"{framework}-ours-{turn}.dprobe", "--", *program])
+        add("ours", [tool, "trace", "-o", out / f"{framework}-ours-{turn}.dprobe", "--", *program])
         if turn == 0:  # a graph's time hardly differs between processes
             add("fixed", [*program, "--fixed"])
         if nsys and framework == "torch" and turn % 2 == 0:

@@ -160,7 +160,7 @@ Report outline_of(const Trace& trace, const std::optional<Tried>& tried) {
   if (tried && !tried->trials.empty()) report.trials = tried->trials;
   if (trace.complete && !report.totals.complete) {
     report.warnings.emplace_back(
-        "A graph was launched while GPU records were off, so its kernels are not counted. Leave out --time-untraced.");
+        "A graph was launched while GPU records were off, so its kernels are not counted. Record with --every-step.");
   }
   if (trace.skipped_records > 0) {
     report.warnings.push_back(fmt::format("{} damaged or dropped by the tracer, and left out.",

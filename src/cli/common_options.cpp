@@ -112,9 +112,9 @@ void add_recording_options(std::vector<Option>& options, record::CaptureOptions&
   options.push_back({"--no-python-lines", "", "Leave Python's files, lines and source text out of the recording",
                      [&](const std::string&) { capture.python_lines = false; }});
   options.push_back(flag_option(
-      "--time-untraced",
-      "Run a Python loop for 250 ms with GPU records off, to measure what they cost. It may crash the program",
-      capture.times_a_stretch));
+      "--every-step",
+      "Keep GPU records on all the time. Otherwise a Python loop runs 250 ms without, to show what they cost",
+      capture.every_step));
 }
 
 void add_counter_options(std::vector<Option>& options, std::optional<Nanos>& interval) {

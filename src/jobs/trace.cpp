@@ -137,7 +137,7 @@ class TraceJob {
         .control_folder = std::filesystem::absolute(scratch_.path()),
         .heap_profiler = heap_profiler};
     // An allocation that is made while GPU records are off has no line.
-    if (request_.capture.memory) settings_.capture.times_a_stretch = false;
+    if (request_.capture.memory) settings_.capture.every_step = true;
     for (const auto& file : {settings_.notices_file(), settings_.permit_file()}) platform::AppendFile(file).append("");
     auto environment = settings_.to_environment();
     environment[cuda_injection_variable] = environment[nvtx_injection_variable] = library;

@@ -28,8 +28,7 @@ struct CaptureOptions {
   std::string range;
   GraphDetail graphs = GraphDetail::node;
   bool stacks = false;
-  // GPU records are switched off for a while. A PyTorch program once aborted in free() just after they came on again.
-  bool times_a_stretch = false;
+  bool every_step = false;  // GPU records stay on all the time
   bool python_lines = true;
   std::optional<MemoryDetail> memory;
 

@@ -4,8 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <ranges>
+#include <thread>
 #include <utility>
 
+#include "platform/clock.hpp"
 #include "platform/system.hpp"
 #include "record/cupti_unavailable.hpp"
 #include "record/published.hpp"
@@ -18,6 +22,10 @@ namespace {
 Published<Session> subscribed_session;
 
 std::atomic<bool> cupti_has_shut_down = false;
+
+constexpr std::chrono::microseconds time_to_issue_a_copy(500);
+// In case switching needs a lock that a waiting thread holds.
+constexpr Nanos longest_hold = 200 * millisecond;
 
 constexpr std::array kinds_of_resources{CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT,
                                         CUPTI_ACTIVITY_KIND_STREAM};
@@ -87,9 +95,27 @@ void Session::configure() {
 
 void Session::watch(const std::function<bool(const ApiFunction&)>& chosen, bool on) {
   if (collector_->cupti_failed()) return;
-  for (const ApiFunction& function : functions_) {
-    if (chosen(function)) cupti_.enable_callback(on ? 1 : 0, subscriber_, function.domain, function.id);
+  const std::lock_guard lock(watching_);
+  for (const ApiFunction& function : functions_ | std::views::filter(chosen)) {
+    cupti_.enable_callback(on ? 1 : 0, subscriber_, function.domain, function.id);
+    watched_[&function] = on;
   }
+}
+
+// CUPTI 13.0 can crash the program a moment after the records of copies and memsets are switched while another thread
+// issues one. So threads wait at the start of such calls, and those inside get time to leave.
+void Session::between_copies(const std::function<void()>& switch_kinds) {
+  const std::lock_guard lock(watching_);
+  const auto hold_copies = [this](bool held) {
+    holds_copies_ = held;
+    for (const ApiFunction& function : functions_ | std::views::filter(&ApiFunction::may_copy)) {
+      if (!watched_[&function]) cupti_.enable_callback(held ? 1 : 0, subscriber_, function.domain, function.id);
+    }
+  };
+  hold_copies(true);
+  std::this_thread::sleep_for(time_to_issue_a_copy);
+  switch_kinds();
+  hold_copies(false);
 }
 
 // In 12.8 and 12.9 each event record takes a device timestamp, with no switch. That makes streams wait for each other:
@@ -158,7 +184,9 @@ void Session::begin_capture() {
   if (collector_->cupti_failed()) return;
   collector_->post([](store::Writer&) { BufferDesk::get().stock_up(); });
   record_calls(true);  // first, so that no operation is recorded without its call
-  for (const auto kind : captured_kinds()) cupti_.check(cupti_.enable(kind));
+  std::vector<CUptiResult> results;
+  between_copies([&] { std::ranges::transform(captured_kinds(), std::back_inserter(results), cupti_.enable); });
+  for (const CUptiResult result : results) cupti_.check(result);
   watch([this](const ApiFunction& function) { return needs_arguments(function); });
   capture_start_ = cupti_.now();
   record_paging();
@@ -168,9 +196,9 @@ void Session::suspend_gpu_records(bool suspended, std::int64_t thread) {
   const std::lock_guard lock(switching_);
   if (capture_start_ == 0 || collector_->cupti_failed() || suspended == suspension_.has_value()) return;
   if (suspended) suspension_ = {cupti_.now(), 0, ThreadKey{process_, thread}, OverheadKind::unrecorded};
-  for (const auto kind : captured_kinds()) {
-    if (kind != CUPTI_ACTIVITY_KIND_MEMORY2) (suspended ? cupti_.disable : cupti_.enable)(kind);
-  }
+  auto kinds = captured_kinds();
+  std::erase(kinds, CUPTI_ACTIVITY_KIND_MEMORY2);
+  between_copies([&] { std::ranges::for_each(kinds, suspended ? cupti_.disable : cupti_.enable); });
   watch([this](const ApiFunction& function) { return needs_arguments(function); }, !suspended);
   if (!suspended) end_suspension();
 }
@@ -198,7 +226,7 @@ void Session::switch_off() {
   auto kinds = captured_kinds();
   if (records_paging_) kinds.push_back(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
   if (cupti_.version < cupti_13_0_1) std::erase(kinds, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-  std::for_each(kinds.rbegin(), kinds.rend(), cupti_.disable);
+  between_copies([&] { std::for_each(kinds.rbegin(), kinds.rend(), cupti_.disable); });
   record_calls(false);
 }
 
@@ -229,6 +257,10 @@ void Session::note_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, co
   const auto function = std::ranges::lower_bound(functions_, std::pair(domain, id), {}, key);
   if (function == functions_.end() || key(*function) != std::pair(domain, id)) return;
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+  if (call.callbackSite == CUPTI_API_ENTER && function->may_copy() && holds_copies_) {
+    const Nanos give_up = platform::steady_time() + longest_hold;
+    while (holds_copies_ && platform::steady_time() < give_up) std::this_thread::yield();
+  }
   if (call.callbackSite == CUPTI_API_EXIT && needs_arguments(*function)) {
     if (const auto detail = read_arguments(cupti_, *function, call, process_))
       collector_->post([detail](store::Writer& writer) { writer.add(*detail); });

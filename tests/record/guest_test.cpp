@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 #include <nvtx3/nvToolsExt.h>
 
+#include <future>
+
 #include "platform/files.hpp"
 #include "record/recorder.hpp"
 #include "record/session.hpp"
@@ -30,6 +32,27 @@ TEST_F(Guest, CountsWhatFailsInACallbackAsLost) {
   test::CuptiControl::loaded()->call("cudaLaunchKernel", nullptr, [](std::uint32_t) {});
   session.finish();
   EXPECT_EQ(store::read_recording(path).skipped_records, 2);  // on entry, and on exit
+}
+
+TEST_F(Guest, HoldsCopiesWhileTheirRecordsAreSwitched) {
+  auto* const cupti = test::CuptiControl::loaded();
+  Session session(load_cupti(13000), path, {});
+  std::vector<std::future<void>> memsets;
+  int held = 0;
+  cupti->while_switching([&](CUpti_ActivityKind kind) {
+    if (kind != CUPTI_ACTIVITY_KIND_MEMSET) return;
+    memsets.push_back(std::async(std::launch::async, [&] { cupti->call("cudaMemsetAsync", nullptr, [](auto) {}); }));
+    held += memsets.back().wait_for(std::chrono::milliseconds(10)) == std::future_status::timeout ? 1 : 0;
+  });
+  const std::vector<std::function<void()>> switches{
+      [&] { session.begin_capture(); }, [&] { session.suspend_gpu_records(true, 1); },
+      [&] { session.suspend_gpu_records(false, 1); }, [&] { session.switch_off(); }};
+  for (const auto& make_switch : switches) {
+    make_switch();
+    memsets.clear();  // waits for them
+  }
+  cupti->while_switching([](CUpti_ActivityKind) {});
+  EXPECT_EQ(held, 4);
 }
 
 // In a process of its own, since names are never released.

@@ -129,7 +129,7 @@ print(count)
   const auto stretches = [](const Trace& trace) {
     return std::ranges::count(trace.overheads, OverheadKind::unrecorded, &Overhead::kind);
   };
-  const Trace trace = trace_script(loop, {"--time-untraced"});
+  const Trace trace = trace_script(loop);
   EXPECT_EQ(stretches(trace), 1);
   EXPECT_THAT(trace.warnings, testing::IsEmpty());
   const auto report = nlohmann::json::parse(run_product({"analyze", recording.string(), "--format", "json"}).output);
@@ -139,7 +139,7 @@ print(count)
   EXPECT_THAT(run_product({"export", recording.string(), "--to", "perfetto"}).output,
               testing::HasSubstr(R"("name":"unrecorded")"));
 
-  const Trace whole = trace_script(loop);
+  const Trace whole = trace_script(loop, {"--every-step"});
   EXPECT_EQ(stretches(whole), 0);
   EXPECT_EQ(std::ssize(whole.operations), std::stoll(outcome.output));
 }

@@ -240,7 +240,7 @@ Injection::Ending Injection::await_ending() {
 
 void Injection::time_a_stretch(const Sightings& seen) {
   const CaptureOptions& capture = settings_.capture;
-  if (!python_ || !capture.times_a_stretch || capture.trigger != Trigger::none || phase_ != Phase::capturing ||
+  if (!python_ || capture.every_step || capture.trigger != Trigger::none || phase_ != Phase::capturing ||
       !session_->can_suspend() || seen.submitting_threads.empty())
     return;
   const bool off = stretch_timer_.wants_records_off(platform::steady_time(), seen);

@@ -25,7 +25,7 @@ constexpr auto function_names = std::to_array<std::string_view>(
     {"", "cudaLaunchKernel_v7000", "cudaLaunchHostFunc_ptsz_v10000", "cudaGetDevice_v3020", "cudaEventRecord_v3020",
      "cudaStreamWaitEvent_v3020", "cudaStreamSynchronize_v3020", "cudaDeviceReset_v3020", "cuProfilerStart",
      "cuProfilerStop", "cuDeviceGetCount", "cuLaunchKernel", "cudaStreamBeginCapture_v10000",
-     "cudaStreamEndCapture_v10000", "cudaMalloc_v3020", "cudaFree_v3020"});
+     "cudaStreamEndCapture_v10000", "cudaMalloc_v3020", "cudaFree_v3020", "cudaMemsetAsync_v3020"});
 
 CUpti_CallbackDomain domain_of(std::string_view name) {
   return name.starts_with("cuda") ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
@@ -44,6 +44,7 @@ struct Settings {
   bool latency_timestamps = false;
   CUresult result_of_calls = CUDA_SUCCESS;
   std::size_t dropped = 0;
+  std::function<void(CUpti_ActivityKind)> on_switch = [](CUpti_ActivityKind) {};
 };
 
 struct StandIn : dispatchprobe::test::CuptiControl, Settings {
@@ -135,6 +136,8 @@ struct StandIn : dispatchprobe::test::CuptiControl, Settings {
     buffers.lose_times();
     result_of_calls = CUDA_ERROR_ILLEGAL_ADDRESS;
   }
+
+  void while_switching(std::function<void(CUpti_ActivityKind)> work) override { on_switch = std::move(work); }
 
   void subscribe_rival() override { subscriber = "Rival Profiler"; }
 
@@ -253,6 +256,7 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   if (kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT && stand_in().version < 27) return CUPTI_ERROR_NOT_COMPATIBLE;
+  stand_in().on_switch(kind);
   return changed([&](StandIn& cupti) { cupti.kinds.insert(kind); });
 }
 
@@ -265,6 +269,7 @@ CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind) {
 // The real one crashes a program that is capturing a stream when this kind goes off.
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
   if (kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) std::abort();
+  stand_in().on_switch(kind);
   return changed([&](StandIn& cupti) { cupti.kinds.erase(kind); });
 }
 

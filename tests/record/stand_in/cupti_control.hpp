@@ -44,7 +44,8 @@ class CuptiControl {
   virtual std::uint64_t now() const = 0;
   virtual void drop_records(std::size_t count) = 0;
   virtual void fail_fatally() = 0;
-  virtual void fault_on_gpu() = 0;  // every later call fails
+  virtual void fault_on_gpu() = 0;                                                 // every later call fails
+  virtual void while_switching(std::function<void(CUpti_ActivityKind)> work) = 0;  // any kind, on or off
   virtual void subscribe_rival() = 0;
   virtual void give_buffers_to_rival() = 0;
   virtual void restart(std::uint32_t version) = 0;
