@@ -280,7 +280,10 @@ void add_findings(const Subject& subject, Report& report) {
   }
   Fixes ruled_out;
   for (const Candidate& candidate : candidates) ruled_out = ruled_out | candidate.rules_out;
-  std::erase_if(candidates, [&](const Candidate& candidate) { return candidate.fixes.shares(ruled_out); });
+  std::erase_if(candidates, [&](const Candidate& candidate) {
+    const catalog::Strategy* strategy = catalog::find_strategy(candidate.finding.strategy);
+    return strategy != nullptr && strategy->fixes.shares(ruled_out);
+  });
   leave_to_slow_steps(subject, candidates);
   put_common_fault_first(candidates);
   rank_candidates(subject, candidates);

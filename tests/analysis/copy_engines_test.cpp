@@ -182,6 +182,21 @@ TEST(ManagedMigration, FaultsStretchTheKernel) {
   expect_cured("managed-migration", managed(true), managed(false));
 }
 
+TEST(ManagedMigration, ASleepOnAPageFaultIsNoWaitForInput) {
+  Program program;
+  repeat(100, [&](Index) {
+    repeat(20, [&](Index page) {
+      add_migration(program, program.now() + page * 150_us, 15_us, 64 * kibibyte, CopyDirection::to_host);
+    });
+    program.sleep(3_ms);
+    program.kernel(1, 2_ms);
+    program.sync(1);
+  });
+  const StepFigures steps = program.report().steps.value();
+  EXPECT_FALSE(steps.paced);
+  EXPECT_NEAR(static_cast<double>(steps.latency.p50_ns), 5e6, 1e5);
+}
+
 TEST(ManagedMigration, PagesThatGoBackAndForthAreNoHostStall) {
   const Report report = Program()
                             .passes(6,

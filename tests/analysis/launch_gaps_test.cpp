@@ -423,5 +423,17 @@ TEST(SyncStall, AResultThatIsReadAStepLaterHidesOnlyAStepOfHostWork) {
   EXPECT_NEAR(per_iteration(report, find(report, "sync-stall")->after_ns.value()), 2.5e6, 0.1e6);
 }
 
+TEST(LaunchBound, WarnsThatAGraphWouldHoldTheCollectives) {
+  const auto obstacles_with = [](const char* last_kernel) {
+    const auto step = [&](Program& program) {
+      repeat(200, [&](Index) { program.kernel(1, 1_us); });
+      program.kernel(1, 1_us, {.name = last_kernel});
+    };
+    return Program().passes(6, step).report().findings.at(0).obstacles;
+  };
+  EXPECT_THAT(obstacles_with("ncclDevKernel_AllReduce_Sum_f32_RING_LL"), ElementsAre(HasSubstr("collectives")));
+  EXPECT_THAT(obstacles_with("scale"), IsEmpty());
+}
+
 }  // namespace
 }  // namespace dispatchprobe::test

@@ -153,5 +153,47 @@ TEST(SlowSteps, ThatBuildAGraphAreToldToKeepIt) {
   EXPECT_GT(finding.speedup, 3);
 }
 
+TEST(SlowSteps, DoNotClaimWhatTheirCureGainsInEveryStep) {
+  Program program;
+  repeat(120, [&](Index step) {
+    program.range("step", [&] {
+      program.call("cudaMalloc", step % 50 == 40 ? 6_ms : 500_us);
+      layers(program, 4, 50_us);
+      program.sync(1);
+    });
+  });
+  const Report report = program.report();
+  EXPECT_EQ(problems(report).at(0), "alloc-stall");
+  ASSERT_NE(find(report, "slow-steps"), nullptr);
+  EXPECT_NEAR(find(report, "slow-steps")->speedup.value(), 1.12, 0.03);
+}
+
+TEST(SlowSteps, AreNotAveragedIntoTheWaitsOfEveryStep) {
+  Program program;
+  repeat(120, [&](Index step) {
+    program.range("step", [&] {
+      layers(program, 4, 500_us);
+      program.download(1, 4, MemoryKind::pageable);
+      program.host(step % 40 == 20 ? 30_ms : 1_ms);
+    });
+  });
+  const Report report = program.report();
+  ASSERT_NE(find(report, "sync-stall"), nullptr);
+  EXPECT_THAT(find(report, "sync-stall")->summary, HasSubstr("idles for 1.0"));
+}
+
+TEST(SlowSteps, HoldTheCompilingOfTheirOwnCode) {
+  Program program;
+  repeat(60, [&](Index step) {
+    const bool compiles = step == 20 || step == 21;
+    if (compiles) program.range("XlaCompile", [&] { program.host(200_ms); });
+    program.upload(1, kibibyte);
+    if (step == 20) program.memset(1);
+    layers(program, 20, 50_us);
+    program.sync(1);
+  });
+  EXPECT_NEAR(static_cast<double>(program.report().steps.value().latency.max_ns), 201e6, 2e6);
+}
+
 }  // namespace
 }  // namespace dispatchprobe::test

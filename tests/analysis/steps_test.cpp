@@ -150,6 +150,21 @@ TEST(DynamicShapes, AreNeverToldToUseAGraph) {
   EXPECT_EQ(report.findings.at(0).strategy, "fixed-shapes");
 }
 
+TEST(DynamicShapes, OwnTheirWaitsEvenWhereMovingThoseGainsNothing) {
+  Program program;
+  program.passes(10, [](Program& each) {
+    repeat(40, [&](Index) {
+      each.kernel(1, 2_us, {.name = "cupy_getitem_mask", .call_time = 25_us});
+      each.download(1, 4, MemoryKind::pageable);
+      repeat(8, [&](Index) {
+        each.host(60_us);
+        each.kernel(1, 2_us);
+      });
+    });
+  });
+  EXPECT_THAT(problems(program.report()), ElementsAre("dynamic-shapes"));
+}
+
 TEST(DynamicShapes, AreKnownByAGridThatFollowsWhatTheSameCallReadBack) {
   const auto first_problem = [](Index by_step) {
     Program program;
@@ -170,6 +185,17 @@ TEST(DynamicShapes, AreKnownByAGridThatFollowsWhatTheSameCallReadBack) {
   };
   EXPECT_EQ(first_problem(1), "dynamic-shapes");
   EXPECT_EQ(first_problem(0), "sync-stall") << "layers differ, but are the same in each step";
+}
+
+TEST(Steps, ThatLackTheirMarkerStillEndWithTheirDownload) {
+  Program program;
+  repeat(60, [&](Index step) {
+    program.upload(1, kibibyte);
+    layers(program, 20, 50_us);
+    program.download(1, kibibyte);
+    step == 30 ? program.host(1_ms) : program.sync(1);
+  });
+  EXPECT_EQ(program.report().steps.value().all.size(), 60U);
 }
 
 TEST(Steps, OfThreadsThatShareAStreamEndWithTheirWaits) {

@@ -5,6 +5,7 @@
 
 #include "analysis/attribution/range_names.hpp"
 #include "analysis/graph/stages.hpp"
+#include "analysis/window/sleeps.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {
@@ -131,13 +132,7 @@ void mark_compiling(Graph& graph) {
 }
 
 void mark_paging(Graph& graph) {
-  constexpr Nanos between_faults = 600 * microsecond;  // the host's took up to 130 µs on an H100, and 520 on an H200
-  Nanos until = no_time;
-  for (const Index index : graph.migrations) {
-    const Span span = span_of(graph.trace.operations[index]).within(graph.window.span);
-    graph.paging.add({span.start - between_faults < until ? std::min(until, span.start) : span.start, span.end});
-    until = std::max(until, span.end);
-  }
+  graph.paging = time_paging(graph.trace, graph.migrations, graph.window.span);
   for (Step& step : graph.steps) {
     step.pages = step.stalled && !graph.window.steps.empty() && 2 * graph.paging.within(gap_of(step)) > step.gap;
     step.stalled = step.stalled && !step.pages;

@@ -49,6 +49,11 @@ std::vector<std::string> obstacles_to_graphs(const Subject& subject) {
                                     : is_jax ? "return it from the function, or branch on it with jax.lax.cond."
                                              : "end the graph before the wait."));
   }
+  if (std::ranges::any_of(subject.graph.tasks, [](const Task& task) { return task.busy_as == Cause::communication; }) &&
+      !is_jax) {
+    obstacles.emplace_back(
+        "The step holds collectives: every rank must capture and replay them alike, or keep them outside the graph.");
+  }
   if (program.optimizer_share >= many_launches) {
     obstacles.push_back(
         fmt::format("The optimizer makes {} of the launches: give it fused=True, and for a graph "

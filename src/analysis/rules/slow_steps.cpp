@@ -185,6 +185,10 @@ std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
       first.worst.culprit == Culprit::device_wait || (first.worst.cause == Cause::copy && !first.worst.behind);
   if (first.worst.culprit == Culprit::graph_building || (moves_gpu_work && window.paced()))
     found.known_gain = subject.predictor.within_bounds(found.cost);
+  // A cure that also speeds up the usual step, as a pool does, owes that gain to another finding.
+  if (found.strategy && !found.known_gain &&
+      subject.predictor.gain(strategy_of(*found.strategy).fixes) > 2 * found.weight)
+    found.known_gain = subject.predictor.within_bounds(found.cost);
   // recompilation says more about that cause, so it leads.
   if (first.worst.cause == Cause::loading) found.idle_ns = 0;
 

@@ -73,9 +73,11 @@ std::optional<Diagnosis> detect_small_copies(const Subject& subject) {
       "A small {}{} is issued {}, in long runs{}. Each costs about {}, whatever its size.", name_of_task(graph, task),
       bytes == 0 ? "" : " of about " + format_size(bytes / copies.count), how_often(graph, copies),
       place_of(graph, step, span_of(step), found.evidence), format_duration(copies.mean_ns()));
-  found.obstacles.emplace_back(
-      "One copy needs the pieces side by side. Packing them on the host gives up much of the gain; a kernel that "
-      "gathers them keeps it.");
+  if (crosses_host_link(graph.operation(task))) {
+    found.obstacles.emplace_back(
+        "One copy needs the pieces side by side. Packing them on the host gives up much of the gain; a kernel that "
+        "gathers them keeps it.");
+  }
   add_stream(found.evidence, "stream", graph, task);
   if (bytes > 0) found.evidence.emplace_back("mean_bytes", count_value(bytes / copies.count));
   if (crosses_host_link(graph.operation(task)) && subject.gpu != nullptr && subject.gpu->integrated.value_or(false))

@@ -11,11 +11,18 @@ namespace {
 constexpr std::uint64_t many_stops = 16;
 constexpr Nanos long_restart = 100 * microsecond;
 
+using Place = std::pair<NameId, Index>;  // a call's name and its stack
+
+Place place_of_wait(const Graph& graph, Index step) {
+  const Call& call = graph.trace.calls[graph.steps[step].call];
+  return {call.name, call.stack};
+}
+
 struct Stops {
   Tally idle;                 // of the device, from a wait's release until the thread's next work starts
   Nanos host_ns = 0;          // the part of that in which the thread did its own work
   Nanos other_faults_ns = 0;  // and the part in which it allocated, built a graph or loaded code
-  std::map<NameId, Tally> by_call;
+  std::map<Place, Tally> by_place;
   std::vector<std::pair<Nanos, Index>> each;  // its idle time and its step
   std::vector<Index> calls;
 };
@@ -41,7 +48,7 @@ Stops find_stops(const Subject& subject) {
     const Step& step = graph.steps[index];
     Stop& stop = open[step.thread];
     if (step.activity == Activity::pause) stop = {};
-    if (step.pages || step.compiles) stop = {};  // other findings have that time
+    if (step.pages || step.compiles || graph.extra_work.contains(index)) stop = {};  // other findings have that time
     stop.host_ns += step.gap;
     if (step.activity == Activity::allocation || step.activity == Activity::graph_building ||
         step.activity == Activity::loading)
@@ -50,7 +57,7 @@ Stops find_stops(const Subject& subject) {
       const Step& wait = graph.steps[stop.step];
       const Nanos idle = idle_after(subject, wait, step);
       stops.idle.add(stop.step, idle, graph.iteration_of(wait));
-      stops.by_call[graph.trace.calls[wait.call].name].add(stop.step, idle);
+      stops.by_place[place_of_wait(graph, stop.step)].add(stop.step, idle);
       stops.each.emplace_back(idle, stop.step);
       stops.host_ns += std::min(idle, stop.host_ns);
       stops.other_faults_ns += std::min(idle, stop.other_faults_ns);
@@ -80,11 +87,9 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
   if (!subject.gains(Fix::defer_sync) && chopped < problem_gain) return std::nullopt;
 
   const auto costliest =
-      std::ranges::max_element(stops.by_call, {}, [](const auto& entry) { return entry.second.total_ns; });
+      std::ranges::max_element(stops.by_place, {}, [](const auto& entry) { return entry.second.total_ns; });
   // The costliest wait that comes in every other step at least: a rarer one precedes some other pause.
-  std::erase_if(stops.each, [&](const auto& stop) {
-    return graph.trace.calls[graph.steps[stop.second].call].name != costliest->first;
-  });
+  std::erase_if(stops.each, [&](const auto& stop) { return place_of_wait(graph, stop.second) != costliest->first; });
   const auto rarer = static_cast<std::ptrdiff_t>(std::min(stops.each.size(), graph.window.iterations()) / 2);
   std::ranges::nth_element(stops.each, stops.each.begin() + rarer, std::greater());
   const Step& wait = graph.steps[stops.each.begin()[rarer].second];

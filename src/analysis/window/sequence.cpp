@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 #include <tuple>
 
+#include "analysis/attribution/range_names.hpp"
 #include "analysis/kernel_names.hpp"
 #include "analysis/window/loops.hpp"
 #include "analysis/window/repeats.hpp"
@@ -190,6 +192,28 @@ Index offset_of_marker(const IssueOrder& order, const Repeat& repeat) {
   return rest == 0 || (repeat.marker->is_wait && !at_a_wait) ? 0 : last.size() - rest;
 }
 
+// A step may lack its marker, as when another shape takes another kernel. Where steps end with a download, one that
+// has a usual step's worth of operations on either side ends a step too.
+std::vector<Index> with_missed_cuts(const IssueOrder& order, std::vector<Index> cuts) {
+  const auto follows_download = [&](Index place) { return order[place - 1].direction == CopyDirection::to_host; };
+  std::vector<Index> sizes;
+  for (std::size_t index = 1; index < cuts.size(); ++index) {
+    if (follows_download(cuts[index])) sizes.push_back(cuts[index] - cuts[index - 1]);
+  }
+  if (2 * sizes.size() < cuts.size()) return cuts;
+  const auto least = static_cast<Index>(std::ceil((1 - other_work) * quantile(sizes, 0.5)));
+  std::vector<Index> all{cuts.front()};
+  for (const Index end : cuts | std::views::drop(1)) {
+    for (Index place = all.back() + least; place + least <= end; ++place) {
+      const bool is_between_kernels =
+          follows_download(place) && place >= all.back() + least && order.first_kernel(place, place + least);
+      if (is_between_kernels && !follows_download(place + 1)) all.push_back(place);
+    }
+    all.push_back(end);
+  }
+  return all;
+}
+
 // N markers enclose only N - 1 steps, so a like step at either end is added.
 std::vector<Index> cuts_of(const IssueOrder& order, const Repeat& repeat) {
   const Stretch usual = usual_turn(repeat);
@@ -211,7 +235,7 @@ std::vector<Index> cuts_of(const IssueOrder& order, const Repeat& repeat) {
   for (std::size_t index = 1; index < cuts.size(); ++index) {
     if (index + 1 == cuts.size() || order.first_kernel(cuts[index], cuts[index + 1])) kept.push_back(cuts[index]);
   }
-  return kept;
+  return with_missed_cuts(order, std::move(kept));
 }
 
 // Two loops in a row may share a marker, such as a wait, and no kernel. The one with the most work stays.
@@ -262,11 +286,16 @@ std::optional<Loop> loop_from_sequence(const IssueOrder& order) {
     lead_ins.push_back(Span{step.span.start, step.calls.start}.length());
   }
   // A longer wait before the first is set-up. After a step with more work, such as a checkpoint's downloads, it is the
-  // end of that work.
+  // end of that work, unless the next step's code is compiled in it.
+  const auto compiling = time_in_compilers(order.trace());
   const Nanos usual = quantile(lead_ins, 0.5);
   for (std::size_t index = 0; index < loop.steps.size(); ++index) {
     Iteration& step = loop.steps[index];
     if (index > 0 && loop.steps[index - 1].operations <= step.operations) continue;
+    const auto fills_wait = [&](const Coverage& of_thread) {
+      return of_thread.within({step.span.start, step.calls.start}) > 0;
+    };
+    if (index > 0 && std::ranges::any_of(compiling | std::views::values, fills_wait)) continue;
     if (step.calls.start - usual <= step.span.start) continue;
     step.span.start = step.calls.start - usual;
     if (index > 0) loop.steps[index - 1].span.end = step.span.start;

@@ -19,6 +19,18 @@ std::optional<double> work_for_sleeper(const Trace& trace, const Sleep& sleep) {
   return sleep.others_busy < 0 ? std::nullopt : std::optional<double>(sleep.others_busy);
 }
 
+Coverage time_paging(const Trace& trace, std::span<const Index> migrations, Span extent) {
+  constexpr Nanos between_faults = 600 * microsecond;  // the host's took up to 130 µs on an H100, and 520 on an H200
+  Coverage paging;
+  Nanos until = no_time;
+  for (const Index index : migrations) {
+    const Span span = span_of(trace.operations[index]).within(extent);
+    paging.add({span.start - between_faults < until ? std::min(until, span.start) : span.start, span.end});
+    until = std::max(until, span.end);
+  }
+  return paging;
+}
+
 Coverage idle_sleeps(const IssueOrder& order, Index thread, Span extent) {
   const Trace& trace = order.trace();
   Coverage own;
@@ -32,10 +44,16 @@ Coverage idle_sleeps(const IssueOrder& order, Index thread, Span extent) {
       asleep.try_emplace(call.thread, 0);
   }
   const Coverage compiling = time_in_compilers(trace)[thread];  // its helpers keep many cores busy
+  std::vector<Index> migrations;
+  for (Index index = 0; index < trace.operations.size(); ++index) {
+    const Operation& operation = trace.operations[index];
+    if (operation.migration && order.scope().holds(trace.streams[operation.stream])) migrations.push_back(index);
+  }
+  const Coverage paging = time_paging(trace, migrations, extent);
   for (const Sleep& sleep : trace.sleeps) {
     const Span span = span_of(sleep).within(extent);
     if (const auto other = asleep.find(sleep.thread); other != asleep.end()) other->second += span.length();
-    if (sleep.thread != thread || 2 * compiling.within(span) > span.length()) continue;
+    if (sleep.thread != thread || 2 * (compiling.within(span) + paging.within(span)) > span.length()) continue;
     own.add(span);
     const std::optional<double> work = work_for_sleeper(trace, sleep);
     if (!work) continue;

@@ -17,7 +17,11 @@ inline constexpr Nanos polling_error = 1500 * microsecond;  // in a sleep's edge
 // waits for nothing, and a future for work that the program itself asked for.
 std::optional<double> work_for_sleeper(const Trace& trace, const Sleep& sleep);
 
-// The thread's sleeps. None where other threads or child processes were working for it meanwhile.
+// These migrations of managed memory, in order, with the handling of the faults between them.
+Coverage time_paging(const Trace& trace, std::span<const Index> migrations, Span extent);
+
+// The thread's sleeps, less those on a compiler or a page fault. None where other threads or child processes were
+// working for it meanwhile.
 Coverage idle_sleeps(const IssueOrder& order, Index thread, Span extent);
 
 // The long stretches between the thread's calls. The first has no start, and the last no end.
