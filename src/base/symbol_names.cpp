@@ -15,6 +15,8 @@ std::string_view bare_function_name(std::string_view function) {
     if (depth == 0 && function.substr(at).starts_with(anonymous)) {
       start = at + anonymous.size();
       at = start - 1;
+    } else if (function.substr(0, at).ends_with("operator") && function.substr(at).starts_with("()")) {
+      ++at;
     } else if (character == '<') {
       if (depth++ == 0) end = at;
     } else if (character == '>' && depth > 0) {

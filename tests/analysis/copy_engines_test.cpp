@@ -274,6 +274,21 @@ TEST(SingleStream, IsAProblemWhereThreadsWithStepsOfTheirOwnShareIt) {
   EXPECT_EQ(finding.headline, "Your 3 threads share one stream, so they take turns.");
 }
 
+TEST(SingleStream, HoldsThreadsUpEvenWithNoCopiesIfTheirKernelsLeaveRoom) {
+  const auto of_threads_that_launch = [](const Launch& launch) {
+    Program program;
+    repeat(120, [&](Index turn) {
+      program.switch_to_thread(turn % 3);
+      program.range("request", [&] { program.kernel(1, 1_ms, launch); });
+    });
+    return program.report();
+  };
+  const Report small = of_threads_that_launch(few_blocks());
+  ASSERT_THAT(problems(small), ElementsAre("single-stream"));
+  EXPECT_NEAR(small.findings[0].speedup.value(), 3, 0.15);
+  EXPECT_THAT(problems(of_threads_that_launch({})), IsEmpty());
+}
+
 TEST(SingleStream, IsSeenWhereTheHostWaitsOnlyForAnOlderEvent) {
   Program program;
   std::vector<Index> done;

@@ -198,6 +198,35 @@ TEST(Steps, ThatLackTheirMarkerStillEndWithTheirDownload) {
   EXPECT_EQ(program.report().steps.value().all.size(), 60U);
 }
 
+TEST(Steps, AreNotGroupedByAKernelThatALibraryPicksNowAndThen) {
+  Program program;
+  repeat(24, [&](Index step) {
+    program.upload(1, mebibyte);
+    layers(program, 4, 200_us);
+    program.kernel(1, 200_us, {.name = step % 8 == 4 ? "gemm_large" : "gemm_small"});
+    program.download(1, kibibyte, MemoryKind::pageable);
+    program.host(100_us);
+  });
+  EXPECT_GE(program.report().steps.value().all.size(), 23U);
+}
+
+TEST(SyncStall, GivesNoFigureWhereMovingTheWaitsGainsNextToNothing) {
+  Program program;
+  program.passes(10, [](Program& each) {
+    repeat(40, [&](Index) {
+      repeat(8, [&](Index) {
+        each.host(60_us);
+        each.kernel(1, 2_us);
+      });
+      each.download(1, 4, MemoryKind::pageable);
+    });
+  });
+  const Finding finding = program.report().findings.at(0);
+  EXPECT_EQ(finding.code, "sync-stall");
+  EXPECT_EQ(finding.level, Level::problem);
+  EXPECT_EQ(finding.speedup, std::nullopt);
+}
+
 TEST(Steps, OfThreadsThatShareAStreamEndWithTheirWaits) {
   Program program;
   std::vector<Call>& calls = program.trace().calls;

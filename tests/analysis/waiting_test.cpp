@@ -159,6 +159,24 @@ TEST(Waiting, InsideARangeCountsIfItKeepsAClockThoughFramesAreDropped) {
   }
 }
 
+TEST(Waiting, InsideARangeCountsIfItIsForWhatIsLeftOfThePeriod) {
+  std::mt19937 random(1);
+  const auto frames = [&](bool makes_up) {
+    Program program;
+    repeat(40, [&](Index) {
+      program.range("frame", [&] {
+        const Nanos began = program.now();
+        layers(program, 4, 800_us + static_cast<Nanos>(random() % 400_us));
+        program.sync(1);
+        program.sleep((makes_up ? began + 16_ms - program.now() : 12_ms) + static_cast<Nanos>(random() % 100_us));
+      });
+    });
+    return problems(program.report());
+  };
+  EXPECT_THAT(frames(true), IsEmpty());
+  EXPECT_THAT(frames(false), testing::Contains("host-stall"));
+}
+
 TEST(Waiting, ForRequestsThatComeAtRandomIsInNoStepEvenWhereSleepsAreUnknown) {
   std::mt19937 random(1);
   const Report report = camera(true, [&](Program& program, Index) {

@@ -91,6 +91,7 @@ TEST(OwnCode, BeginsPastASanitizer) {
 TEST(BareFunctionName, DropsTypesAndArguments) {
   EXPECT_EQ(bare_function_name("void app::step<float, 3>(float*)"), "app::step");
   EXPECT_EQ(bare_function_name("std::vector<int> (anonymous namespace)::load(int)"), "load");
+  EXPECT_EQ(bare_function_name("Reader::operator()(int) const"), "Reader::operator()");
   EXPECT_EQ(bare_function_name("Queue<int>::push(int const&) const"), "Queue<int>::push");
   EXPECT_EQ(bare_function_name("main"), "main");
 }

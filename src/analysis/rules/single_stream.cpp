@@ -1,9 +1,58 @@
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
+namespace {
+
+// Threads that each run whole steps and wait for their own results do not depend on each other.
+std::size_t count_independent_threads(const SteadyPart& window) {
+  std::set<Index> threads;
+  for (const Iteration& step : window.steps) threads.insert(step.thread);
+  return window.by_thread ? threads.size() : 1;
+}
+
+void blame_threads(const Graph& graph, const Task& task, std::size_t threads, Diagnosis& found) {
+  found.provable = true;
+  found.headline = fmt::format("Your {} threads share one stream, so they take turns.", threads);
+  found.summary = fmt::format("Each thread runs {} of its own, and all of them go into stream {}.",
+                              plural_of(noun_of(graph)), graph.stream(task).id);
+  found.advice = "give each thread a non-blocking stream of its own, for its copies and its kernels.";
+}
+
+// Kernels that leave room for each other, and yet wait in one stream for another thread's.
+std::optional<Diagnosis> detect_threads_in_line(const Subject& subject, std::size_t threads) {
+  const Graph& graph = subject.graph;
+  Tally spared;  // the time of each kernel that others could have run in
+  std::vector<Index> calls;
+  std::vector<Index> last_threads(graph.trace.streams.size(), no_index);
+  for (Index index = 0; index < graph.tasks.size(); ++index) {
+    const Task& task = graph.tasks[index];
+    if (task.busy_as != Cause::kernel || task.step == no_index || !graph.on_device(task)) continue;
+    const Index thread = graph.steps[task.step].thread;
+    if (std::exchange(last_threads[graph.operation(task).stream], thread) == thread || task.gate == no_index) continue;
+    const double needed = std::max<double>(task.share, 1.0 / static_cast<double>(threads));
+    spared.add(index, scaled(span_of(task).length(), 1 - needed), graph.iteration_of(task));
+    calls.push_back(graph.operation(task).call);
+  }
+  const double gain = share_of(spared.total_ns, graph.window.span.length());
+  if (gain < problem_gain || graph.window.paced()) return std::nullopt;
+  const Task& task = graph.tasks[spared.worst];
+  Diagnosis found{.evidence = evidence_of(spared, span_of(task)),
+                  .strategy = StrategyId::spread,
+                  .cost = gain,
+                  .known_gain = gain,
+                  .calls = std::move(calls)};
+  blame_threads(graph, task, threads, found);
+  found.summary +=
+      fmt::format(" {} needs only {} of the GPU.", capitalized(name_of_task(graph, task)), format_percent(task.share));
+  add_stream(found.evidence, "stream", graph, task);
+  return found;
+}
+
+}  // namespace
 
 std::optional<Diagnosis> detect_single_stream(const Subject& subject) {
   constexpr double nearly_all = 0.95;  // libraries put a little into streams of their own
@@ -21,9 +70,11 @@ std::optional<Diagnosis> detect_single_stream(const Subject& subject) {
     if (crosses_host_link(graph.operation(task))) copying += length;
     if (task.opens_chunk) chunks.add(index, length);
   }
-  if (chunks.count == 0 || share_of(std::ranges::max(by_stream), all) < nearly_all) return std::nullopt;
+  if (all == 0 || share_of(std::ranges::max(by_stream), all) < nearly_all) return std::nullopt;
+  const std::size_t threads = count_independent_threads(graph.window);
   // Since the gain is a guess, it has to be a large one.
-  if (subject.predictor.gain(Fix::spread) < problem_gain) return std::nullopt;
+  if (chunks.count == 0 || subject.predictor.gain(Fix::spread) < problem_gain)
+    return threads > 1 ? detect_threads_in_line(subject, threads) : std::nullopt;
 
   const Task& task = graph.tasks[chunks.worst];
   Diagnosis found{.headline = "Everything is in one stream, so nothing overlaps.",
@@ -34,16 +85,7 @@ std::optional<Diagnosis> detect_single_stream(const Subject& subject) {
       "Stream {} alternates between copies and kernels {}, and copies take {} of its time. The recording cannot show "
       "whether the pieces depend on each other.",
       graph.stream(task).id, how_often(graph, {chunks.count + 1}), format_percent(share_of(copying, all)));
-  // Threads that each run whole steps and wait for their own results do not depend on each other.
-  std::set<Index> threads;
-  for (const Iteration& step : graph.window.steps) threads.insert(step.thread);
-  if (graph.window.by_thread && threads.size() > 1) {
-    found.provable = true;
-    found.headline = fmt::format("Your {} threads share one stream, so they take turns.", threads.size());
-    found.summary = fmt::format("Each thread runs {} of its own, and all of them go into stream {}.",
-                                plural_of(noun_of(graph)), graph.stream(task).id);
-    found.advice = "give each thread a non-blocking stream of its own, for its copies and its kernels.";
-  }
+  if (threads > 1) blame_threads(graph, task, threads, found);
   add_stream(found.evidence, "stream", graph, task);
   for (const Task& each : graph.tasks) {
     if (each.opens_chunk && graph.on_device(each)) found.calls.push_back(graph.operation(each).call);

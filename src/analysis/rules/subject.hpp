@@ -18,8 +18,6 @@ using catalog::StrategyId;
 struct Standing;
 
 // Shares of the untraced window.
-inline constexpr double problem_gain =
-    0.15;  // above the 10% by which a replay, or one process from the next, may differ
 inline constexpr double most_of_the_time = 0.7;  // what is left could not hold two problems
 inline constexpr double least_gain = 0.03;       // less is not worth a line
 

@@ -110,10 +110,12 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
                        : ".";
   found.evidence.insert(found.evidence.end(), {{"call", name_of_call(graph, wait)}, {"host_work_ns", stops.host_ns}});
   if (chopped >= problem_gain) {
+    // A replay only moves the waits. Where that gains next to nothing, its figure would hide the fault.
+    if (subject.predictor.gain(Fix::defer_sync) < problem_gain) found.known_gain = 0;
     found.summary += fmt::format(
-        " With the few launches before each, these read-backs take {} of the time. Combine the values on the GPU, and "
-        "read them once: that gains more than moving the waits, which is all that is predicted.",
-        format_percent(std::min(chopped, 1.0)));
+        " With the few launches before each, these read-backs take {} of the time. Combine the values on the GPU and "
+        "read them once, or read less often: that gains more than moving the waits{}.",
+        format_percent(std::min(chopped, 1.0)), found.known_gain ? "" : ", which is all that is predicted");
   }
   if (own_work >= 0.5 && stops.host_ns >= millisecond * static_cast<Nanos>(stops.idle.count) && !graph.window.paced()) {
     found.obstacles.emplace_back(

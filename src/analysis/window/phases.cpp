@@ -7,7 +7,6 @@ namespace dispatchprobe::analysis {
 namespace {
 
 constexpr double least_phase = 0.05;      // of the time with GPU work; less is left to start-up or wind-down
-constexpr double least_rival = 0.15;      // of the run; a fix must gain as much to be a problem
 constexpr std::size_t most_searches = 8;  // each costs a pass over the calls and ranges
 constexpr Nanos most_of_a_step = 3;       // times the usual, so that one pause does not make a loop the main one
 
@@ -178,7 +177,7 @@ SteadyPart main_part(const IssueOrder& order, std::optional<Nanos> at, std::vect
   for (Part& other : std::span(parts).subspan(1)) {
     others.push_back(phase_of(other.part));
     others.insert(others.end(), other.other_pieces.begin(), other.other_pieces.end());
-    if (other.part.share_of_run >= least_rival) window.rivals.push_back(std::move(other.part));
+    if (other.part.share_of_run >= problem_gain) window.rivals.push_back(std::move(other.part));
   }
   return window;
 }

@@ -10,9 +10,7 @@
 namespace dispatchprobe::analysis {
 namespace {
 
-// How far an iteration's number of operations may be from the usual. A few repeats could be chance, so they must agree
-// closely.
-constexpr std::size_t many_repeats = 8;
+// How far an iteration's number of operations may be from the usual. A few repeats must agree closely.
 constexpr double loose_tolerance = 0.25;
 constexpr double strict_tolerance = 0.02;
 constexpr double least_regular_share = 0.7;  // of the iterations between the first and the last regular one

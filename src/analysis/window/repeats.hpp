@@ -8,6 +8,8 @@
 // operation or wait is tried as such a marker.
 namespace dispatchprobe::analysis {
 
+inline constexpr std::size_t many_repeats = 8;  // fewer could be chance
+
 struct Marker {
   std::vector<Index> places;  // the number of operations issued before each occurrence
   bool is_wait = false;

@@ -60,9 +60,16 @@ bool are_alike(const Operation& one, const Operation& other) {
   return one.name == other.name && one.direction == other.direction;
 }
 
-bool repeats_exactly(const IssueOrder& order, Stretch stretch, Index period) {
+// Whether the outer turn is nothing but inner ones. Where there are only a few, their kernels may differ: a library
+// picks one for each shape, and a rare choice can come at even distances by chance.
+bool is_made_of_turns(const IssueOrder& order, const Repeat& outer, Index period) {
+  const Stretch stretch = usual_turn(outer);
+  if (stretch.size() % period != 0) return false;
   for (Index place = stretch.first + period; place < stretch.end; ++place) {
-    if (!are_alike(order[place], order[place - period])) return false;
+    const Operation& one = order[place];
+    const Operation& other = order[place - period];
+    const bool may_differ = outer.count < many_repeats && one.kind == OperationKind::kernel && one.kind == other.kind;
+    if (!may_differ && !are_alike(one, other)) return false;
   }
   return true;
 }
@@ -101,7 +108,7 @@ bool is_the_step(const IssueOrder& order, const Repeat& inner, const Repeat& out
   const auto optimizes = [&](NameId name) { return updates_weights(order.trace().names[name]); };
   if (std::ranges::any_of(all, optimizes)) return std::ranges::any_of(own, optimizes);
   const bool large = usual.size() >= fewest_in_a_step;
-  if (!outer.marker->is_wait && around.size() % usual.size() == 0 && repeats_exactly(order, around, usual.size())) {
+  if (!outer.marker->is_wait && is_made_of_turns(order, outer, usual.size())) {
     // Only the streams differ. JAX deals its copies out over several, and its steps never overlap. A pipeline deals out
     // whole steps, and waits for an older one. Kernels that could run side by side, and do not, are one step.
     const std::optional<std::size_t> first = order.first_kernel(around.first, around.end);

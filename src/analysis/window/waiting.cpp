@@ -5,6 +5,17 @@
 
 // The pauses of steps that are already known, and of the threads beside them.
 namespace dispatchprobe::analysis {
+namespace {
+
+// A loop that sleeps for what is left of its period drifts against a clock, but its periods vary less than its sleeps.
+bool make_up_for_steps(const Typical& sleeps, std::span<const Nanos> starts) {
+  constexpr std::size_t fewest = 24;
+  if (starts.size() < fewest) return false;
+  const std::vector<Nanos> periods = times_over(starts, 1);
+  return typical_of({periods.begin(), periods.end()}).deviation < 0.7 * sleeps.deviation;
+}
+
+}  // namespace
 
 std::optional<double> cores_used(const Trace& trace, Scope scope, Span extent) {
   double sum = 0;
@@ -30,27 +41,31 @@ bool sleeps_without_a_clock(const Loop& loop) {
     if (pause.thread == thread) lengths.push_back(static_cast<double>(pause.span.length()));
   }
   if (lengths.empty() || keep_a_clock(starts).value_or(true)) return false;
-  const std::vector<Nanos> periods = times_over(starts, 1);
   const Typical sleep = typical_of(std::move(lengths));
-  // A loop that sleeps for what is left of its period drifts too, but its sleeps make up for its steps.
-  const bool makes_up = typical_of({periods.begin(), periods.end()}).deviation < 0.7 * sleep.deviation;
-  return sleep.deviation < uneven_waits * sleep.median && !makes_up;
+  return sleep.deviation < uneven_waits * sleep.median && !make_up_for_steps(sleep, starts);
 }
 
 std::vector<Span> without_clocked_sleeps(const IssueOrder& order, Index thread, std::span<const Span> ranges) {
-  std::vector<Nanos> starts(ranges.size());
-  std::ranges::transform(ranges, starts.begin(), &Span::start);
-  if (!order.trace().provenance.knows_sleeps || !keep_a_clock(starts).value_or(false)) return {};
+  if (!order.trace().provenance.knows_sleeps) return {};
   const Coverage sleeps = idle_sleeps(order, thread, {ranges.front().start, ranges.back().end});
+  if (sleeps.total() == 0) return {};
   std::vector<Span> awake;
+  std::vector<Nanos> starts;
+  std::vector<Nanos> first_calls;
+  std::vector<double> edges;  // exact, as polled sleeps are not
   for (const Span& range : ranges) {
     const Span lead{range.start, order.begun(order.issued_before(range.start))};
     const std::size_t end = order.issued_before(range.end);
     const Span tail{std::max(order.begun(end - 1), order.finished(end)), range.end};
     awake.push_back({sleeps.within(lead) > 0 ? envelope(sleeps, lead).end : range.start,
                      sleeps.within(tail) > 0 ? sleeps.hull_within(tail).start : range.end});
+    starts.push_back(range.start);
+    first_calls.push_back(lead.end);
+    edges.push_back(static_cast<double>(lead.length() + tail.length()));
   }
-  return awake;
+  const bool keeps_time =
+      keep_a_clock(starts).value_or(false) || make_up_for_steps(typical_of(std::move(edges)), first_calls);
+  return keeps_time ? awake : std::vector<Span>();
 }
 
 std::vector<Pause> pauses_between(const IssueOrder& order, Index thread, std::span<const Span> ranges) {

@@ -10,6 +10,10 @@
 
 namespace dispatchprobe::analysis {
 
+// The share of the time that a problem costs: above the 10% by which a replay, or one process from the next, may
+// differ.
+inline constexpr double problem_gain = 0.15;
+
 // What the user calls a step. Inside the analysis that word is taken: a graph's Step is one call.
 struct Iteration {
   Span span;                // its latency
