@@ -28,8 +28,8 @@ constexpr auto attention_marks = spelt("flash", "fmha", "sdpa", "ttention", "sof
 constexpr auto fused_optimizer_marks = spelt("FusedAdam", "FusedSgd", "FusedAdagrad", "FusedOptimizer");
 constexpr auto optimizer_marks = spelt("multi_tensor_apply", "Adam", "_adam", "adam_", "adamw", "SGD", "_sgd", "sgd_");
 constexpr auto gradient_marks = spelt("_backward", "wgrad", "flash_bwd");
-constexpr auto selection_marks =
-    spelt("DeviceSelect", "DeviceCompact", "DeviceUnique", "DeviceReduceByKey", "copy_if", "nonzero", "getitem_mask");
+constexpr auto selection_marks = spelt("DeviceSelect", "DeviceCompact", "DeviceUnique", "DeviceReduceByKey", "copy_if",
+                                       "nonzero", "getitem_mask", "scatter_update_mask", "scatter_add_mask");
 
 bool is_name_letter(char letter) {
   return letter == '_' || (letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'z') ||

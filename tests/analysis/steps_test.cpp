@@ -153,8 +153,9 @@ TEST(DynamicShapes, AreNeverToldToUseAGraph) {
 TEST(DynamicShapes, OwnTheirWaitsEvenWhereMovingThoseGainsNothing) {
   Program program;
   program.passes(10, [](Program& each) {
-    repeat(40, [&](Index) {
-      each.kernel(1, 2_us, {.name = "cupy_getitem_mask", .call_time = 25_us});
+    repeat(40, [&](Index turn) {
+      each.kernel(1, 2_us,
+                  {.name = turn % 3 == 0 ? "cupy_getitem_mask" : "cupy_scatter_update_mask", .call_time = 25_us});
       each.download(1, 4, MemoryKind::pageable);
       repeat(8, [&](Index) {
         each.host(60_us);
