@@ -313,6 +313,14 @@ def judge_step(report: Json, untraced: Json, score: Score) -> None:
         score.notes.append(f"step {'at most ' if is_a_bound else ''}{ratio:.2f}x")
 
 
+def median_without_tracer(report: Json) -> float:
+    """Of a paced program, as the text report has it."""
+    booked = {entry["cause"]: entry["ns"] for entry in report["ledger"] if entry["cause"] != "waiting"}
+    is_known = report["window"]["untraced_basis"] != "upper-bound"
+    tracer = booked.get("tracer", 0) / sum(booked.values()) if is_known else 0
+    return float(report["steps"]["p50_ns"] * (1 - tracer))
+
+
 def judge_fix(case: Case, report: Json, finding: Json, runs: Json, score: Score) -> None:
     if case.remedies:
         score.marks["advice"] = finding.get("strategy") in case.remedies
@@ -331,7 +339,7 @@ def judge_fix(case: Case, report: Json, finding: Json, runs: Json, score: Score)
     else:
         ratio = time_of_a_step(report, finding["after_ns"]) / reached
         if steps.get("paced") and fixed.get("step_ns"):  # its run lasts as long after any fix
-            ratio = steps["p50_ns"] / finding["speedup"] / percentile(fixed["step_ns"], 50)
+            ratio = median_without_tracer(report) / finding["speedup"] / percentile(fixed["step_ns"], 50)
             if case.judged_by == "p99" and finding["code"] in case.causes:  # that gain leaves the median alone
                 ratio = statistics.fmean(runs["traced"]["step_ns"]) / finding["speedup"] / reached
         score.marks["gain"] = ratio >= 1 - GAIN_TOLERANCE

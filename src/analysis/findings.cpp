@@ -115,7 +115,7 @@ void rank_candidates(const Subject& subject, std::vector<Candidate>& candidates,
     const bool about_kernels = finding.area == Area::kernels;
     const bool wastes_them = finding.area == Area::occupancy && (candidate.weight > 0.5 || candidate.at_stake > 0.25);
     const int place = finding.level == Level::problem ? 0 : !in_kernels || wastes_them ? 1 : about_kernels ? 2 : 3;
-    return std::tuple(place, !candidate.harms_latency, -lead, -candidate.weight);
+    return std::tuple(place, !candidate.harms_latency, -lead, -candidate.weight, -candidate.at_stake);
   });
 }
 

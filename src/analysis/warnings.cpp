@@ -54,8 +54,9 @@ std::vector<std::string> warnings_about(const Subject& subject) {
   const Nanos traced = subject.working_time;
   if (!subject.graph.window.of_passes && subject.share(traced - predictor.untraced()) >= distorting_tracer) {
     warnings.push_back(fmt::format(
-        "Tracing has changed the picture: about {} of the time is the tracer's. Gains are given without it.",
-        format_percent(subject.share(traced - predictor.untraced()))));
+        "Tracing has changed the picture: about {} of the time{} is the tracer's. Gains are given without it.",
+        format_percent(subject.share(traced - predictor.untraced())),
+        subject.graph.window.paced() ? " inside steps" : ""));
   }
   if (subject.counters != nullptr && subject.counters->shared) {
     warnings.emplace_back(

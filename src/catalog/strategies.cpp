@@ -84,7 +84,8 @@ constexpr auto table = std::to_array<Strategy>({
                         "with cudaMemcpyAsync.",
                 .hip = "allocate the host buffers with hipHostMalloc, or pin them with hipHostRegister, and copy with "
                        "hipMemcpyAsync.",
-                .pytorch = "use pin_memory=True (on the DataLoader or the tensor), and copy with non_blocking=True.",
+                .pytorch = "use pin_memory=True (on the DataLoader or the tensor), and copy with non_blocking=True. "
+                           "Wait for a download before you read it.",
                 .jax = "keep the data on the GPU, or call jax.device_put for the next input before you run this step.",
                 .cupy =
                     "allocate the host arrays with cupyx.empty_pinned, and copy with set() and get(out=) on a stream.",
@@ -330,8 +331,8 @@ constexpr auto table = std::to_array<Strategy>({
                      "nonzero and unique.",
           .jax = "keep shapes and static arguments fixed: pad inputs to a few sizes, and create each jitted "
                  "function once.",
-          .cupy = "keep shapes fixed: pad to a few sizes, as each has FFT plans of its own, use cupy.where in place of "
-                  "masks, and pass changing values as arguments, not in the source.",
+          .cupy = "keep shapes fixed: pad to a few sizes, and use cupy.where, or multiply by a mask, in place of "
+                  "indexing with it.",
           .numba = "keep the arguments' types the same, and define each kernel once, outside the loop.",
           .compiled = "pad to a few sizes, or mark those that change with torch._dynamo.mark_dynamic. "
                       "TORCH_LOGS=recompiles says what changed.",
@@ -380,7 +381,8 @@ constexpr auto table = std::to_array<Strategy>({
                 .pytorch = "find the list, dict or cache that keeps tensors. Keep loss.item() or x.detach().cpu(): a "
                            "tensor that needs a gradient holds its whole graph.",
                 .jax = "find the list, dict or cache that keeps arrays; jax.live_arrays() lists them.",
-                .cupy = "find the list, dict or cache that keeps arrays, and keep x.get() in their place.",
+                .cupy = "find the list, dict or cache that keeps arrays, and keep x.get() in their place. If one array "
+                        "grows, the pool keeps each of its old sizes: reserve its room once.",
                 .numba = "find the list, dict or cache that keeps device arrays."}},
 });
 static_assert(std::ranges::is_sorted(table, {}, &Strategy::id) &&

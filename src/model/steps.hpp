@@ -36,6 +36,8 @@ struct Phase {
   std::uint64_t kernels = 0;
   std::string top_kernel;  // by time
   std::optional<PhaseProblem> problem;
+  bool same_loop = false;  // as the one described, from which a load or the timed stretch cuts it off
+  Nanos longest_step_ns = 0;
 };
 
 // All phases but start-up, as far as the last operation, as traced.

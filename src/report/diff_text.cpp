@@ -84,12 +84,13 @@ void add_diff_verdict(Document& document, const Comparison& comparison) {
                                               from_to(*comparison.loops_ns), describe_change(*comparison.loops_ns))
                                 : "";
   document.verdict = {joined({headline_of(comparison), loops}, " "), comparison.speedup ? Tone::strong : Tone::caution};
-  document.reason = joined({comparison.mismatch, change_as_traced(comparison),
-                            list_problems("Fixed", comparison, {Fate::fixed, Fate::eased}),
-                            list_problems("New", comparison, {Fate::appeared, Fate::worsened}),
-                            list_problems("Still there", comparison, {Fate::remains}),
-                            comparison.work_changes.empty() || !comparison.speedup ? "" : "The work is not the same."},
-                           " ");
+  document.reason = joined(
+      {comparison.mismatch, change_as_traced(comparison),
+       list_problems(comparison.mismatch.empty() ? "Fixed" : "Only before", comparison, {Fate::fixed, Fate::eased}),
+       list_problems("New", comparison, {Fate::appeared, Fate::worsened}),
+       list_problems("Still there", comparison, {Fate::remains}),
+       comparison.work_changes.empty() || !comparison.speedup ? "" : "The work is not the same."},
+      " ");
 }
 
 // Of the earlier recording, which is side 0, only the problems that are gone.

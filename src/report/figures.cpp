@@ -58,12 +58,19 @@ std::string count_steps(const Report& report, std::int64_t count) {
   return counted(static_cast<std::uint64_t>(count), noun.empty() ? "step" : noun, plural_of_step(report));
 }
 
+double tracer_share_of_work(const Window& window) {
+  const double working = 1 - share_of_cause(window, Cause::waiting);
+  return working > 0 ? share_of_cause(window, Cause::tracer) / working : 0;
+}
+
 std::optional<Nanos> step_after(const Report& report, const Finding& finding) {
   if (finding.traits.in_few_steps) return std::nullopt;
-  if (is_paced(report))
-    return finding.speedup > 0 ? std::optional(scaled(report.steps->latency.p50_ns, 1 / *finding.speedup))
-                               : std::nullopt;
-  return finding.after_ns ? std::optional(per_step(*finding.after_ns, report.windows.front())) : std::nullopt;
+  const Window& window = report.windows.front();
+  if (!is_paced(report)) return finding.after_ns ? std::optional(per_step(*finding.after_ns, window)) : std::nullopt;
+  if (!(finding.speedup > 0)) return std::nullopt;
+  // Latencies are as traced, and the speed-up is without the tracer, as far as its cost is known.
+  const double tracer = window.untraced_basis == UntracedBasis::upper_bound ? 0 : tracer_share_of_work(window);
+  return scaled(report.steps->latency.p50_ns, (1 - tracer) / *finding.speedup);
 }
 
 std::string trial_name(const Trial& trial) {

@@ -25,6 +25,8 @@ inline std::string time_unit(const Report& report) { return time_unit(step_noun(
 std::string plural_of_step(const Report& report);
 std::string count_steps(const Report& report, std::int64_t count);  // 3 passes
 
+double tracer_share_of_work(const Window& window);  // waiting for input aside
+
 // A step once the finding is fixed: its latency in a paced program. None for slow steps, which a mean would hide.
 std::optional<Nanos> step_after(const Report& report, const Finding& finding);
 

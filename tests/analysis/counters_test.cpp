@@ -187,6 +187,7 @@ TEST(RegisterSpills, NeedsNoCountersAndLetsSmallFramesAndLibrariesBe) {
   const Report spilling = with_local({.threads = 128, .registers = 255}, 1200);
   EXPECT_THAT(find(spilling, "register-spills")->summary, HasSubstr("in local memory, beside all 255 registers"));
   EXPECT_EQ(spilling.top_kernels.at(0).local_bytes, 1200U);
+  EXPECT_EQ(spilling.findings.at(0).code, "register-spills");
   EXPECT_THAT(find(with_local({}, 400), "register-spills")->advice, HasSubstr("indexed at run time"));
   EXPECT_EQ(find(with_local({}, 40), "register-spills"), nullptr);
   EXPECT_EQ(find(with_local({.name = "ampere_sgemm_128x64_nn"}, 400), "register-spills"), nullptr);

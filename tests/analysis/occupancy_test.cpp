@@ -16,6 +16,15 @@ std::vector<std::string> codes_for(const Launch& launch) {
   return codes;
 }
 
+TEST(KernelBound, ProfilesAKernelWhoseNameIsPartOfAnothers) {
+  Program program;
+  program.passes(4, [](Program& each) {
+    each.kernel(1, 2_ms, {.name = "fused_softmax"});
+    each.kernel(1, 1_ms, {.name = "softmax"});
+  });
+  EXPECT_THAT(program.report().findings.at(0).advice, HasSubstr("regex:fused_softmax|softmax"));
+}
+
 TEST(KernelBound, IsAllThatAFullGridGets) {
   EXPECT_THAT(codes_for({}), ElementsAre("kernel-bound"));
   const Report report = report_on({.name = "void physics::advance<float>(float*, int)"});

@@ -195,5 +195,20 @@ TEST(SlowSteps, HoldTheCompilingOfTheirOwnCode) {
   EXPECT_NEAR(static_cast<double>(program.report().steps.value().latency.max_ns), 201e6, 2e6);
 }
 
+TEST(SlowSteps, KeepTheirManyWaitsOutOfTheCountForAStep) {
+  Program program;
+  repeat(80, [&](Index step) {
+    program.range("step", [&] {
+      layers(program, 4, 500_us);
+      program.sync(1);
+      repeat(step % 40 == 20 ? 60 : 0, [&](Index) { program.download(1, 4 * mebibyte, MemoryKind::pageable); });
+      program.host(1_ms);
+    });
+  });
+  const Report report = program.report();
+  ASSERT_NE(find(report, "sync-stall"), nullptr);
+  EXPECT_THAT(find(report, "sync-stall")->summary, testing::ContainsRegex("once a step.*as at cudaStreamSynchronize"));
+}
+
 }  // namespace
 }  // namespace dispatchprobe::test

@@ -228,6 +228,35 @@ TEST(SyncStall, GivesNoFigureWhereMovingTheWaitsGainsNextToNothing) {
   EXPECT_EQ(finding.speedup, std::nullopt);
 }
 
+TEST(Steps, OfTrainingHoldTheEvaluationThatFollowsThem) {
+  Program program;
+  repeat(60, [&](Index step) {
+    repeat(step % 20 == 10 ? 3 : 1, [&](Index batch) {
+      program.upload(1, kibibyte);
+      layers(program, 40, 100_us);
+      if (batch == 0) program.kernel(1, 100_us, {.name = "FusedAdam"});
+      program.sync(1);
+    });
+  });
+  EXPECT_EQ(program.report().steps.value().all.size(), 60U);
+}
+
+TEST(Steps, OfTrainingOwnTheWorkOfTheBackwardThread) {
+  Program program;
+  repeat(20, [&](Index) {
+    program.range("train", [&] {
+      program.kernel(1, 1_ms);
+      program.switch_to_thread(1);
+      program.kernel(1, 2_ms, {.name = "linear_backward"});
+      program.switch_to_thread(0);
+      program.kernel(1, 100_us, {.name = "FusedAdam"});
+      program.sync(1);
+    });
+  });
+  const Report report = program.report();
+  EXPECT_EQ(report.ranges.at(0).gpu_ns, report.windows.at(0).kernel_ns);
+}
+
 TEST(Steps, OfThreadsThatShareAStreamEndWithTheirWaits) {
   Program program;
   std::vector<Call>& calls = program.trace().calls;

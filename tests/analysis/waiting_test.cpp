@@ -66,6 +66,18 @@ TEST(Waiting, IsNotHiddenByACompilersBusyThreads) {
   EXPECT_EQ(problems(report).at(0), "recompilation");
 }
 
+TEST(Recompilation, OwnsTheTracingBeforeTheCompiler) {
+  Program program;
+  repeat(20, [&](Index) {
+    program.host(20_ms);
+    program.range("XlaCompile", [&] { program.host(15_ms); });
+    layers(program, 4, 100_us);
+    program.sync(1);
+  });
+  EXPECT_EQ(find(program.report(), "host-stall"), nullptr);
+  EXPECT_NE(find(program.report(), "recompilation"), nullptr);
+}
+
 TEST(Waiting, IsNoFaultInASpanThatTheUserChose) {
   const Trace trace = camera(false, sleeps).finish();
   for (const analysis::Options& options : {analysis::Options{.from = 500_ms, .to = 1500_ms}, {.whole = true}}) {

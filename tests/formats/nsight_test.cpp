@@ -71,6 +71,7 @@ TEST(Nsight, KnowsAFrameworkByItsNames) {
   };
   EXPECT_EQ(framework_with("scale", "step"), "");
   EXPECT_EQ(framework_with("cupy_fill", "step"), "cupy");
+  EXPECT_EQ(framework_with("scale", "cupy.asnumpy"), "cupy");
   EXPECT_EQ(framework_with("cupy_fill", "aten::add"), "pytorch");
   EXPECT_EQ(framework_with("void at::native::fill()", "step"), "pytorch");
   EXPECT_EQ(framework_with("loop_add_fusion", "XlaModule:#hlo_module=jit_add,program_id=3#"), "jax");

@@ -65,8 +65,9 @@ TEST(Steps, APacedProgramIsJudgedByItsLatency) {
 
 TEST(Steps, ALatencyThatTheTracerLengthenedIsABound) {
   Report report = paced_frames();
-  report.windows[0].ledger.push_back({Cause::tracer, 5 * millisecond});
-  EXPECT_THAT(in_wide_text(report), HasSubstr("\nAt most 10.0 ms a frame (p99 80.0 ms); 2.50 ms is within reach."));
+  report.windows[0].ledger = {
+      {Cause::launch, 15 * millisecond}, {Cause::tracer, 5 * millisecond}, {Cause::waiting, 80 * millisecond}};
+  EXPECT_THAT(in_wide_text(report), HasSubstr("\nAt most 10.0 ms a frame (p99 80.0 ms); 1.88 ms is within reach."));
 }
 
 TEST(Steps, ThatOverlapHaveTheirLatencyBesideTheirRate) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "analysis/attribution/attribution.hpp"
 #include "analysis/attribution/range_names.hpp"
@@ -10,6 +11,25 @@ namespace {
 
 constexpr std::size_t most_range_rows = 40;
 constexpr double least_range_share = 0.01;  // of the window, in GPU work and idle time together
+
+// For each thread, the one whose ranges it works in. A backward pass has a thread of its own, where only libraries
+// open any.
+std::vector<Index> range_owners(const Graph& graph, const RangeTree& tree) {
+  std::vector<Index> owners(graph.trace.threads.size());
+  std::iota(owners.begin(), owners.end(), 0);
+  if (!graph.window.trains) return owners;
+  std::vector<std::size_t> inside(owners.size());  // kernels
+  std::vector<std::size_t> outside(owners.size());
+  for (const Task& task : graph.tasks) {
+    if (task.busy_as != Cause::kernel || task.step == no_index) continue;
+    const Step& launch = graph.steps[task.step];
+    ++(tree.node_at(launch.thread, launch.start) == RangeTree::root ? outside : inside)[launch.thread];
+  }
+  const auto trainer = static_cast<Index>(std::ranges::max_element(inside) - inside.begin());
+  for (Index& owner : owners)
+    owner = outside[owner] > inside[owner] && outside[trainer] < inside[trainer] ? trainer : owner;
+  return owners;
+}
 
 class RangeLedger {
  public:
@@ -25,7 +45,7 @@ class RangeLedger {
     std::map<Index, Nanos> by_node;
     Nanos total = 0;
     for (const auto& [span, thread, call] : blames) {
-      tree_.split(thread, span.start, span.end, [&](Index node, Nanos time) { by_node[node] += time; });
+      tree_.split(owners_[thread], span.start, span.end, [&](Index node, Nanos time) { by_node[node] += time; });
       total += span.length();
     }
     mark_home(finding, by_node, total);
@@ -86,11 +106,12 @@ class RangeLedger {
     for (const Task* task : tasks) {
       if (const Index issuer = graph.operation(*task).call; issuer != no_index) {
         const Call& call = graph.trace.calls[issuer];
-        entries_[tree_.node_at(call.thread, call.start)].gpu_ns += span_of(*task).length();
+        const Index thread = owners_[call.thread];
+        entries_[tree_.node_at(thread, call.start)].gpu_ns += span_of(*task).length();
         // Once its call has returned, the wait for an operation belongs to that call, wherever the thread has gone.
         const Nanos issued = Span{busy_until, task->start}.clamp(call.end);
-        tree_.split(call.thread, busy_until, issued, [&](Index node, Nanos time) { entries_[node].idle_ns += time; });
-        entries_[tree_.node_at(call.thread, call.start)].idle_ns += Span{issued, task->start}.length();
+        tree_.split(thread, busy_until, issued, [&](Index node, Nanos time) { entries_[node].idle_ns += time; });
+        entries_[tree_.node_at(thread, call.start)].idle_ns += Span{issued, task->start}.length();
       }
       busy_until = std::max(busy_until, task->end);
     }
@@ -108,7 +129,10 @@ class RangeLedger {
     std::vector<std::vector<std::pair<Nanos, Nanos>>> issued(trace.threads.size());  // a call's start, its work's end
     for (const Task& task : graph.tasks) {
       if (task.step != no_index)
-        issued[graph.steps[task.step].thread].emplace_back(graph.steps[task.step].start, task.end);
+        issued[owners_[graph.steps[task.step].thread]].emplace_back(graph.steps[task.step].start, task.end);
+    }
+    for (auto& work : issued) {
+      if (!std::ranges::is_sorted(work)) std::ranges::sort(work);
     }
     std::map<Index, std::vector<Nanos>> times;
     for (const Index node : nodes) times[node];
@@ -159,6 +183,7 @@ class RangeLedger {
   const Subject& subject_;
   RangeNames names_;
   RangeTree tree_;
+  std::vector<Index> owners_ = range_owners(subject_.graph, tree_);
   std::vector<RangeEntry> entries_;  // by node
 };
 

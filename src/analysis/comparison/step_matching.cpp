@@ -74,9 +74,10 @@ bool is_whole_multiple(const StepMatch& match) {
 
 StepMatch unmatched(const Cut& before, const Cut& after) {
   const auto described = [](const Cut& cut) {
-    return fmt::format("{} of {} kernels and {} on the GPU",
+    const std::string kernels = format_average(cut.each(cut.window.kernels));
+    return fmt::format("{} of {} {} and {} on the GPU",
                        cut.window.iterations ? counted(static_cast<std::uint64_t>(cut.steps), "step") : "one stretch",
-                       format_average(cut.each(cut.window.kernels)), format_duration(std::llround(cut.gpu_ns())));
+                       kernels, kernels == "1" ? "kernel" : "kernels", format_duration(std::llround(cut.gpu_ns())));
   };
   return {.mismatch =
               fmt::format("Before has {}, after has {}, and nothing shows how many of one do the work of the other. "

@@ -116,7 +116,8 @@ void mark_stalls(Graph& graph) {
   }
 }
 
-// A stall is a compiler's if it lies in a range that says so, or a module is loaded before the thread issues again.
+// A stall is a compiler's if a module is loaded before the thread issues again, or a range that says so holds a quarter
+// of it: tracing and lowering come first, and lie outside that range.
 void mark_compiling(Graph& graph) {
   const Trace& trace = graph.trace;
   if (std::ranges::none_of(graph.steps, [](const Step& step) { return step.stalled; })) return;
@@ -126,7 +127,7 @@ void mark_compiling(Graph& graph) {
     if (step.issues || step.call == no_index) loads_next[step.thread] = false;
     if (step.call != no_index && trace.calls[step.call].kind == CallKind::load_module) loads_next[step.thread] = true;
     if (!step.stalled) continue;
-    step.compiles = loads_next[step.thread] || 2 * in_compiler[step.thread].within(gap_of(step)) > step.gap;
+    step.compiles = loads_next[step.thread] || 4 * in_compiler[step.thread].within(gap_of(step)) > step.gap;
     step.stalled = !step.compiles;
   }
 }

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -35,6 +37,12 @@ std::optional<Diagnosis> detect_alloc_stall(const Subject& subject) {
   // Memory has to be allocated once, and a pool gains only from the second time.
   const bool pooled = graph.trace.calls[worst.call].kind == CallKind::pool_allocate;
   found.provable = graph.window.iterations() > 1 || drains.count > 1;
+  const auto is_of_thrust = [](const KernelGroup& group) { return group.origin == KernelOrigin::framework; };
+  if (subject.trace.provenance.framework.empty() && std::ranges::any_of(subject.kernels, is_of_thrust)) {
+    found.obstacles.emplace_back(
+        "If that is Thrust, its sorts, scans and reductions allocate too, unless given memory through "
+        "thrust::cuda::par(allocator).");
+  }
   if (pooled)
     found.advice =
         "raise the pool's release threshold (MemPoolAttrReleaseThreshold), so that it keeps its memory across syncs.";

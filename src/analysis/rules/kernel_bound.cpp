@@ -66,12 +66,12 @@ void add_limits(const Subject& subject, std::span<const TopEntry> top, Diagnosis
 }
 
 std::string profiler_command(const Subject& subject, std::span<const TopEntry> top) {
-  std::string pattern;
+  std::vector<std::string> functions;
   for (const TopEntry& entry : top) {
     const std::string function = function_name(subject.trace.names[group_of(subject, entry).name]);
-    if (function.empty() || pattern.find(function) != std::string::npos) continue;
-    pattern += (pattern.empty() ? "" : "|") + function;
+    if (std::ranges::count(functions, function) == 0) functions.push_back(function);
   }
+  const std::string pattern = joined(functions, "|");
   if (pattern.empty() || subject.trace.provenance.timed_kernels) return {};
   if (!subject.is_nvidia()) return "profile these kernels with rocprof-compute.";
   const std::string& command = subject.trace.provenance.command;

@@ -41,6 +41,25 @@ std::string an_iteration(const Graph& graph) {
   return (noun.find_first_of("aeiou") == 0 ? " an " : " a ") + noun;
 }
 
+struct Bursts {
+  Index usual = 0;  // in an iteration
+  std::uint64_t iterations = 0;
+  std::uint64_t extra = 0;
+};
+
+// The few iterations that hold so many more than the usual one that a mean would mislead. None if there are no such.
+Bursts bursts_of(const Tally& tally) {
+  constexpr Index far_more = 4;
+  std::vector<Index> counts = tally.by_iteration;
+  Bursts bursts{.usual = counts.empty() ? 0 : quantile(counts, 0.5)};
+  for (const Index count : counts) {
+    if (count < far_more * bursts.usual) continue;
+    ++bursts.iterations;
+    bursts.extra += count - bursts.usual;
+  }
+  return bursts.usual > 0 && 5 * bursts.extra >= tally.count ? bursts : Bursts{};
+}
+
 }  // namespace
 
 std::string noun_of(const Graph& graph) { return graph.window.of_passes ? "pass" : noun_for(graph.window.name); }
@@ -69,9 +88,14 @@ std::string how_often(const Graph& graph, const Tally& tally) {
     return number == 1 ? "once" : (number == 2 ? "twice" : counted(number, "time"));
   };
   const std::uint64_t iterations = graph.window.iterations();
-  if (is_in_every_iteration(graph, tally)) return times((count + iterations / 2) / iterations) + an_iteration(graph);
-  if (iterations < 2 || tally.iterations == 0 || count == 1) return times(count);
   const std::string noun = noun_of(graph);
+  if (is_in_every_iteration(graph, tally)) {
+    const auto [usual, bursts, extra] = bursts_of(tally);
+    if (extra == 0) return times((count + iterations / 2) / iterations) + an_iteration(graph);
+    return fmt::format("{}{} (and {} more in {})", times(usual), an_iteration(graph), times(extra),
+                       counted(bursts, noun, plural_of(noun)));
+  }
+  if (iterations < 2 || tally.iterations == 0 || count == 1) return times(count);
   return fmt::format("{} in {} of {}", times(count), format_count(tally.iterations),
                      counted(iterations, noun, plural_of(noun)));
 }

@@ -29,7 +29,16 @@ std::optional<Diagnosis> detect_recompilation(const Subject& subject) {
                                  format_count(loads.times.iterations), format_count(window.iterations()),
                                  format_duration(loads.times.total_ns));
   }
-  if (subject.trace.provenance.framework.empty()) {
+  const catalog::Dialect& dialect = subject.program.dialect;
+  if (dialect.framework == "cupy") {
+    found.advice =
+        "pass changing values as arguments, not in the source, and pad to a few sizes: each has FFT plans of its own.";
+  } else if (subject.is_pytorch() && !dialect.compiled && !dialect.triton) {
+    found.advice =
+        "pad inputs to a few sizes, and run each once at start-up. If torch.backends.cudnn.benchmark is on, each new "
+        "shape is tuned anew: turn it off.";
+  }
+  if (dialect.framework.empty()) {
     found.strategy = StrategyId::warm_up;
     found.advice = "compile and load each kernel once, before the loop, and pass what changes as its arguments.";
   } else {

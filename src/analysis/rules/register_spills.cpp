@@ -19,6 +19,9 @@ std::optional<Diagnosis> detect_register_spills(const Subject& subject) {
       subject, *fault, "A kernel keeps values in local memory, which is far slower than registers.",
       fmt::format("keeps {} a thread in local memory, beside {}{} registers", format_size(*shape.local_bytes),
                   has_all_registers ? "all " : "", shape.registers.value_or(0)));
+  // With more there than in its registers, the spills are what any other advice on the kernel would be about.
+  if (*shape.local_bytes > sizeof(std::uint32_t) * shape.registers.value_or(most_registers))
+    found.at_stake = fault->share;
   found.evidence.emplace_back("local_bytes", std::int64_t{*shape.local_bytes});
   if (launches_triton(subject.trace, subject.graph.operation(subject.graph.tasks[group.first_task]).call)) {
     found.advice = "give each thread fewer values: raise num_warps, or make the blocks smaller.";

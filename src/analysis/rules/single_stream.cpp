@@ -17,9 +17,11 @@ std::size_t count_independent_threads(const SteadyPart& window) {
 void blame_threads(const Graph& graph, const Task& task, std::size_t threads, Diagnosis& found) {
   found.provable = true;
   found.headline = fmt::format("Your {} threads share one stream, so they take turns.", threads);
-  found.summary = fmt::format("Each thread runs {} of its own, and all of them go into stream {}.",
-                              plural_of(noun_of(graph)), graph.stream(task).id);
-  found.advice = "give each thread a non-blocking stream of its own, for its copies and its kernels.";
+  found.summary = fmt::format(
+      "Each thread runs {} of its own, and all their kernels go into {}.", plural_of(noun_of(graph)),
+      graph.stream(task).role == StreamRole::legacy_default ? "the default stream"
+                                                            : fmt::format("stream {}", graph.stream(task).id));
+  found.advice = "give each thread a non-blocking stream of its own, and issue both its copies and its kernels in it.";
 }
 
 // Kernels that leave room for each other, and yet wait in one stream for another thread's.

@@ -91,11 +91,11 @@ struct Tally {
   Nanos worst_ns = 0;
 
   std::size_t iterations = 0;  // in which they lie, where add() was told
-  std::size_t latest = 0;
+  std::vector<Index> by_iteration;
 
   void add(Index index, Nanos time, std::size_t iteration) {
-    iterations += count == 0 || iteration != latest ? 1 : 0;
-    latest = iteration;
+    by_iteration.resize(std::max(by_iteration.size(), iteration + 1));
+    iterations += by_iteration[iteration]++ == 0 ? 1 : 0;
     add(index, time);
   }
   void add(Index index, Nanos time) {

@@ -11,18 +11,10 @@ namespace {
 constexpr std::uint64_t many_stops = 16;
 constexpr Nanos long_restart = 100 * microsecond;
 
-using Place = std::pair<NameId, Index>;  // a call's name and its stack
-
-Place place_of_wait(const Graph& graph, Index step) {
-  const Call& call = graph.trace.calls[graph.steps[step].call];
-  return {call.name, call.stack};
-}
-
 struct Stops {
   Tally idle;                 // of the device, from a wait's release until the thread's next work starts
   Nanos host_ns = 0;          // the part of that in which the thread did its own work
   Nanos other_faults_ns = 0;  // and the part in which it allocated, built a graph or loaded code
-  std::map<Place, Tally> by_place;
   std::vector<std::pair<Nanos, Index>> each;  // its idle time and its step
   std::vector<Index> calls;
 };
@@ -57,7 +49,6 @@ Stops find_stops(const Subject& subject) {
       const Step& wait = graph.steps[stop.step];
       const Nanos idle = idle_after(subject, wait, step);
       stops.idle.add(stop.step, idle, graph.iteration_of(wait));
-      stops.by_place[place_of_wait(graph, stop.step)].add(stop.step, idle);
       stops.each.emplace_back(idle, stop.step);
       stops.host_ns += std::min(idle, stop.host_ns);
       stops.other_faults_ns += std::min(idle, stop.other_faults_ns);
@@ -69,6 +60,25 @@ Stops find_stops(const Subject& subject) {
     if (stop.step == no_index || span_of(step).length() > span_of(graph.steps[stop.step]).length()) stop = {index, 0};
   }
   return stops;
+}
+
+// A typical wait at the place that costs the most, slow steps aside.
+const Step& usual_wait(const Graph& graph, std::vector<std::pair<Nanos, Index>> stops) {
+  const auto place_of_stop = [&](const auto& stop) {
+    const Call& call = graph.trace.calls[graph.steps[stop.second].call];
+    return std::pair(call.name, call.stack);
+  };
+  std::vector<bool> is_slow(graph.window.iterations() + 1);
+  for (const SlowIteration& slow : graph.window.slow) is_slow[slow.index] = true;
+  std::map<std::pair<NameId, Index>, Nanos> costs;
+  for (const auto& stop : stops)
+    costs[place_of_stop(stop)] += is_slow[graph.iteration_of(graph.steps[stop.second])] ? 0 : stop.first;
+  const auto costliest = std::ranges::max_element(costs, {}, [](const auto& entry) { return entry.second; })->first;
+  std::erase_if(stops, [&](const auto& stop) { return place_of_stop(stop) != costliest; });
+  // The costliest that comes in every other step at least: a rarer one precedes some other pause.
+  const auto rarer = static_cast<std::ptrdiff_t>(std::min(stops.size(), graph.window.iterations()) / 2);
+  std::ranges::nth_element(stops, stops.begin() + rarer, std::greater());
+  return graph.steps[stops.begin()[rarer].second];
 }
 
 }  // namespace
@@ -86,13 +96,7 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
   const double chopped = share_of(idle_between_read_backs(subject), subject.predictor.untraced());
   if (!subject.gains(Fix::defer_sync) && chopped < problem_gain) return std::nullopt;
 
-  const auto costliest =
-      std::ranges::max_element(stops.by_place, {}, [](const auto& entry) { return entry.second.total_ns; });
-  // The costliest wait that comes in every other step at least: a rarer one precedes some other pause.
-  std::erase_if(stops.each, [&](const auto& stop) { return place_of_wait(graph, stop.second) != costliest->first; });
-  const auto rarer = static_cast<std::ptrdiff_t>(std::min(stops.each.size(), graph.window.iterations()) / 2);
-  std::ranges::nth_element(stops.each, stops.each.begin() + rarer, std::greater());
-  const Step& wait = graph.steps[stops.each.begin()[rarer].second];
+  const Step& wait = usual_wait(graph, std::move(stops.each));
   Diagnosis found{.headline = "The host keeps waiting for the GPU, and then the GPU for the host.",
                   .evidence = evidence_of(stops.idle, span_of(wait)),
                   .strategy = StrategyId::defer_sync,
@@ -110,8 +114,8 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
                        : ".";
   found.evidence.insert(found.evidence.end(), {{"call", name_of_call(graph, wait)}, {"host_work_ns", stops.host_ns}});
   if (chopped >= problem_gain) {
-    // A replay only moves the waits. Where that gains next to nothing, its figure would hide the fault.
-    if (subject.predictor.gain(Fix::defer_sync) < problem_gain) found.known_gain = 0;
+    // A replay only moves the waits. Where that gains far less than they cost, its figure would hide the fault.
+    if (subject.predictor.gain(Fix::defer_sync) < std::max(problem_gain, chopped / 2)) found.known_gain = 0;
     found.summary += fmt::format(
         " With the few launches before each, these read-backs take {} of the time. Combine the values on the GPU and "
         "read them once, or read less often: that gains more than moving the waits{}.",

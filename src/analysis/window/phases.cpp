@@ -146,6 +146,7 @@ Phase phase_of(const SteadyPart& part) {
   phase.kind = PhaseKind::loop;
   phase.steps = std::ssize(part.steps);
   phase.paced = part.paced();
+  for (const Iteration& step : part.steps) phase.longest_step_ns = std::max(phase.longest_step_ns, step.span.length());
   return phase;
 }
 
@@ -174,6 +175,7 @@ SteadyPart main_part(const IssueOrder& order, std::optional<Nanos> at, std::vect
 
   SteadyPart window = std::move(parts.front().part);
   others = parts.front().other_pieces;
+  for (Phase& piece : others) piece.same_loop = true;
   for (Part& other : std::span(parts).subspan(1)) {
     others.push_back(phase_of(other.part));
     others.insert(others.end(), other.other_pieces.begin(), other.other_pieces.end());

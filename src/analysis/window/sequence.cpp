@@ -245,6 +245,25 @@ std::vector<Index> cuts_of(const IssueOrder& order, const Repeat& repeat) {
   return with_missed_cuts(order, std::move(kept));
 }
 
+// A few turns that update no weights are an evaluation, which the training step before them runs.
+void join_evaluations(const IssueOrder& order, std::vector<Index>& cuts) {
+  std::vector<bool> optimizes(order.trace().names.size());
+  for (const auto& [name, count] : order.kernels()) optimizes[name] = updates_weights(order.trace().names[name]);
+  const auto updates = [&](Index place) {
+    return order[place].kind == OperationKind::kernel && optimizes[order[place].name];
+  };
+  std::vector<Index> kept;
+  Index end = 0;  // of the last training step
+  for (std::size_t index = 0; index + 1 < cuts.size(); ++index) {
+    if (std::ranges::none_of(std::views::iota(cuts[index], cuts[index + 1]), updates)) continue;
+    kept.push_back(cuts[index]);
+    end = cuts[index + 1];
+  }
+  if (2 * kept.size() < cuts.size()) return;
+  kept.push_back(end);
+  cuts = std::move(kept);
+}
+
 // Two loops in a row may share a marker, such as a wait, and no kernel. The one with the most work stays.
 void keep_one_loop(const IssueOrder& order, std::vector<Index>& cuts) {
   constexpr std::ptrdiff_t fewest_steps = 8;  // fewer may be of one loop that has a kernel for each size
@@ -285,6 +304,7 @@ std::optional<Loop> loop_from_sequence(const IssueOrder& order) {
   std::vector<Index> cuts = cuts_of(order, best);
   if (cuts.size() < 2) return std::nullopt;
   keep_one_loop(order, cuts);
+  if (trains(order)) join_evaluations(order, cuts);
   std::vector<Nanos> lead_ins;  // how long the GPU waits for each step's first call
   loop.steps.reserve(cuts.size() - 1);
   for (std::size_t index = 0; index + 1 < cuts.size(); ++index) {

@@ -18,7 +18,7 @@ void recognise_framework(Trace& trace) {
   } else if (any_name(
                  [&](std::string_view name) { return name.starts_with("XlaModule:") && has(name, "module=jit_"); })) {
     trace.provenance.framework = "jax";  // TensorFlow's XLA modules are named otherwise
-  } else if (any_name([](std::string_view name) { return name.starts_with("cupy_"); })) {
+  } else if (any_name([](std::string_view name) { return name.starts_with("cupy_") || name.starts_with("cupy."); })) {
     trace.provenance.framework = "cupy";
   } else if (any_name([&](std::string_view name) { return has(name, "cudapy") || has(name, "cw51cXTLSUw"); })) {
     trace.provenance.framework = "numba";  // the second begins the compiler's flags, which it encodes in every name

@@ -80,7 +80,11 @@ void add_other_phases(Document& document, const Report& report) {
     }
     const std::string loop =
         phase.steps ? "a loop of " + counted(static_cast<std::uint64_t>(*phase.steps), "step") : "";
-    const std::string what = joined({loop, phase.what.empty() ? "" : "mostly " + phase.what}, ", ");
+    const std::string what =
+        phase.same_loop ? fmt::format("{} of the same loop, which the figures leave out. The longest took {}",
+                                      counted(static_cast<std::uint64_t>(phase.steps.value_or(0)), "more step"),
+                                      format_duration(phase.longest_step_ns))
+                        : joined({loop, phase.what.empty() ? "" : "mostly " + phase.what}, ", ");
     const std::string when = fmt::format("{} ({} of the run), starting at {}", format_duration(length),
                                          format_percent(share), format_duration(phase.start_ns));
     document.add_entry(phase.kind == PhaseKind::wind_down                 ? "Wind-down"

@@ -65,7 +65,7 @@ std::string step_now_and_after(const Report& report) {
   const Finding* problem = first_problem(report);
   const bool paced = is_paced(report);
   // Latencies are as traced.
-  const bool slowed = share_of_cause(window, Cause::tracer) > 0.1 * (1 - share_of_cause(window, Cause::waiting));
+  const bool slowed = tracer_share_of_work(window) > 0.1;
   const bool includes_profiler = window.untraced_basis == UntracedBasis::upper_bound || (paced && slowed);
   const std::string time = format_duration(paced ? report.steps->latency.p50_ns : per_step(window.untraced_ns, window));
   const std::string now =
