@@ -70,6 +70,20 @@ TEST(Steps, ALatencyThatTheTracerLengthenedIsABound) {
   EXPECT_THAT(in_wide_text(report), HasSubstr("\nAt most 10.0 ms a frame (p99 80.0 ms); 1.88 ms is within reach."));
 }
 
+TEST(Steps, ThatAreCutOffFromTheirLoopKeepTheirLongestInSight) {
+  Report report = frames();
+  const Window& window = report.windows[0];
+  report.phases = {{.kind = PhaseKind::loop, .start_ns = window.start_ns, .end_ns = window.end_ns, .described = true},
+                   {.kind = PhaseKind::loop,
+                    .start_ns = window.end_ns,
+                    .end_ns = 2 * window.end_ns,
+                    .steps = 9,
+                    .same_loop = true,
+                    .longest_step_ns = 90 * millisecond}};
+  EXPECT_THAT(in_wide_text(report),
+              HasSubstr("9 more steps of the same loop, which the figures leave out. The longest took 90.0 ms."));
+}
+
 TEST(Steps, ThatOverlapHaveTheirLatencyBesideTheirRate) {
   Report report = frames();
   const Nanos each = (report.windows[0].end_ns - report.windows[0].start_ns) / std::ssize(report.steps->all);

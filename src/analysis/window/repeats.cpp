@@ -119,6 +119,24 @@ std::size_t end_of_loading(const IssueOrder& order) {
 
 }  // namespace
 
+Stretch usual_turn(const Repeat& repeat) {
+  std::vector<std::pair<Index, std::size_t>> lengths;
+  lengths.reserve(repeat.count);
+  for (std::size_t index = 0; index < repeat.count; ++index) lengths.emplace_back(repeat.length(index), index);
+  return turn_of(repeat, quantile(lengths, 0.5).second);
+}
+
+Index count_lacking(const IssueOrder& order, Stretch of, Stretch in) {
+  std::map<std::pair<NameId, CopyDirection>, Index> counts;
+  for (Index place = in.first; place < in.end; ++place) ++counts[{order[place].name, order[place].direction}];
+  Index lacking = 0;
+  for (Index place = of.first; place < of.end; ++place) {
+    Index& count = counts[{order[place].name, order[place].direction}];
+    count > 0 ? --count : ++lacking;
+  }
+  return lacking;
+}
+
 std::vector<Marker> markers_of(const IssueOrder& order) {
   const Trace& trace = order.trace();
   // Shapes are left out, as they may change between iterations.

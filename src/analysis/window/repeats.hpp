@@ -29,6 +29,25 @@ struct Repeat {
   double mean_length() const { return static_cast<double>(place(count) - place(0)) / static_cast<double>(count); }
 };
 
+struct Stretch {
+  Index first = 0;
+  Index end = 0;
+
+  Index size() const { return end - first; }
+};
+
+inline Stretch turn_of(const Repeat& repeat, std::size_t index) {
+  return {repeat.place(index), repeat.place(index + 1)};
+}
+Stretch usual_turn(const Repeat& repeat);
+
+inline bool are_of_one_kind(const Operation& one, const Operation& other) {
+  return one.name == other.name && one.direction == other.direction;
+}
+
+// How many of the operations of one stretch have no counterpart in another.
+Index count_lacking(const IssueOrder& order, Stretch of, Stretch in);
+
 std::vector<Marker> markers_of(const IssueOrder& order);
 
 struct Repeats {
@@ -39,5 +58,8 @@ struct Repeats {
 
 // Those that hold much of the work. They refer to the markers.
 Repeats find_repeats(const IssueOrder& order, const std::vector<Marker>& markers);
+
+// The place of each step's first operation, and then the end of the last. Fewer than two if there is no step.
+std::vector<Index> cut_into_steps(const IssueOrder& order, const Repeat& repeat);
 
 }  // namespace dispatchprobe::analysis

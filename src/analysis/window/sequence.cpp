@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <ranges>
 #include <tuple>
 
@@ -16,35 +17,6 @@ constexpr double least_work_against_best = 0.6;
 constexpr double least_work_against_outer = 0.4;
 constexpr double same_loop = 0.7;       // two repeats whose lengths are this close mark one loop
 constexpr Index fewest_in_a_step = 32;  // operations; a network's layer or a solver's turn has fewer
-constexpr double other_work = 0.15;     // of a step's operations, beyond which it is unlike another
-
-struct Stretch {
-  Index first = 0;
-  Index end = 0;
-
-  Index size() const { return end - first; }
-};
-
-Stretch turn_of(const Repeat& repeat, std::size_t index) { return {repeat.place(index), repeat.place(index + 1)}; }
-
-Stretch usual_turn(const Repeat& repeat) {
-  std::vector<std::pair<Index, std::size_t>> lengths;
-  lengths.reserve(repeat.count);
-  for (std::size_t index = 0; index < repeat.count; ++index) lengths.emplace_back(repeat.length(index), index);
-  return turn_of(repeat, quantile(lengths, 0.5).second);
-}
-
-// How many of the operations of one stretch have no counterpart in another.
-Index count_lacking(const IssueOrder& order, Stretch of, Stretch in) {
-  std::map<std::pair<NameId, CopyDirection>, Index> counts;
-  for (Index place = in.first; place < in.end; ++place) ++counts[{order[place].name, order[place].direction}];
-  Index lacking = 0;
-  for (Index place = of.first; place < of.end; ++place) {
-    Index& count = counts[{order[place].name, order[place].direction}];
-    count > 0 ? --count : ++lacking;
-  }
-  return lacking;
-}
 
 std::vector<NameId> kernels_in(const IssueOrder& order, Stretch stretch) {
   std::vector<NameId> names;
@@ -56,10 +28,6 @@ std::vector<NameId> kernels_in(const IssueOrder& order, Stretch stretch) {
   return names;
 }
 
-bool are_alike(const Operation& one, const Operation& other) {
-  return one.name == other.name && one.direction == other.direction;
-}
-
 // Whether the outer turn is nothing but inner ones. Where there are only a few, their kernels may differ: a library
 // picks one for each shape, and a rare choice can come at even distances by chance.
 bool is_made_of_turns(const IssueOrder& order, const Repeat& outer, Index period) {
@@ -69,7 +37,7 @@ bool is_made_of_turns(const IssueOrder& order, const Repeat& outer, Index period
     const Operation& one = order[place];
     const Operation& other = order[place - period];
     const bool may_differ = outer.count < many_repeats && one.kind == OperationKind::kernel && one.kind == other.kind;
-    if (!may_differ && !are_alike(one, other)) return false;
+    if (!may_differ && !are_of_one_kind(one, other)) return false;
   }
   return true;
 }
@@ -187,108 +155,6 @@ Repeat choose(const IssueOrder& order, const Repeats& found) {
   return best;
 }
 
-// How many operations before its marker a step begins. The loop's last step shows it: a b M c a b M c a b M c.
-Index offset_of_marker(const IssueOrder& order, const Repeat& repeat) {
-  const auto alike = [&](Index one, Index other) { return are_alike(order[one], order[other]); };
-  // A capture that was cut short ends anywhere, but it began with a step.
-  if (repeat.place(0) == 0 || !alike(repeat.place(0) - 1, repeat.place(1) - 1)) return 0;
-  const Stretch last = turn_of(repeat, repeat.count - 1);
-  Index rest = 0;
-  while (rest < last.size() && last.end + rest < order.size() && alike(last.first + rest, last.end + rest)) ++rest;
-  const bool at_a_wait = std::ranges::binary_search(repeat.marker->places, last.first + rest);
-  return rest == 0 || (repeat.marker->is_wait && !at_a_wait) ? 0 : last.size() - rest;
-}
-
-// A step may lack its marker, as when another shape takes another kernel. Where steps end with a download, one that
-// has a usual step's worth of operations on either side ends a step too.
-std::vector<Index> with_missed_cuts(const IssueOrder& order, std::vector<Index> cuts) {
-  const auto follows_download = [&](Index place) { return order[place - 1].direction == CopyDirection::to_host; };
-  std::vector<Index> sizes;
-  for (std::size_t index = 1; index < cuts.size(); ++index) {
-    if (follows_download(cuts[index])) sizes.push_back(cuts[index] - cuts[index - 1]);
-  }
-  if (2 * sizes.size() < cuts.size()) return cuts;
-  const auto least = static_cast<Index>(std::ceil((1 - other_work) * quantile(sizes, 0.5)));
-  std::vector<Index> all{cuts.front()};
-  for (const Index end : cuts | std::views::drop(1)) {
-    for (Index place = all.back() + least; place + least <= end; ++place) {
-      const bool is_between_kernels =
-          follows_download(place) && place >= all.back() + least && order.first_kernel(place, place + least);
-      if (is_between_kernels && !follows_download(place + 1)) all.push_back(place);
-    }
-    all.push_back(end);
-  }
-  return all;
-}
-
-// N markers enclose only N - 1 steps, so a like step at either end is added.
-std::vector<Index> cuts_of(const IssueOrder& order, const Repeat& repeat) {
-  const Stretch usual = usual_turn(repeat);
-  const auto is_like = [&](Stretch other) {
-    return other.size() > 0 && count_lacking(order, usual, other) <= other_work * usual.size();
-  };
-  const Index offset = offset_of_marker(order, repeat);
-  std::vector<Index> cuts;
-  for (std::size_t boundary = 0; boundary <= repeat.count; ++boundary) {
-    if (repeat.place(boundary) >= offset) cuts.push_back(repeat.place(boundary) - offset);
-  }
-  const Stretch head{cuts.front() - std::min(cuts.front(), usual.size()), cuts.front()};
-  if (is_like(head)) cuts.insert(cuts.begin(), head.first);
-  const Stretch tail{cuts.back(), std::min(static_cast<Index>(order.size()), cuts.back() + usual.size())};
-  if (is_like(tail)) cuts.push_back(tail.end);
-  // A download now and then has a wait of its own, but is part of the step before it.
-  if (!order.first_kernel(usual.first, usual.end)) return cuts;
-  std::vector<Index> kept{cuts.front()};
-  for (std::size_t index = 1; index < cuts.size(); ++index) {
-    if (index + 1 == cuts.size() || order.first_kernel(cuts[index], cuts[index + 1])) kept.push_back(cuts[index]);
-  }
-  return with_missed_cuts(order, std::move(kept));
-}
-
-// A few turns that update no weights are an evaluation, which the training step before them runs.
-void join_evaluations(const IssueOrder& order, std::vector<Index>& cuts) {
-  std::vector<bool> optimizes(order.trace().names.size());
-  for (const auto& [name, count] : order.kernels()) optimizes[name] = updates_weights(order.trace().names[name]);
-  const auto updates = [&](Index place) {
-    return order[place].kind == OperationKind::kernel && optimizes[order[place].name];
-  };
-  std::vector<Index> kept;
-  Index end = 0;  // of the last training step
-  for (std::size_t index = 0; index + 1 < cuts.size(); ++index) {
-    if (std::ranges::none_of(std::views::iota(cuts[index], cuts[index + 1]), updates)) continue;
-    kept.push_back(cuts[index]);
-    end = cuts[index + 1];
-  }
-  if (2 * kept.size() < cuts.size()) return;
-  kept.push_back(end);
-  cuts = std::move(kept);
-}
-
-// Two loops in a row may share a marker, such as a wait, and no kernel. The one with the most work stays.
-void keep_one_loop(const IssueOrder& order, std::vector<Index>& cuts) {
-  constexpr std::ptrdiff_t fewest_steps = 8;  // fewer may be of one loop that has a kernel for each size
-  constexpr std::size_t most_loops = 4;       // and so may more, as when candidates are tuned
-  std::vector<Index> last_launch(order.trace().names.size());
-  const auto kernels_of = [&](auto step) {
-    return std::views::iota(step[0], step[1]) |
-           std::views::filter([&](Index place) { return order[place].kind == OperationKind::kernel; });
-  };
-  for (auto step = cuts.begin(); step + 1 < cuts.end(); ++step) {
-    for (const Index place : kernels_of(step)) last_launch[order[place].name] = place;
-  }
-  std::vector<std::vector<Index>::iterator> edges{cuts.begin()};
-  Index reach = 0;  // of the kernels so far
-  for (auto step = cuts.begin(); step + fewest_steps < cuts.end(); ++step) {
-    if (reach > 0 && reach < *step && step - edges.back() >= fewest_steps) edges.push_back(step);
-    for (const Index place : kernels_of(step)) reach = std::max(reach, last_launch[order[place].name]);
-  }
-  if (edges.size() > most_loops) return;
-  edges.push_back(cuts.end() - 1);
-  const auto work_from = [&](std::size_t edge) { return order.work(*edges[edge], *edges[edge + 1]); };
-  const std::size_t best = std::ranges::max(std::views::iota(std::size_t{0}, edges.size() - 1), {}, work_from);
-  cuts = std::vector(edges[best], edges[best + 1] + 1);
-}
-
 }  // namespace
 
 std::optional<Loop> loop_from_sequence(const IssueOrder& order) {
@@ -301,10 +167,8 @@ std::optional<Loop> loop_from_sequence(const IssueOrder& order) {
   // With no wait to end each one, the layers of a single forward pass look just like steps.
   if (!best.marker->is_wait && !order.trace().provenance.framework.empty() && !trains(order))
     loop.chosen_by += ", which may be a model's layers";
-  std::vector<Index> cuts = cuts_of(order, best);
+  const std::vector<Index> cuts = cut_into_steps(order, best);
   if (cuts.size() < 2) return std::nullopt;
-  keep_one_loop(order, cuts);
-  if (trains(order)) join_evaluations(order, cuts);
   std::vector<Nanos> lead_ins;  // how long the GPU waits for each step's first call
   loop.steps.reserve(cuts.size() - 1);
   for (std::size_t index = 0; index + 1 < cuts.size(); ++index) {
