@@ -9,6 +9,7 @@
 #include "analysis/rules/rules.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "model/described.hpp"
 
 namespace dispatchprobe::jobs {
 namespace {
@@ -79,9 +80,7 @@ void enforce_fail_on(const FailOn& fail_on, const Report& report) {
   };
   look_through(report.findings);
   for (const Rank& rank : report.ranks) look_through(rank.findings);
-  for (const Phase& phase : report.phases) {
-    if (phase.problem) look_through({{.code = phase.problem->code, .level = Level::problem}});
-  }
+  look_through(problems_of_other_phases(report));
   if (codes.empty()) return;
   throw Failure(ExitCode::gate_failed, fmt::format("--fail-on {}: found {}.", joined(fail_on, ","),
                                                    joined({codes.begin(), codes.end()}, ", ")));

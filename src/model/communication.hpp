@@ -41,6 +41,9 @@ struct RankGrid {
   std::size_t rows_left_out = 0;
 };
 
+// Of the time. Even a well-overlapped step has nothing left to hide its last collective.
+inline constexpr double least_exposed = 0.10;
+
 struct Communication {
   Nanos total_ns = 0;                 // of the window, with a communication kernel running
   Nanos exposed_ns = 0;               // and no other kernel

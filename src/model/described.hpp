@@ -18,6 +18,16 @@ inline Gpu described_gpu(const Report& report) {
   return gpu == gpus.end() ? Gpu{} : *gpu;
 }
 
+// Of the phases that are not described. They have no figures, which would be of another window.
+inline std::vector<Finding> problems_of_other_phases(const Report& report) {
+  std::vector<Finding> problems;
+  for (const Phase& phase : report.phases) {
+    if (phase.problem)
+      problems.push_back({.code = phase.problem->code, .level = Level::problem, .headline = phase.problem->headline});
+  }
+  return problems;
+}
+
 // What to call the steps that a range of this name marks.
 inline std::string noun_for(const std::string& name) {
   const bool is_word = name.size() >= 3 && name.size() <= 12 &&

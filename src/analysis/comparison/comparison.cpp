@@ -132,10 +132,7 @@ std::vector<FindingChange> changes_in_findings(const Side& before, const Side& a
     for (const Finding& finding : side->report.findings) {
       if (finding.area != Area::kernels) note(*side, finding);
     }
-    for (const Phase& phase : side->report.phases) {
-      if (phase.problem)
-        note(*side, {.code = phase.problem->code, .level = Level::problem, .headline = phase.problem->headline});
-    }
+    for (const Finding& problem : problems_of_other_phases(side->report)) note(*side, problem);
   }
   std::ranges::stable_sort(changes, {}, [](const FindingChange& change) {
     return std::pair(change.level.before != Level::problem && change.level.after != Level::problem, change.fate);

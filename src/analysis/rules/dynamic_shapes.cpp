@@ -92,8 +92,7 @@ std::optional<Diagnosis> detect_dynamic_shapes(const Subject& subject) {
                   .calls = std::move(calls)};
   found.summary = fmt::format(
       "Items are selected by their values {}, as by {}, and the host waits for their number in {}{}. So it cannot run "
-      "ahead, "
-      "and a graph cannot capture the work.",
+      "ahead, and a graph cannot capture the work.",
       how_often(graph, reads), name_of_task(graph, *example), name_of_call(graph, worst),
       place_of(graph, worst, span_of(worst), found.evidence));
   return found;

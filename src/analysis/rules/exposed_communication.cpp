@@ -4,7 +4,6 @@
 namespace dispatchprobe::analysis {
 
 std::optional<Diagnosis> detect_exposed_communication(const Subject& subject) {
-  constexpr double least_exposed = 0.10;  // even a well-overlapped step has nothing left to hide its last collective
   const Graph& graph = subject.graph;
   const Exposure exposure = exposure_of(graph);
   if (subject.share(exposure.exposed_ns) < least_exposed) return std::nullopt;

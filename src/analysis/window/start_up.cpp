@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "analysis/hardware.hpp"
 #include "analysis/window/loops.hpp"
 #include "base/text.hpp"
 
 namespace dispatchprobe::analysis {
 namespace {
 
-constexpr Nanos slow_first_launch = 200 * microsecond;
 constexpr std::size_t fewest_kernels_in_a_second_run = 16;
 constexpr double least_kernels_after_start_up = 0.3;
 constexpr double warming_up = 1.25;       // times the steps that follow
@@ -40,8 +40,7 @@ Nanos end_of_first_launches(const IssueOrder& order, Places kernels) {
     const Span call = kernel.call == no_index ? Span{} : span_of(order.trace().calls[kernel.call]);
     // A load that has to sit out running kernels is no longer start-up.
     const bool stalls_work = running_until > call.start + call.length() / 2;
-    if (!seen[kernel.name] && call.length() >= slow_first_launch && !stalls_work)
-      end = std::min(call.end, kernel.start);
+    if (!seen[kernel.name] && call.length() >= shortest_load && !stalls_work) end = std::min(call.end, kernel.start);
     seen[kernel.name] = true;
     running_until = std::max(running_until, kernel.end);
   }
@@ -116,7 +115,7 @@ Coverage time_loading(const IssueOrder& order) {
     if (kernel.call == no_index) continue;
     // A launch is slow behind a full queue too, but its kernel then starts far later.
     const Call& call = trace.calls[kernel.call];
-    if (place == 0 || order.finished(place) < call.end + slow_first_launch)
+    if (place == 0 || order.finished(place) < call.end + shortest_load)
       spans.push_back(span_of(call).within({call.start, kernel.start}));
   }
   for (const Call& call : trace.calls) {
@@ -126,7 +125,7 @@ Coverage time_loading(const IssueOrder& order) {
   for (const Overhead& overhead : trace.overheads) {
     if (overhead.kind == OverheadKind::loading) spans.push_back(span_of(overhead));
   }
-  std::erase_if(spans, [](Span span) { return span.length() < slow_first_launch; });
+  std::erase_if(spans, [](Span span) { return span.length() < shortest_load; });
   return union_of(std::move(spans));
 }
 

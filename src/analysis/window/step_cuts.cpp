@@ -34,12 +34,13 @@ std::vector<Index> with_missed_cuts(const IssueOrder& order, std::vector<Index> 
   }
   if (2 * sizes.size() < cuts.size()) return cuts;
   const auto least = static_cast<Index>(std::ceil((1 - other_work) * quantile(sizes, 0.5)));
+  const auto could_open_a_step = [&](Index place) {
+    return follows_download(place) && order.first_kernel(place, place + least) && !follows_download(place + 1);
+  };
   std::vector<Index> all{cuts.front()};
   for (const Index end : cuts | std::views::drop(1)) {
-    for (Index place = all.back() + least; place + least <= end; ++place) {
-      const bool is_between_kernels =
-          follows_download(place) && place >= all.back() + least && order.first_kernel(place, place + least);
-      if (is_between_kernels && !follows_download(place + 1)) all.push_back(place);
+    for (Index place = all.back(); place + least <= end; ++place) {
+      if (place - all.back() >= least && could_open_a_step(place)) all.push_back(place);
     }
     all.push_back(end);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/hardware.hpp"
 #include "analysis/kernel_names.hpp"
 #include "analysis/window/loops.hpp"
 #include "base/text.hpp"
@@ -14,13 +15,12 @@ namespace {
 
 // Whether a stretch makes things ready: it loads code or allocates, or it comes first and launches nothing.
 bool is_setting_up(const Trace& trace, Scope scope, Span span, bool comes_first) {
-  constexpr Nanos slow_launch = 200 * microsecond;
   const auto first = std::ranges::lower_bound(trace.calls, span.start, {}, &Call::start);
   bool launches = false;
   for (auto call = first; call != trace.calls.end() && call->start < span.end; ++call) {
     if (trace.threads[call->thread].process != scope.process) continue;
     const bool launch = call->kind == CallKind::launch || call->kind == CallKind::graph_launch;
-    if (call->kind >= CallKind::allocate || (launch && span_of(*call).length() >= slow_launch)) return true;
+    if (call->kind >= CallKind::allocate || (launch && span_of(*call).length() >= shortest_load)) return true;
     launches = launches || launch;
   }
   return comes_first && !launches;

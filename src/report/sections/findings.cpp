@@ -111,7 +111,7 @@ std::pair<Piece, std::string> judge_quiet(const Report& report, Area area) {
   if (area == Area::launch_gaps && share_of_cause(window, Cause::unexplained) >= large_share)
     return {{"unclear", Tone::caution}, ""};
   if (area == Area::communication && report.communication &&
-      share_of(report.communication->exposed_ns, length_of(window)) >= 0.1)
+      share_of(report.communication->exposed_ns, length_of(window)) >= least_exposed)
     return {fine, "Hiding it would gain little while something else holds the step up."};
   if (area != Area::occupancy || window.kernel_ns == 0) return {fine, ""};
   return judge_occupancy(report);
