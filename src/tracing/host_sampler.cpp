@@ -52,8 +52,14 @@ void HostSampler::sample_thread(Target& target, const TracedProcess& process, st
       StackRecord stack{process.id, known->second};
       for (const std::uint64_t address : addresses) stack.frames.push_back(target.sampler.locate(address));
       record::drop_tracer_frames(stack.frames);
-      target.writer.add(stack);
+      // Unwinding that ends inside the tracer leaves nothing of the program.
+      if (stack.frames.empty()) {
+        known->second = no_index;
+      } else {
+        target.writer.add(stack);
+      }
     }
+    if (known->second == no_index) continue;
     target.writer.add(HostSampleRecord{time + *process.clock_offset, {process.id, thread}, known->second});
   }
 }
