@@ -92,6 +92,21 @@ TEST(Twin, TakesSeveralIterationsWhereOneIsTooShortOrLeavesStreamsOut) {
   EXPECT_EQ(twin_of(dealt).plan.streams.size(), 3U);
 }
 
+TEST(Twin, HoldsAWholePeriodOfSlowStepsIfThatIsShortEnough) {
+  const auto steps_in_twin = [](Nanos pause) {
+    Program program;
+    int turn = 0;
+    loop(program, 60, [&](Program& step) {
+      if (turn++ % 10 == 5) step.host(pause);
+      step.kernel(1, 2_ms, few_blocks());
+      step.sync(1);
+    });
+    return twin_of(program).iterations;
+  };
+  EXPECT_EQ(steps_in_twin(50_ms), 10);
+  EXPECT_EQ(steps_in_twin(2000_ms), 1);
+}
+
 TEST(Twin, ThreadsThatTookTurnsStillDo) {
   Program program;
   program.passes(5, [](Program& pass) {
