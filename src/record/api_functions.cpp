@@ -38,10 +38,7 @@ bool ApiFunction::is_trivial() const {
   return std::ranges::find(names, name) != names.end();
 }
 
-bool ApiFunction::may_copy() const {
-  using enum CallKind;
-  return kind == copy_async || kind == copy_blocking || kind == memset || kind == graph_launch;
-}
+bool ApiFunction::issues_work() const { return kind >= CallKind::launch && kind <= CallKind::graph_launch; }
 
 bool ApiFunction::involves_event() const {
   return kind == CallKind::event_record || kind == CallKind::stream_wait || kind == CallKind::event_sync ||

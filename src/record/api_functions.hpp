@@ -21,7 +21,7 @@ struct ApiFunction {
 
   bool is_trivial() const;  // a record of it would cost more than it does
   bool allocates_managed() const { return kind == CallKind::allocate && name.ends_with("Managed"); }
-  bool may_copy() const;        // or set memory
+  bool issues_work() const;
   bool involves_event() const;  // it records one, or waits for or asks about an event or a stream
 };
 

@@ -126,10 +126,12 @@ void Collector::write_last(store::Writer& writer, const Job& last) {
   if (last) last(writer, translator(writer));
   write_losses(writer);
   const Sightings& seen = translator(writer).sightings();
-  if (seen.run_launches > 0 && seen.operations == 0) {
-    report_loss(writer, fmt::format("launched kernels, but CUPTI ({}) recorded none. {}", cupti_.file.string(),
-                                    cupti_.advice_for_unknown_gpu()));
-  }
+  if (seen.run_launches == 0 || seen.has_kernels) return;
+  report_loss(writer, seen.operations == 0
+                          ? fmt::format("launched kernels, but CUPTI ({}) recorded none. {}", cupti_.file.string(),
+                                        cupti_.advice_for_unknown_gpu())
+                          : "lost its kernels: CUPTI's records of them were switched off, and did not come on again. "
+                            "Start it anew, with 'trace --every-step'.");
 }
 
 void Collector::report_loss(store::Writer& writer, std::string_view what) const {

@@ -23,7 +23,7 @@ Published<Session> subscribed_session;
 
 std::atomic<bool> cupti_has_shut_down = false;
 
-constexpr std::chrono::microseconds time_to_issue_a_copy(500);
+constexpr std::chrono::microseconds time_to_issue_work(500);
 // In case switching needs a lock that a waiting thread holds.
 constexpr Nanos longest_hold = 200 * millisecond;
 
@@ -103,19 +103,20 @@ void Session::watch(const std::function<bool(const ApiFunction&)>& chosen, bool 
 }
 
 // CUPTI 13.0 can crash the program a moment after the records of copies and memsets are switched while another thread
-// issues one. So threads wait at the start of such calls, and those inside get time to leave.
-void Session::between_copies(const std::function<void()>& switch_kinds) {
+// issues one. If kernel records are switched off during a launch, they may never come on again. So threads wait at the
+// start of such calls, and those inside get time to leave.
+void Session::between_calls(const std::function<void()>& switch_kinds) {
   const std::lock_guard lock(watching_);
-  const auto hold_copies = [this](bool held) {
-    holds_copies_ = held;
-    for (const ApiFunction& function : functions_ | std::views::filter(&ApiFunction::may_copy)) {
+  const auto hold_work = [this](bool held) {
+    holds_work_ = held;
+    for (const ApiFunction& function : functions_ | std::views::filter(&ApiFunction::issues_work)) {
       if (!watched_[&function]) cupti_.enable_callback(held ? 1 : 0, subscriber_, function.domain, function.id);
     }
   };
-  hold_copies(true);
-  std::this_thread::sleep_for(time_to_issue_a_copy);
+  hold_work(true);
+  std::this_thread::sleep_for(time_to_issue_work);
   switch_kinds();
-  hold_copies(false);
+  hold_work(false);
 }
 
 // In 12.8 and 12.9 each event record takes a device timestamp, with no switch. That makes streams wait for each other:
@@ -185,7 +186,7 @@ void Session::begin_capture() {
   collector_->post([](store::Writer&) { BufferDesk::get().stock_up(); });
   record_calls(true);  // first, so that no operation is recorded without its call
   std::vector<CUptiResult> results;
-  between_copies([&] { std::ranges::transform(captured_kinds(), std::back_inserter(results), cupti_.enable); });
+  between_calls([&] { std::ranges::transform(captured_kinds(), std::back_inserter(results), cupti_.enable); });
   for (const CUptiResult result : results) cupti_.check(result);
   watch([this](const ApiFunction& function) { return needs_arguments(function); });
   capture_start_ = cupti_.now();
@@ -198,7 +199,7 @@ void Session::suspend_gpu_records(bool suspended, std::int64_t thread) {
   if (suspended) suspension_ = {cupti_.now(), 0, ThreadKey{process_, thread}, OverheadKind::unrecorded};
   auto kinds = captured_kinds();
   std::erase(kinds, CUPTI_ACTIVITY_KIND_MEMORY2);
-  between_copies([&] { std::ranges::for_each(kinds, suspended ? cupti_.disable : cupti_.enable); });
+  between_calls([&] { std::ranges::for_each(kinds, suspended ? cupti_.disable : cupti_.enable); });
   watch([this](const ApiFunction& function) { return needs_arguments(function); }, !suspended);
   if (!suspended) end_suspension();
 }
@@ -206,7 +207,10 @@ void Session::suspend_gpu_records(bool suspended, std::int64_t thread) {
 void Session::end_suspension() {
   if (!suspension_) return;
   suspension_->end = cupti_.now();
-  collector_->post([record = *suspension_](store::Writer& writer) { writer.add(record); });
+  collector_->post([record = *suspension_](store::Writer& writer, Translator& translator) {
+    writer.add(record);
+    translator.expect_kernels_from(record.end);
+  });
   suspension_.reset();
 }
 
@@ -226,7 +230,7 @@ void Session::switch_off() {
   auto kinds = captured_kinds();
   if (records_paging_) kinds.push_back(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
   if (cupti_.version < cupti_13_0_1) std::erase(kinds, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-  between_copies([&] { std::for_each(kinds.rbegin(), kinds.rend(), cupti_.disable); });
+  between_calls([&] { std::for_each(kinds.rbegin(), kinds.rend(), cupti_.disable); });
   record_calls(false);
 }
 
@@ -257,9 +261,9 @@ void Session::note_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, co
   const auto function = std::ranges::lower_bound(functions_, std::pair(domain, id), {}, key);
   if (function == functions_.end() || key(*function) != std::pair(domain, id)) return;
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-  if (call.callbackSite == CUPTI_API_ENTER && function->may_copy() && holds_copies_) {
+  if (call.callbackSite == CUPTI_API_ENTER && function->issues_work() && holds_work_) {
     const Nanos give_up = platform::steady_time() + longest_hold;
-    while (holds_copies_ && platform::steady_time() < give_up) std::this_thread::yield();
+    while (holds_work_ && platform::steady_time() < give_up) std::this_thread::yield();
   }
   if (call.callbackSite == CUPTI_API_EXIT && needs_arguments(*function)) {
     if (const auto detail = read_arguments(cupti_, *function, call, process_))

@@ -70,7 +70,7 @@ class Session : public NvtxListener {
   bool needs_arguments(const ApiFunction& function) const;
   std::vector<CUpti_ActivityKind> captured_kinds() const;
   void record_calls(bool on);
-  void between_copies(const std::function<void()>& switch_kinds);
+  void between_calls(const std::function<void()>& switch_kinds);
   void end_suspension();
   void record_paging();
   void note_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
@@ -86,7 +86,7 @@ class Session : public NvtxListener {
   std::optional<OverheadRecord> suspension_;
   std::mutex watching_;
   std::map<const ApiFunction*, bool> watched_;
-  std::atomic<bool> holds_copies_ = false;
+  std::atomic<bool> holds_work_ = false;
   std::atomic<bool> uses_managed_memory_ = false;
   std::atomic<bool> records_paging_ = false;
   std::optional<Collector> collector_;

@@ -150,6 +150,12 @@ void Translator::end_capture(Nanos time) {
   writer_.add(ProgressRecord{.time = time, .process = process_, .ends_capture = true});
 }
 
+void Translator::expect_kernels_from(Nanos time) {
+  kernels_expected_from_ = time;
+  sightings_.run_launches = 0;
+  sightings_.has_kernels = false;
+}
+
 template <typename Activity>
 OperationRecord Translator::operation_of(const Activity& activity, OperationKind kind) {
   learn_device(activity.contextId, activity.deviceId);
@@ -182,6 +188,7 @@ OperationRecord Translator::copy_of(const Copy& copy) {
 
 OperationRecord Translator::kernel_of(const CUpti_ActivityKernel9& kernel) {
   OperationRecord record = operation_of(kernel, OperationKind::kernel);
+  sightings_.has_kernels = true;
   record.operation.name = kernel_name(kernel.name);
   record.shape = shape_of(kernel, cupti_.version);
   if (kernel.name != nullptr) record.shape->local_bytes = local_memory_.bytes_of(kernel.name, *record.shape->registers);
@@ -250,7 +257,8 @@ void Translator::add_call(const CUpti_ActivityAPI& call, CUpti_CallbackDomain do
   }
   if (kind == CallKind::launch && call.returnValue == 0) {
     ++sightings_.launches;
-    if (open_stream_captures_ == 0) ++sightings_.run_launches;
+    if (open_stream_captures_ == 0 && static_cast<Nanos>(call.start) >= kernels_expected_from_)
+      ++sightings_.run_launches;
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API) ++sightings_.driver_launches;
   }
   if (kind >= CallKind::launch && kind <= CallKind::graph_launch &&

@@ -24,7 +24,8 @@ struct Sightings {
   std::uint64_t operations = 0;
   std::uint64_t launches = 0;
   std::uint64_t driver_launches = 0;  // those of them that did not go through the runtime
-  std::uint64_t run_launches = 0;     // those of them that were not captured into a graph
+  std::uint64_t run_launches = 0;     // those of them that should have a kernel's record
+  bool has_kernels = false;           // since those began
   std::uint64_t loads = 0;            // of modules
   std::uint64_t graph_calls = 0;      // captures and launches
   Nanos busy_time = 0;                // the sum of the operations' times
@@ -48,6 +49,9 @@ class Translator {
 
   // Leaves out the calls that begin later.
   void end_capture(Nanos time);
+
+  // GPU records were off until then.
+  void expect_kernels_from(Nanos time);
 
   // Leaves out the calls that this thread makes: it is one of ours.
   void ignore_thread(std::int64_t thread) { ignored_thread_ = thread; }
@@ -102,6 +106,7 @@ class Translator {
   store::Writer& writer_;
   std::int64_t process_;
   std::int64_t ignored_thread_ = 0;
+  Nanos kernels_expected_from_ = 0;
   Sightings sightings_;
   LocalMemory local_memory_;
   std::map<std::string, NameId, std::less<>> kernel_names_;  // by mangled name

@@ -34,25 +34,56 @@ TEST_F(Guest, CountsWhatFailsInACallbackAsLost) {
   EXPECT_EQ(store::read_recording(path).skipped_records, 2);  // on entry, and on exit
 }
 
-TEST_F(Guest, HoldsCopiesWhileTheirRecordsAreSwitched) {
+TEST_F(Guest, HoldsCopiesAndLaunchesWhileTheirRecordsAreSwitched) {
   auto* const cupti = test::CuptiControl::loaded();
   Session session(load_cupti(13000), path, {});
-  std::vector<std::future<void>> memsets;
+  std::vector<std::future<void>> calls;
   int held = 0;
   cupti->while_switching([&](CUpti_ActivityKind kind) {
-    if (kind != CUPTI_ACTIVITY_KIND_MEMSET) return;
-    memsets.push_back(std::async(std::launch::async, [&] { cupti->call("cudaMemsetAsync", nullptr, [](auto) {}); }));
-    held += memsets.back().wait_for(std::chrono::milliseconds(10)) == std::future_status::timeout ? 1 : 0;
+    if (kind != CUPTI_ACTIVITY_KIND_MEMSET && kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) return;
+    const char* name = kind == CUPTI_ACTIVITY_KIND_MEMSET ? "cudaMemsetAsync" : "cudaLaunchKernel";
+    calls.push_back(std::async(std::launch::async, [=] { cupti->call(name, nullptr, [](auto) {}); }));
+    held += calls.back().wait_for(std::chrono::milliseconds(10)) == std::future_status::timeout ? 1 : 0;
   });
   const std::vector<std::function<void()>> switches{
       [&] { session.begin_capture(); }, [&] { session.suspend_gpu_records(true, 1); },
       [&] { session.suspend_gpu_records(false, 1); }, [&] { session.switch_off(); }};
   for (const auto& make_switch : switches) {
     make_switch();
-    memsets.clear();  // waits for them
+    calls.clear();  // waits for them
   }
   cupti->while_switching([](CUpti_ActivityKind) {});
-  EXPECT_EQ(held, 4);
+  EXPECT_EQ(held, 8);
+}
+
+TEST_F(Guest, SaysSoIfKernelRecordsDoNotComeOnAgain) {
+  auto* const cupti = test::CuptiControl::loaded();
+  const auto launch = [&](bool has_record) {
+    cupti->call("cudaLaunchKernel", nullptr, [&](std::uint32_t id) {
+      if (!has_record) return;
+      cupti->emit(CUpti_ActivityKernel9{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                        .start = cupti->now(),
+                                        .end = cupti->now(),
+                                        .correlationId = id});
+    });
+  };
+  const auto warnings_after = [&](const std::vector<bool>& later_records) {
+    std::filesystem::remove(path);
+    Session session(load_cupti(13000), path, {});
+    session.begin_capture();
+    launch(true);
+    session.collector().save({});
+    session.suspend_gpu_records(true, 1);
+    launch(false);
+    session.suspend_gpu_records(false, 1);
+    std::ranges::for_each(later_records, launch);
+    session.finish();
+    return std::ranges::count_if(store::read_recording(path).warnings,
+                                 [](const std::string& text) { return text.find("lost its kernels") != text.npos; });
+  };
+  EXPECT_EQ(warnings_after({}), 0);
+  EXPECT_EQ(warnings_after({true, true}), 0);
+  EXPECT_EQ(warnings_after({false, false}), 1);
 }
 
 // In a process of its own, since names are never released.
