@@ -118,7 +118,7 @@ list(steps())
 TEST_P(PythonProgram, ALongLoopHasAStretchWithNoGpuRecordsAndKeepsItsCount) {
   if (GetParam() != interpreters().back()) GTEST_SKIP() << "one interpreter is enough";
   const std::string loop = R"(import time, torch
-count, end = 0, time.monotonic() + 2
+count, end = 0, time.monotonic() + 3
 while time.monotonic() < end:
     torch.relu()
     sum(range(2000))
@@ -142,6 +142,14 @@ print(count)
   const Trace whole = trace_script(loop, {"--every-step"});
   EXPECT_EQ(stretches(whole), 0);
   EXPECT_EQ(std::ssize(whole.operations), std::stoll(outcome.output));
+
+  const std::string paced = R"(import time, torch
+for frame in range(80):
+    time.sleep(0.015)
+    for layer in range(100):
+        torch.relu()
+)";
+  EXPECT_EQ(stretches(trace_script(paced)), 0) << "a program that waits for input keeps all of its steps";
 }
 
 TEST_P(PythonProgram, BackwardThreadTakesTheLineThatCalledBackward) {

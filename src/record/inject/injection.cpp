@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "platform/activity.hpp"
 #include "platform/clock.hpp"
 #include "platform/system.hpp"
 #include "platform/threads.hpp"
@@ -243,7 +244,8 @@ void Injection::time_a_stretch(const Sightings& seen) {
   if (!python_ || capture.every_step || capture.trigger != Trigger::none || phase_ != Phase::capturing ||
       !session_->can_suspend() || seen.submitting_threads.empty())
     return;
-  const bool off = stretch_timer_.wants_records_off(platform::steady_time(), seen);
+  const bool off =
+      stretch_timer_.wants_records_off(platform::steady_time(), platform::process_cpu_time(process_).value_or(0), seen);
   if (std::exchange(in_stretch_, off) == off) return;
   session_->watch(PythonLines::wanted_for, !off);
   if (stacks_) stacks_->watch(*session_, !off);

@@ -11,7 +11,7 @@ namespace dispatchprobe::record {
 class StretchTimer {
  public:
   // Whether GPU records should be off now. Call it each time that records have been saved.
-  bool wants_records_off(Nanos now, const Sightings& seen);
+  bool wants_records_off(Nanos now, Nanos cpu_time, const Sightings& seen);
 
  private:
   Nanos last_time_ = 0;
@@ -20,6 +20,7 @@ class StretchTimer {
   std::uint64_t last_graph_calls_ = 0;
   Nanos last_busy_time_ = 0;
   Nanos steady_since_ = 0;
+  Nanos cpu_time_then_ = 0;
   Nanos off_since_ = 0;  // 0 until the stretch begins
   bool is_over_ = false;
 };
