@@ -211,7 +211,12 @@ void measure_on_twin(const Subject& subject, const Report& report, const Trial& 
   const Nanos before = report.trials.front().pass_ns * iterations + left_out;
   const Nanos after = trial.pass_ns * iterations + left_out;
   const bool solves = solves_a_problem(trial) && is_a_problem(subject, share_of(before - after, before));
-  if (candidate.harms_latency || (left_out > 0 && !solves)) return;
+  const bool advice_was_tried = std::ranges::any_of(report.trials, [&](const Trial& other) {
+    return other.strategy == finding.strategy && !other.skipped && other.verified;
+  });
+  // Another strategy's smaller gain says nothing against advice that the twin did not try.
+  const bool falls_short = !advice_was_tried && share_of(before, after) < finding.speedup.value_or(0);
+  if (candidate.harms_latency || falls_short || (left_out > 0 && !solves)) return;
   const std::optional<double> predicted = trial.strategy == finding.strategy ? finding.speedup : std::nullopt;
   adopt_strategy(subject, trial, finding);
   if (predicted) finding.predicted_speedup = predicted;

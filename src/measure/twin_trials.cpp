@@ -73,6 +73,8 @@ void compare(const twin::Twin& twin, Pool& pool, std::span<Candidate> candidates
 const char* why_unsuited(const catalog::Strategy& row, const twin::Twin& twin) {
   if (row.twin.needs.repetition && !twin.recurs) return "the work does not repeat";
   if (row.twin.needs.own_kernels && !twin.own_kernels) return "most kernels are a framework's or a library's";
+  if (row.id == catalog::StrategyId::graph && twin.of_jax)
+    return "jax.jit also removes calls that a twin's graph keeps";
   if (row.twin.family == catalog::Family::host && twin.stalls_in_calls) return "the host's long gaps are CUDA calls";
   return nullptr;
 }

@@ -129,6 +129,7 @@ Twin make_twin(const Trace& trace, const analysis::Options& options, Extent exte
             .loops = window.iterations() > 0 && !window.of_passes,
             .recurs = window.iterations() > 0 || window.chosen_by_user,
             .own_kernels = trace.provenance.framework.empty() && census.own_kernels >= census.other_kernels,
+            .of_jax = trace.provenance.framework == "jax",
             .queues_unknown = !trace.machine.settings && census.queued_behind_others > 0,
             .device = window.scope.device,
             .notes = notes_on(graph, excerpt, census, untraced)};

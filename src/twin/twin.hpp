@@ -17,10 +17,11 @@ struct Twin {
   Nanos tracer_ns = 0;          // the difference between the two plans' times, over all threads and streams
   std::int64_t iterations = 1;  // several where one is too short to time, or leaves streams out
   bool tracer_known = false;
-  bool stalls_in_calls = false;    // much of its host work stands for CUDA calls, which no loader could make ahead
-  bool loops = false;              // the program goes on to its next iteration without a wait of ours
-  bool recurs = false;             // it does this work again, so a graph could pay
-  bool own_kernels = false;        // most are the user's to change
+  bool stalls_in_calls = false;  // much of its host work stands for CUDA calls, which no loader could make ahead
+  bool loops = false;            // the program goes on to its next iteration without a wait of ours
+  bool recurs = false;           // it does this work again, so a graph could pay
+  bool own_kernels = false;      // most are the user's to change
+  bool of_jax = false;
   bool queues_unknown = false;     // work waited in hardware queues, and the connection settings were not recorded
   int device = 0;                  // of the recording
   std::vector<std::string> names;  // of the kernels, by tag

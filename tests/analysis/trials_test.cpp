@@ -123,5 +123,27 @@ TEST(TracerCost, ItsOwnPausesAreNotTheProgramsStalls) {
   EXPECT_NEAR(per_iteration(report, report.windows.at(0).untraced_ns), 2e6, 5e4);
 }
 
+TEST(TwinTrials, ASmallGainDoesNotOverrideAdviceThatWasNotTried) {
+  Program program;
+  program.passes(10, [](Program& pass) {
+    repeat(100, [&](Index) {
+      pass.host(20_us);
+      pass.kernel(1, 2_us);
+    });
+  });
+  const Nanos step = program.pass_time();
+  const analysis::Tried tried{.outcome = {.recorded_ns = step, .reproduced_ns = step},
+                              .trials = {{.strategy = baseline_name, .pass_ns = step, .speedup = 1, .verified = true},
+                                         {.strategy = "graph-pdl",
+                                          .pass_ns = step * 10 / 11,
+                                          .speedup = 1.1,
+                                          .low = 1.08,
+                                          .high = 1.12,
+                                          .verified = true}}};
+  const Finding finding = analysis::analyze(program.finish(), {}, tried).findings.at(0);
+  EXPECT_EQ(finding.strategy, "graph");
+  EXPECT_EQ(finding.level, Level::problem);
+}
+
 }  // namespace
 }  // namespace dispatchprobe::test
