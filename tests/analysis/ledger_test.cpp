@@ -212,6 +212,68 @@ TEST(Replay, NoStrategyIsPredictedToBeatTheKernelsThatItLeaves) {
   }));
 }
 
+// One step in one stream, many times over. Some loops wait for input, and some have a slow step now and then.
+Trace arbitrary_loop() {
+  Program program;
+  program.trace().provenance.framework = std::array{"", "pytorch", "jax"}.at(below(3U));
+  std::vector<std::pair<int, Nanos>> body(1 + below(12U));
+  for (auto& [action, size] : body)
+    std::tie(action, size) = std::pair(below(8), below(4) == 0 ? below(2_ms) : below(9_us));
+  const Nanos pause = below(3) == 0 ? 40_ms : 0;
+  const int slow_period = 3 + below(40);
+  const std::pair slow_work(below(8), below(30_ms));
+  const auto act = [&](std::pair<int, Nanos> what) {
+    const auto [action, size] = what;
+    switch (action) {
+      case 0: return program.upload(1, 1 + size, MemoryKind::pageable);
+      case 1: return repeat(20, [&](Index) { program.upload(1, 1 + size / 100); });
+      case 2: return program.download(1, 1 + size, MemoryKind::pageable);
+      case 3: return program.host(size);
+      case 4: return program.host_function(1, size);
+      case 5: program.call("cudaMalloc", 1 + size); return program.release();
+      default: repeat(6, [&](Index) { program.kernel(1, 1_us + size); });
+    }
+  };
+  repeat(30, [&](Index step) {
+    if (pause > 0) program.sleep(pause);
+    program.range("step", [&] {
+      program.kernel(1, 10_us);
+      std::ranges::for_each(body, act);
+      if (step % slow_period == 2) act(slow_work);
+      program.sync(1);
+    });
+  });
+  return program.finish();
+}
+
+// It takes in the gains that rules work out for themselves, without a replay.
+TEST(Findings, PromiseNoLessThanTheWorkThatTheirFixLeaves) {
+  int predictions = 0;
+  EXPECT_TRUE(rc::check([&] {
+    const Trace trace = arbitrary_loop();
+    const Report report = analysis::analyze(trace);
+    const Window& window = report.windows.at(0);
+    const bool paced = report.steps.value().paced;
+    Nanos working = paced ? 0 : window.untraced_ns;
+    for (const TimedStep& step : report.steps->all) working += paced ? step.ns : 0;
+    Nanos copying = 0;
+    for (const Operation& operation : trace.operations) {
+      const bool inside = operation.start >= window.start_ns && operation.end <= window.end_ns;
+      if (inside && operation.kind == OperationKind::copy) copying += operation.end - operation.start;
+    }
+    for (const Finding& finding : report.findings) {
+      if (finding.basis != Basis::predicted) continue;
+      ++predictions;
+      RC_LOG() << finding.code << " " << finding.strategy;
+      if (paced) RC_ASSERT(finding.after_ns.value() >= window.end_ns - window.start_ns);
+      const bool moves_copies = finding.area == Area::copy_engines || finding.strategy == "offload";
+      const Nanos left = finding.strategy == "spread" ? 0 : window.kernel_ns + (moves_copies ? 0 : copying);
+      RC_ASSERT(finding.speedup.value() <= 1.02 * share_of(working, std::max<Nanos>(1, left)));
+    }
+  }));
+  EXPECT_GT(predictions, 50);
+}
+
 TEST(CriticalPath, TilesTheWindowBackwards) {
   EXPECT_TRUE(rc::check([] {
     const Trace trace = arbitrary_program();
