@@ -35,6 +35,7 @@ TEST_F(Cases, SlowStepsAreCountedAndExplained) {
   const Report callback = recorded("cameras-callback-hog");
   ASSERT_THAT(problems(callback), ElementsAre("slow-steps"));
   EXPECT_EQ(callback.findings[0].strategy, "events");
+  EXPECT_THAT(callback.findings[0].summary, HasSubstr("21 waited for a host function"));  // three at each of seven
 }
 
 TEST_F(Cases, PacedProgramsAreJudgedInsideTheirSteps) {

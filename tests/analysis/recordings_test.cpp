@@ -102,6 +102,17 @@ TEST(BlockedQueueRun, NamesBlockerBlockedAndChannel) {
   EXPECT_GE(finding.speedup.value(), 4);
 }
 
+// This one is from an H200.
+TEST(LatencyRun, NamesTheKernelThatUrgentJobsWaitFor) {
+  const Finding finding = analysis::analyze(recorded_run("latency")).findings.at(0);
+  EXPECT_EQ(finding.code, "slow-steps");
+  EXPECT_EQ(finding.level, Level::problem);
+  EXPECT_EQ(finding.strategy, "priority");
+  EXPECT_EQ(number(finding, "blocker_stream"), 13);
+  EXPECT_THAT(finding.summary, HasSubstr("4 times a pass"));
+  EXPECT_NEAR(finding.speedup.value(), 65, 1);
+}
+
 TEST(RecordedRuns, PredictionsAreCloseToTheTrials) {
   struct Cure {
     const char* run;

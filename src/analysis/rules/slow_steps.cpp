@@ -153,13 +153,31 @@ std::vector<Index> calls_behind(const Subject& subject, const Delay& example) {
   return calls;
 }
 
+// The passes of a `run` are all alike. What can be slow is an urgent job inside one.
+std::optional<Diagnosis> detect_late_jobs(const Graph& graph) {
+  const Trial* baseline = baseline_of(graph);
+  const Tally held = tally_gates(graph, Link::sms);
+  if (baseline == nullptr || baseline->urgent_jobs < 2 || held.count == 0) return std::nullopt;
+  const Task& task = graph.tasks[held.worst];
+  const Task& blocker = graph.tasks[graph.edges[task.gate].from];
+  Diagnosis found{.headline = "Urgent jobs wait behind a long kernel.",
+                  .summary = fmt::format("{} was ready but waited {} for SMs that {} held. That happens {}.",
+                                         capitalized(in_its_stream(graph, task)), format_duration(held.worst_ns),
+                                         in_its_stream(graph, blocker), how_often(graph, held)),
+                  .evidence = evidence_of_hold(graph, held),
+                  .strategy = StrategyId::priority};
+  add_stream(found.evidence, "blocker_stream", graph, blocker);
+  return found;
+}
+
 }  // namespace
 
 std::optional<Diagnosis> detect_slow_steps(const Subject& subject) {
   const Graph& graph = subject.graph;
   const SteadyPart& window = graph.window;
+  if (window.of_passes) return detect_late_jobs(graph);
   const std::vector<Kind> kinds = kinds_of(subject);
-  if (kinds.empty() || window.of_passes) return std::nullopt;
+  if (kinds.empty()) return std::nullopt;
   const Kind& first = kinds.front();
   const Rhythm rhythm = rhythm_of(window, first.steps);
   Tally slow;

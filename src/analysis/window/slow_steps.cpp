@@ -35,6 +35,25 @@ std::vector<SlowIteration> far_above_their_like(std::span<const Iteration> steps
   return slow;
 }
 
+// A short delay may be the scheduler's, but not if it comes while another thread's step is slow.
+void add_those_beside(std::span<const Iteration> steps, std::vector<SlowIteration>& slow) {
+  std::vector<SlowIteration> all;
+  auto next = slow.begin();
+  Nanos until = no_time;
+  Nanos usual = 0;
+  for (Index index = 0; index < steps.size(); ++index) {
+    const Span span = steps[index].span;
+    if (next != slow.end() && next->index == index) {
+      until = std::max(until, span.end);
+      usual = span.length() - next->excess;
+      all.push_back(*next++);
+    } else if (span.start < until && span.length() >= 2 * usual && span.length() - usual < millisecond) {
+      all.push_back({index, span.length() - usual});
+    }
+  }
+  slow = std::move(all);
+}
+
 // The usual distance, if most are within a tolerance of it.
 Nanos common_distance(std::vector<Nanos> distances, double tolerance) {
   if (distances.size() < fewest_periods) return 0;
@@ -75,6 +94,7 @@ Rhythm rhythm_of(const Loop& loop, std::span<const SlowIteration> slow) {
 std::vector<SlowIteration> find_slow_steps(const Loop& loop) {
   if (loop.steps.size() < fewest_steps) return {};
   std::vector<SlowIteration> slow = far_above_their_like(loop.steps);
+  if (loop.by_thread) add_those_beside(loop.steps, slow);
   if (slow.empty() || rhythm_of(loop, slow).steps > 0) return slow;
   std::vector<Index> sizes;
   sizes.reserve(loop.steps.size());
