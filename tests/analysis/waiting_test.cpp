@@ -24,6 +24,26 @@ TEST(Waiting, EndsBeforeTheHostWorkThatPrecedesAStepsFirstCall) {
   EXPECT_NEAR(static_cast<double>(with_work - bare), 800e3, 100e3);
 }
 
+TEST(Waiting, AGraphDoesNotSaveTheTimeThatAThreadTakesToWake) {
+  const auto step_as_a_graph = [](Nanos waking) {
+    Program program;
+    repeat(50, [&](Index) {
+      program.sleep(9_ms);
+      program.range("frame", [&] {
+        program.host(waking);
+        repeat(60, [&](Index launch) {
+          program.kernel(1, 2_us);
+          program.host(launch == 0 ? 120_us : launch < 59 ? 30_us : 0);
+        });
+        program.sync(1);
+      });
+    });
+    const Report report = program.report();
+    return static_cast<double>(report.steps.value().latency.p50_ns) / find(report, "launch-bound")->speedup.value();
+  };
+  EXPECT_NEAR(step_as_a_graph(100_us) - step_as_a_graph(0), 100e3, 15e3);
+}
+
 // The alarm's code is read from the disk, and the frames that came meanwhile follow with no sleep.
 Report camera_with_an_alarm(Nanos inside) {
   Program program;

@@ -142,8 +142,11 @@ StepCost Changes::cost(Index index) const {
   if (has(Fix::one_launch) && step.capturable) {
     const Nanos loading = has(Fix::warm_up) ? 0 : step.loading;
     if (!step.opens_run) return {.lead = loading};
-    return {.gap = std::max<Nanos>(0, cost.gap - lead_in_[index]),
-            .lead = loading + launches_a_graph_costs * graph_.issue_cost};
+    const Nanos launching = launches_a_graph_costs * graph_.issue_cost;
+    // A thread that has just woken is slow to reach and make its first call, whichever that is.
+    if (step.previous != no_index && graph_.steps[step.previous].activity == Activity::pause)
+      return {.gap = cost.gap, .lead = cost.lead + launching};
+    return {.gap = std::max<Nanos>(0, cost.gap - lead_in_[index]), .lead = loading + launching};
   }
   return cost;
 }
