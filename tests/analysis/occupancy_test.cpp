@@ -91,6 +91,10 @@ TEST(PartialWarp, MattersOnlyWhereManyLanesIdle) {
   EXPECT_THAT(codes_for({.threads = 250}), ElementsAre("kernel-bound"));
 }
 
+TEST(PartialWarp, OwnsTheLowOccupancyOfBlocksUnderAWarp) {
+  EXPECT_THAT(codes_for({.blocks = 100'000, .threads = 6}), ElementsAre("partial-warp", "kernel-bound"));
+}
+
 TEST(KernelNames, AreShortenedToWhatTellsThemApart) {
   using analysis::short_name;
   EXPECT_EQ(short_name("scale(float*, int)"), "scale");

@@ -48,6 +48,8 @@ std::string next_step(const KernelShape& shape, const Residency& now, const Gpu&
 std::optional<Diagnosis> detect_low_occupancy(const Subject& subject) {
   // The cap costs nothing unless the grid takes every place that it leaves.
   const auto is_capped = [&](const KernelGroup& group) {
+    // A block of less than a warp is partial-warp's, unless counters show what it costs.
+    if (group.shape && threads_of(*group.shape) < 32 && !group.bottleneck) return false;
     return is_resizable(subject, group) && !is_near_a_limit(group) && group.residency && is_low(*group.residency) &&
            blocks_of(*group.shape) >=
                static_cast<double>(group.residency->blocks) * sms_for(*group.shape, *subject.gpu);

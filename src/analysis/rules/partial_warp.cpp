@@ -22,7 +22,9 @@ std::optional<Diagnosis> detect_partial_warp(const Subject& subject) {
                                                      threads_of(*group.shape), format_percent(idle_lanes(group))));
   found.weight *= idle_lanes(group);
   found.at_stake = found.weight;
-  found.advice = fmt::format("use a multiple of {:.0f} threads a block, such as {:.0f}.", warp, lanes_of(group));
+  constexpr double smallest_good_block = 128;  // an SM holds too few smaller ones to be full
+  found.advice = fmt::format("use a multiple of {:.0f} threads a block, such as {:.0f}.", warp,
+                             std::max(lanes_of(group), smallest_good_block));
   found.evidence.emplace_back("idle_lanes", idle_lanes(group));
   return found;
 }
