@@ -249,6 +249,23 @@ TEST(HostStall, NamesTheRangeThatTheHostWasIn) {
   EXPECT_THAT(problems(loading_batches(300_us).report()), IsEmpty()) << "the GPU hides it";
 }
 
+TEST(HostStall, WarnsThatWorkOnADownloadCannotBeginSooner) {
+  const auto obstacles = [](std::uint64_t downloaded) {
+    Program program;
+    program.passes(10, [&](Program& pass) {
+      pass.upload(1, 4 * mebibyte);
+      pass.kernel(1, 1_ms);
+      pass.download(1, downloaded);
+      pass.sync(1);
+      pass.host(20_ms);
+    });
+    const Report report = program.report();
+    return testing::PrintToString(find(report, "host-stall")->obstacles);
+  };
+  EXPECT_THAT(obstacles(4 * mebibyte), HasSubstr("keep the data there"));
+  EXPECT_THAT(obstacles(2 * mebibyte), Not(HasSubstr("keep the data there")));
+}
+
 TEST(HostStall, YieldsToTheWaitThatExposesIt) {
   const Report report = Program()
                             .passes(20,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/attribution/sites.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -41,13 +42,15 @@ std::vector<std::string> obstacles_to_graphs(const Subject& subject) {
   for (const Index index : find_read_backs(subject.graph))
     read_backs.add(index, 0, subject.graph.iteration_of(subject.graph.steps[index]));
   if (2 * read_backs.iterations > subject.graph.window.iterations()) {
-    obstacles.push_back(fmt::format("A value is read back {}, which cannot be {}: {}",
-                                    how_often(subject.graph, read_backs), is_jax ? "jitted" : "captured",
-                                    program.decodes
-                                        ? "for decoding, use a static cache and compile the forward pass alone."
-                                    : subject.is_pytorch() ? "keep .item() and .cpu() outside the captured part."
-                                    : is_jax ? "return it from the function, or branch on it with jax.lax.cond."
-                                             : "end the graph before the wait."));
+    const Step& first = subject.graph.steps[read_backs.worst];
+    const std::string site = site_of_call(subject.trace, subject.trace.calls[first.call]);
+    obstacles.push_back(
+        fmt::format("A value is read back {}{}. That cannot be {}: {}", how_often(subject.graph, read_backs),
+                    site.empty() ? "" : ", as at " + site, is_jax ? "jitted" : "captured",
+                    program.decodes        ? "for decoding, use a static cache and compile the forward pass alone."
+                    : subject.is_pytorch() ? "keep .item() and .cpu() outside the captured part."
+                    : is_jax               ? "return it from the function, or branch on it with jax.lax.cond."
+                                           : "end the graph before the wait."));
   }
   if (std::ranges::any_of(subject.graph.tasks, [](const Task& task) { return task.busy_as == Cause::communication; }) &&
       !is_jax) {

@@ -8,6 +8,8 @@
 namespace dispatchprobe::analysis {
 namespace {
 
+constexpr double most = 0.5;
+
 // `part` gives the time that counts in the gap before a step.
 double share_of_gaps(const Graph& graph, std::span<const Index> stalled, const auto& part) {
   Nanos all = 0;
@@ -52,8 +54,22 @@ double share_in_paging(const Graph& graph, std::span<const Index> stalled) {
 
 }  // namespace
 
+bool lie_in_round_trips(const Graph& graph, std::span<const Index> stalled) {
+  std::vector<Span> trips;
+  const Task* download = nullptr;  // a large one, since the last kernel
+  for (const Task& task : graph.tasks) {
+    const std::uint64_t bytes = graph.operation(task).bytes;
+    if (task.busy_as == Cause::kernel) download = nullptr;
+    if (bytes == no_bytes || bytes < mebibyte) continue;
+    if (task.resource == Resource::download) download = &task;
+    if (task.resource == Resource::upload && download != nullptr && graph.operation(*download).bytes == bytes)
+      trips.push_back({download->end, task.start});
+  }
+  const Coverage on_host = union_of(std::move(trips));
+  return share_of_gaps(graph, stalled, [&](const Step& step) { return on_host.within(gap_of(step)); }) > most;
+}
+
 bool explain_known_stall(const Subject& subject, std::span<const Index> stalled, Diagnosis& found) {
-  constexpr double most = 0.5;
   if (share_in_paging(subject.graph, stalled) > most) {
     found.summary += " The host was fetching managed memory from the GPU, so its work cannot begin sooner.";
     found.provable = false;
