@@ -201,16 +201,16 @@ void Session::suspend_gpu_records(bool suspended, std::int64_t thread) {
   std::erase(kinds, CUPTI_ACTIVITY_KIND_MEMORY2);
   between_calls([&] { std::ranges::for_each(kinds, suspended ? cupti_.disable : cupti_.enable); });
   watch([this](const ApiFunction& function) { return needs_arguments(function); }, !suspended);
-  if (!suspended) end_suspension();
+  if (suspended) return;
+  end_suspension();
+  collector_->post(
+      [time = cupti_.now()](store::Writer&, Translator& translator) { translator.expect_kernels_from(time); });
 }
 
 void Session::end_suspension() {
   if (!suspension_) return;
   suspension_->end = cupti_.now();
-  collector_->post([record = *suspension_](store::Writer& writer, Translator& translator) {
-    writer.add(record);
-    translator.expect_kernels_from(record.end);
-  });
+  collector_->post([record = *suspension_](store::Writer& writer) { writer.add(record); });
   suspension_.reset();
 }
 

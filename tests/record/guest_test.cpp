@@ -67,7 +67,7 @@ TEST_F(Guest, SaysSoIfKernelRecordsDoNotComeOnAgain) {
                                         .correlationId = id});
     });
   };
-  const auto warnings_after = [&](const std::vector<bool>& later_records) {
+  const auto warnings_after = [&](const std::vector<bool>& later_records, bool resumes = true) {
     std::filesystem::remove(path);
     Session session(load_cupti(13000), path, {});
     session.begin_capture();
@@ -75,7 +75,7 @@ TEST_F(Guest, SaysSoIfKernelRecordsDoNotComeOnAgain) {
     session.collector().save({});
     session.suspend_gpu_records(true, 1);
     launch(false);
-    session.suspend_gpu_records(false, 1);
+    if (resumes) session.suspend_gpu_records(false, 1);
     std::ranges::for_each(later_records, launch);
     session.finish();
     return std::ranges::count_if(store::read_recording(path).warnings,
@@ -84,6 +84,7 @@ TEST_F(Guest, SaysSoIfKernelRecordsDoNotComeOnAgain) {
   EXPECT_EQ(warnings_after({}), 0);
   EXPECT_EQ(warnings_after({true, true}), 0);
   EXPECT_EQ(warnings_after({false, false}), 1);
+  EXPECT_EQ(warnings_after({false, false}, false), 0);
 }
 
 // In a process of its own, since names are never released.
