@@ -1,5 +1,6 @@
 #include "analysis/analyze.hpp"
 #include "analysis/loops.hpp"
+#include "analysis/window/loops.hpp"
 
 namespace dispatchprobe::test {
 namespace {
@@ -208,6 +209,16 @@ TEST(SlowSteps, KeepTheirManyWaitsOutOfTheCountForAStep) {
   const Report report = program.report();
   ASSERT_NE(find(report, "sync-stall"), nullptr);
   EXPECT_THAT(find(report, "sync-stall")->summary, testing::ContainsRegex("once a step.*as at cudaStreamSynchronize"));
+}
+
+TEST(SlowSteps, AThreadsUsualStepIsNotSlowBesideAnothersStall) {
+  analysis::Loop loop{.by_thread = true};
+  repeat(400, [&](Index step) {
+    const Nanos length = step == 200 ? 30_ms : step == 201 ? 900_us : step % 4 == 3 ? 700_us : 200_us;
+    loop.steps.push_back({.span = {step * 1_ms, step * 1_ms + length}, .thread = step % 4});
+  });
+  EXPECT_THAT(analysis::find_slow_steps(loop), ElementsAre(testing::Field(&analysis::SlowIteration::index, 200),
+                                                           testing::Field(&analysis::SlowIteration::index, 201)));
 }
 
 }  // namespace

@@ -305,5 +305,20 @@ TEST(SyncStall, IsNotAWaitThatOutlastsTheLastRecordedKernel) {
   EXPECT_EQ(find(program.report(), "sync-stall"), nullptr);
 }
 
+TEST(Steps, TakeInTheRangesThatFollowAStage) {
+  Program program;
+  repeat(30, [&](Index) {
+    program.range("segment", [&] { layers(program, 20, 100_us); });
+    program.range("export", [&] {
+      program.download(1, 4 * kibibyte);
+      program.sync(1);
+      program.host(1_ms);
+    });
+  });
+  const StepFigures steps = program.report().steps.value();
+  EXPECT_EQ(steps.name, "step");
+  EXPECT_NEAR(static_cast<double>(steps.latency.p50_ns), static_cast<double>(program.now()) / 30, 50e3);
+}
+
 }  // namespace
 }  // namespace dispatchprobe::test

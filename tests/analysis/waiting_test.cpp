@@ -397,5 +397,16 @@ TEST(Waiting, IsToldFromAStallByTheLoadUnlessThePythonLineSays) {
   EXPECT_FALSE(is_paced_in("concurrent.Future.result", 0));
 }
 
+TEST(Waiting, ALoopThatCatchesUpAfterAStallHasAClock) {
+  Program program;
+  repeat(300, [&](Index frame) {
+    program.sleep(std::max<Nanos>(0, (frame + 1) * 2_ms - program.now()));
+    program.upload(1, mebibyte);
+    program.kernel(1, frame % 30 == 10 ? 9_ms : 100_us);
+    program.sync(1);
+  });
+  EXPECT_EQ(find(program.report(), "host-stall"), nullptr);
+}
+
 }  // namespace
 }  // namespace dispatchprobe::test

@@ -176,6 +176,31 @@ bool is_a_stage(const IssueOrder& order, const Loop& loop) {
   return 2 * with_more > loop.steps.size();
 }
 
+// "forward" and then "export" are one step. Returns whether most spans have grown by such later stages.
+bool take_in_later_stages(RangeSeries& series, std::span<const RangeSeries> all) {
+  std::size_t grown = 0;
+  for (auto& [thread, spans] : series.by_thread) {
+    std::vector<Span> stages;
+    for (const RangeSeries& other : all) {
+      if (other.by_thread.contains(thread) &&
+          std::max(other.count, series.count) <= std::min(other.count, series.count) + 1)
+        std::ranges::copy(other.by_thread.at(thread), std::back_inserter(stages));
+    }
+    std::ranges::sort(stages, {}, &Span::start);
+    for (std::size_t index = 0; index < spans.size(); ++index) {
+      Span& span = spans[index];
+      const Nanos own_end = span.end;
+      for (auto stage = std::ranges::lower_bound(stages, own_end, {}, &Span::start);
+           stage != stages.end() && stage->start < span.end + millisecond &&
+           (index + 1 == spans.size() || stage->end <= spans[index + 1].start);
+           ++stage)
+        span.end = std::max(span.end, stage->end);
+      grown += span.end > own_end ? 1 : 0;
+    }
+  }
+  return 2 * grown > series.count;
+}
+
 }  // namespace
 
 std::optional<Loop> loop_of_range(const IssueOrder& order, std::string_view name) {
@@ -205,6 +230,10 @@ std::optional<Loop> loop_from_ranges(const IssueOrder& order) {
     if (series == nullptr) series = &by_pattern[labels[range.name]];
     series->add(order, range);
   }
+  std::vector<RangeSeries> stages;
+  for (const auto& [label, series] : by_pattern) {
+    if (label.find(':') == std::string::npos) stages.push_back(series);
+  }
   std::erase_if(by_pattern, [&](const auto& entry) {
     const RangeSeries& series = entry.second;
     // Libraries mark their own calls, as "cub::DeviceScan". "XlaModule: jit_step" only issues a step, and has no wait.
@@ -224,7 +253,14 @@ std::optional<Loop> loop_from_ranges(const IssueOrder& order) {
     return repeats(entry) <= fewest + fewest / 4 ? entry.second.work : 0.0;
   });
   std::optional<Loop> loop = loop_of(order, outermost->second, outermost->first);
-  return loop && is_other(*outermost) && is_a_stage(order, *loop) ? std::nullopt : loop;
+  if (!loop || !is_other(*outermost)) return loop;
+  if (loop->paced()) return is_a_stage(order, *loop) ? std::nullopt : loop;
+  if (!take_in_later_stages(outermost->second, stages)) return loop;
+  loop = loop_of(order, outermost->second, outermost->first);
+  if (!loop) return loop;
+  loop->name = "step";
+  loop->chosen_by += " and those after it";
+  return loop;
 }
 
 }  // namespace dispatchprobe::analysis

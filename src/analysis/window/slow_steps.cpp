@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 
 #include "analysis/window/loops.hpp"
 
@@ -37,18 +38,21 @@ std::vector<SlowIteration> far_above_their_like(std::span<const Iteration> steps
 
 // A short delay may be the scheduler's, but not if it comes while another thread's step is slow.
 void add_those_beside(std::span<const Iteration> steps, std::vector<SlowIteration>& slow) {
+  std::map<Index, std::vector<Nanos>> latencies;
+  for (const Iteration& step : steps) latencies[step.thread].push_back(step.span.length());
+  std::map<Index, Nanos> usual_of_thread;
+  for (auto& [thread, own] : latencies) usual_of_thread[thread] = quantile(own, 0.5);
   std::vector<SlowIteration> all;
   auto next = slow.begin();
   Nanos until = no_time;
-  Nanos usual = 0;
   for (Index index = 0; index < steps.size(); ++index) {
     const Span span = steps[index].span;
+    const Nanos excess = span.length() - usual_of_thread[steps[index].thread];
     if (next != slow.end() && next->index == index) {
       until = std::max(until, span.end);
-      usual = span.length() - next->excess;
       all.push_back(*next++);
-    } else if (span.start < until && span.length() >= 2 * usual && span.length() - usual < millisecond) {
-      all.push_back({index, span.length() - usual});
+    } else if (span.start < until && 2 * excess >= span.length() && excess < millisecond) {
+      all.push_back({index, excess});
     }
   }
   slow = std::move(all);
@@ -94,7 +98,7 @@ Rhythm rhythm_of(const Loop& loop, std::span<const SlowIteration> slow) {
 std::vector<SlowIteration> find_slow_steps(const Loop& loop) {
   if (loop.steps.size() < fewest_steps) return {};
   std::vector<SlowIteration> slow = far_above_their_like(loop.steps);
-  if (loop.by_thread) add_those_beside(loop.steps, slow);
+  if (loop.by_thread && !slow.empty()) add_those_beside(loop.steps, slow);
   if (slow.empty() || rhythm_of(loop, slow).steps > 0) return slow;
   std::vector<Index> sizes;
   sizes.reserve(loop.steps.size());

@@ -40,7 +40,9 @@ bool sleeps_without_a_clock(const Loop& loop) {
   for (const Pause& pause : loop.pauses) {
     if (pause.thread == thread) lengths.push_back(static_cast<double>(pause.span.length()));
   }
-  if (lengths.empty() || keep_a_clock(starts).value_or(true)) return false;
+  // Only a loop that has a clock to catch up with leaves its sleep out.
+  const bool catches_up = 20 * lengths.size() < 19 * starts.size();
+  if (catches_up || keep_a_clock(starts).value_or(true)) return false;
   const Typical sleep = typical_of(std::move(lengths));
   return sleep.deviation < uneven_waits * sleep.median && !make_up_for_steps(sleep, starts);
 }
