@@ -73,6 +73,16 @@ TEST(Comparison, DoesNotExplainAwayAnIterationThatDoesMore) {
   EXPECT_THAT(result.work_changes, ElementsAre("Kernels went from 1,000 to 2,000."));
 }
 
+TEST(Comparison, NamesANewKernelThatIsNotTheTopOne) {
+  Report before = fixed_report();
+  before.windows.front().kernel_ns = 600;
+  before.top_kernels = {{.name = "filter", .count = 1000, .total_ns = 600}};
+  Report after = before;
+  after.windows.front().kernel_ns = 1000;
+  after.top_kernels.push_back({.name = "recalibrate", .count = 7, .total_ns = 400});
+  EXPECT_THAT(compared(before, after).work_changes, ElementsAre("Kernel recalibrate is new."));
+}
+
 struct Loop {
   std::int64_t steps = 0;
   const char* kernel = "";

@@ -92,7 +92,17 @@ std::vector<std::string> changes_in_work(const Sides<StepWork>& work, const Repo
   const auto& [old_top, new_top] = std::pair(before.top_kernels.front().name, after.top_kernels.front().name);
   if (lacks(after, old_top) || lacks(before, new_top)) {
     changes.push_back(fmt::format("The top kernel was {} and is now {}.", old_top, new_top));
+    return changes;
   }
+  const auto name_own_kernels = [&](const Report& report, const Report& other, std::string_view what) {
+    constexpr double notable = 0.2;  // of the kernels' time
+    for (const TopEntry& kernel : report.top_kernels) {
+      if (share_of(kernel.total_ns, report.windows.front().kernel_ns) >= notable && lacks(other, kernel.name))
+        changes.push_back(fmt::format("Kernel {} is {}.", kernel.name, what));
+    }
+  };
+  name_own_kernels(before, after, "gone");
+  name_own_kernels(after, before, "new");
   return changes;
 }
 
