@@ -357,5 +357,19 @@ TEST(Lines, AreOfTheCopiesThatHoldOthersUp) {
   EXPECT_THAT(streams_blamed(pipeline({.copy_channels = 1}, copy_up), "copy-queue-blocking"), testing::SizeIs(lanes));
 }
 
+TEST(SingleStream, DoesNotClaimTheGainOfRemovingAHostFunction) {
+  Program program;
+  program.passes(4, [](Program& pass) {
+    repeat(20, [&](Index) {
+      pass.kernel(1, 2_ms);
+      pass.download(1, 64 * kibibyte);
+      pass.host_function(1, 2_ms);
+    });
+  });
+  const Report report = program.report();
+  EXPECT_THAT(problems(report), ElementsAre("callback-stall"));
+  EXPECT_EQ(find(report, "single-stream"), nullptr);
+}
+
 }  // namespace
 }  // namespace dispatchprobe::test

@@ -57,6 +57,25 @@ TEST(Advice, KnowsTritonByTheLineThatLaunches) {
   EXPECT_THAT(launch_bound_in(program).advice, HasSubstr("compiled and tuned"));
 }
 
+TEST(Advice, PromisesNoPrefetchForAnArrayThatNumPyTakesFromTheGpu) {
+  Program program;
+  Trace& trace = program.trace();
+  trace.stacks.push_back({{.line = 3, .python = true, .callee = static_cast<NameId>(trace.names.size())}});
+  trace.names.emplace_back("jax.ArrayImpl.__array__");
+  program.passes(8, [&](Program& step) {
+    step.upload(1, 4 * mebibyte);
+    step.kernel(1, 1_ms);
+    step.download(1, 4 * mebibyte);
+    step.sync(1);
+    trace.host_samples.push_back({step.now() + 2_ms, 0, 0});
+    step.host(20_ms);
+  });
+  const Finding finding = program.report().findings.at(0);
+  EXPECT_EQ(finding.level, Level::problem);
+  EXPECT_THAT(finding.advice, HasSubstr("keep that array on the GPU"));
+  EXPECT_FALSE(finding.speedup);
+}
+
 TEST(Advice, GivesTheGarbageCollectorToNoOtherThread) {
   const auto advice_for_stalls_in = [](const char* callee) {
     Program program;

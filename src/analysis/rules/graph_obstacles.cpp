@@ -23,6 +23,14 @@ bool iterations_differ(const Graph& graph) {
   return static_cast<std::size_t>(commonest) * 2 <= sums.size();
 }
 
+// A library may read back where the program's own line shows no sign of it.
+std::string line_of(const Trace& trace, const Step& step) {
+  const Frame* frame = frame_of_call(trace, step.call);
+  if (frame == nullptr || frame->line == 0) return {};
+  return fmt::format(", as at {}{}", frame_in_words(trace, *frame),
+                     frame->callee == no_name ? "" : " in " + trace.names[frame->callee]);
+}
+
 }  // namespace
 
 std::vector<std::string> obstacles_to_graphs(const Subject& subject) {
@@ -42,13 +50,11 @@ std::vector<std::string> obstacles_to_graphs(const Subject& subject) {
   for (const Index index : find_read_backs(subject.graph))
     read_backs.add(index, 0, subject.graph.iteration_of(subject.graph.steps[index]));
   if (2 * read_backs.iterations > subject.graph.window.iterations()) {
-    const Step& first = subject.graph.steps[read_backs.worst];
-    const std::string site = site_of_call(subject.trace, subject.trace.calls[first.call]);
     obstacles.push_back(
         fmt::format("A value is read back {}{}. That cannot be {}: {}", how_often(subject.graph, read_backs),
-                    site.empty() ? "" : ", as at " + site, is_jax ? "jitted" : "captured",
+                    line_of(subject.trace, subject.graph.steps[read_backs.worst]), is_jax ? "jitted" : "captured",
                     program.decodes        ? "for decoding, use a static cache and compile the forward pass alone."
-                    : subject.is_pytorch() ? "keep .item() and .cpu() outside the captured part."
+                    : subject.is_pytorch() ? "keep .item(), .cpu() and checks of values outside the captured part."
                     : is_jax               ? "return it from the function, or branch on it with jax.lax.cond."
                                            : "end the graph before the wait."));
   }

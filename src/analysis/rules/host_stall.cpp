@@ -105,11 +105,6 @@ std::optional<Diagnosis> detect_host_stall(const Subject& subject) {
   found.provable = stalls.count > 1 || graph.window.iterations() == 1;
   found.advice = advice_for_unmovable_work(graph, worst);
   if (!found.advice.empty() || explain_known_stall(subject, stalled, found)) return found;
-  if (lie_in_round_trips(graph, stalled)) {
-    found.obstacles.emplace_back(
-        "That work lies between a download and an upload of the same size. If it changes what was just downloaded, it "
-        "cannot begin sooner: do it on the GPU, and keep the data there.");
-  }
   if (graph.window.paced()) {
     found.advice = fmt::format(
         "take that work out of the {}: make it faster, move it to the GPU, or do it on another thread beforehand or "

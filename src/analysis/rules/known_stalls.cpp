@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/attribution/sites.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -52,8 +53,7 @@ double share_in_paging(const Graph& graph, std::span<const Index> stalled) {
   return share_of_gaps(graph, stalled, [&](const Step& step) { return graph.paging.within(gap_of(step)); });
 }
 
-}  // namespace
-
+// Whether most of the gaps come between a large download and an upload of the same size.
 bool lie_in_round_trips(const Graph& graph, std::span<const Index> stalled) {
   std::vector<Span> trips;
   const Task* download = nullptr;  // a large one, since the last kernel
@@ -69,6 +69,17 @@ bool lie_in_round_trips(const Graph& graph, std::span<const Index> stalled) {
   return share_of_gaps(graph, stalled, [&](const Step& step) { return on_host.within(gap_of(step)); }) > most;
 }
 
+// NumPy calls __array__ on a GPU's array that it is given, so the host's work is known to need the download.
+bool converts_for_numpy(const Graph& graph, std::span<const Index> stalled) {
+  Blames gaps;
+  for (const Index index : stalled) gaps.push_back({gap_of(graph.steps[index]), graph.steps[index].thread});
+  std::ranges::sort(gaps, {}, [](const Blame& gap) { return gap.span.start; });
+  const std::vector<Site> sites = sites_of(graph.trace, gaps);
+  return !sites.empty() && sites.front().callee.ends_with(".__array__");
+}
+
+}  // namespace
+
 bool explain_known_stall(const Subject& subject, std::span<const Index> stalled, Diagnosis& found) {
   if (share_in_paging(subject.graph, stalled) > most) {
     found.summary += " The host was fetching managed memory from the GPU, so its work cannot begin sooner.";
@@ -77,6 +88,18 @@ bool explain_known_stall(const Subject& subject, std::span<const Index> stalled,
     found.advice = "do that work on the GPU, or on less of the data.";
     found.cost = subject.share(found.idle_ns.value_or(0));
     return true;
+  }
+  if (lie_in_round_trips(subject.graph, stalled)) {
+    found.summary += " That work lies between a download and an upload of the same size.";
+    if (converts_for_numpy(subject.graph, stalled)) {
+      found.headline = "An array goes to the host and back, while the GPU has nothing to do.";
+      found.strategy = std::nullopt;
+      found.advice = "keep that array on the GPU: use your framework's functions on it, not NumPy's.";
+      found.cost = subject.share(found.idle_ns.value_or(0));
+      return true;
+    }
+    found.obstacles.emplace_back(
+        "If it changes what was just downloaded, it cannot begin sooner: do it on the GPU, and keep the data there.");
   }
   double share = share_before_polls(subject.graph, stalled);
   if (share > most) {

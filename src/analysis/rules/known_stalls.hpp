@@ -8,7 +8,4 @@ namespace dispatchprobe::analysis {
 // help with. False if they are not.
 bool explain_known_stall(const Subject& subject, std::span<const Index> stalled, Diagnosis& found);
 
-// Whether most of those gaps come between a large download and an upload of the same size.
-bool lie_in_round_trips(const Graph& graph, std::span<const Index> stalled);
-
 }  // namespace dispatchprobe::analysis

@@ -66,9 +66,9 @@ Diagnosis describe_shape_fault(const Subject& subject, const ShapeFault& fault, 
                   .strategy = StrategyId::resize,
                   .weight = fault.share};
   found.summary = fmt::format(
-      "Kernel '{}' {}. {} {} of the time.", name, what,
+      "Kernel '{}' {}. {} {} of the time{}.", name, what,
       fault.groups == 1 ? "It takes" : fmt::format("It and {} like it take", counted(fault.groups - 1, "other")),
-      format_percent(fault.share));
+      format_percent(fault.share), graph.window.paced() ? " inside steps" : "");
   add_stream(found.evidence, "stream", graph, task);
   found.evidence.insert(found.evidence.end(), {{"kernel", name},
                                                {"blocks", blocks_of(*group.shape)},

@@ -74,8 +74,9 @@ std::optional<Diagnosis> detect_single_stream(const Subject& subject) {
   }
   if (all == 0 || share_of(std::ranges::max(by_stream), all) < nearly_all) return std::nullopt;
   const std::size_t threads = count_independent_threads(graph.window);
-  // Since the gain is a guess, it has to be a large one.
-  if (chunks.count == 0 || subject.predictor.gain(Fix::spread) < problem_gain)
+  // Since the gain is a guess, it has to be a large one, and not come from overlapping host functions.
+  if (chunks.count == 0 || subject.predictor.gain(Fix::spread) < problem_gain ||
+      (subject.booked(Cause::callback) > 0 && subject.predictor.gain(Fix::spread, Fix::events) < least_gain))
     return threads > 1 ? detect_threads_in_line(subject, threads) : std::nullopt;
 
   const Task& task = graph.tasks[chunks.worst];

@@ -137,16 +137,17 @@ void add_ranges(Document& document, const Report& report) {
     const bool timed = latency.max_ns > 0 && (details || report.mode != Mode::passes);
     const auto time = [&](Nanos ns) { return timed ? format_duration(ns) : ""; };
     table.depths.push_back(range.depth);
-    table.rows.push_back({range.name,
-                          format_count(range.count),
-                          format_percent(share_of(range.host_ns, window)),
-                          format_percent(share_of(range.gpu_ns, window)),
-                          format_percent(share_of(range.idle_ns, window)),
-                          time(latency.p50_ns),
-                          details ? time(latency.p90_ns) : "",
-                          time(latency.p99_ns),
-                          time(latency.max_ns),
-                          {joined(range.findings, ", "), Tone::caution}});
+    table.rows.push_back(
+        {range.name,
+         format_count(range.count),
+         format_percent(share_of(range.host_ns, window)),
+         format_percent(share_of(range.gpu_ns, window)),
+         format_percent(share_of(range.idle_ns, window)),
+         time(latency.p50_ns),
+         details ? time(latency.p90_ns) : "",
+         time(latency.p99_ns),
+         time(latency.max_ns),
+         {details || range.findings.empty() ? joined(range.findings, ", ") : range.findings.front(), Tone::caution}});
   }
   document.add_table(std::move(table));
   // A step is timed from when the GPU comes to it, and its range from when the host does.
