@@ -371,5 +371,27 @@ TEST(SingleStream, DoesNotClaimTheGainOfRemovingAHostFunction) {
   EXPECT_EQ(find(report, "single-stream"), nullptr);
 }
 
+TEST(SingleStream, TwoStreamsThatShareOneBufferTakeTurns) {
+  const auto with_buffers = [](Index buffers) {
+    Program program;
+    std::vector<Index> consumed;
+    repeat(100, [&](Index turn) {
+      if (turn >= buffers) program.wait_event(1, consumed[turn - buffers]);
+      program.upload(1, 16 * mebibyte);
+      program.wait_event(2, program.record_event(1));
+      program.kernel(2, 800_us);
+      consumed.push_back(program.record_event(2));
+    });
+    program.sync(2);
+    return program;
+  };
+  const Program one = with_buffers(1);
+  const Program two = with_buffers(2);
+  const Finding finding = one.report().findings.at(0);
+  EXPECT_THAT(finding.advice, HasSubstr("two buffers"));
+  EXPECT_NEAR(finding.speedup.value(), share_of(one.now(), two.now()), 0.1);
+  EXPECT_EQ(find(two.report(), "single-stream"), nullptr);
+}
+
 }  // namespace
 }  // namespace dispatchprobe::test

@@ -90,9 +90,9 @@ TEST(Advice, GivesTheGarbageCollectorToNoOtherThread) {
     });
     const Report report = program.report();
     const Finding* found = find(report, "host-stall");
-    return found == nullptr ? "" : found->advice;
+    return found == nullptr ? "" : found->strategy + ": " + found->advice;
   };
-  EXPECT_THAT(advice_for_stalls_in("gc.collect"), HasSubstr("gc.freeze()"));
+  EXPECT_THAT(advice_for_stalls_in("gc.collect"), HasSubstr("offload: take gc.collect() out"));
   EXPECT_THAT(advice_for_stalls_in("zlib.decompress"), HasSubstr("another thread"));
 }
 
@@ -185,6 +185,22 @@ TEST(Levels, AllowForTheTracerWhereItsCostIsUnknown) {
 
 TEST(UnrecordedStretch, ThatWasNoFasterLeavesAnUpperBound) {
   EXPECT_EQ(with_unrecorded_stretch(16_us, 18_us).windows.at(0).untraced_basis, UntracedBasis::upper_bound);
+}
+
+TEST(Advice, OffersOneCallForALoopOverItems) {
+  const auto summary_for = [](Index items) {
+    Program program;
+    program.trace().provenance.framework = "pytorch";
+    program.passes(8, [&](Program& step) {
+      repeat(2 * items, [&](Index index) {
+        step.host(20_us);
+        step.kernel(1, 2_us, {.name = index % 2 == 0 ? "roll" : "clamp"});
+      });
+    });
+    return launch_bound_in(program).summary;
+  };
+  EXPECT_THAT(summary_for(128), HasSubstr("A few kernels run 128 times"));
+  EXPECT_THAT(summary_for(24), Not(HasSubstr("A few kernels")));
 }
 
 }  // namespace

@@ -452,5 +452,25 @@ TEST(LaunchBound, WarnsThatAGraphWouldHoldTheCollectives) {
   EXPECT_THAT(obstacles_with("scale"), IsEmpty());
 }
 
+TEST(SyncStall, OwnsTheWholeRoundTripOfANumber) {
+  const auto report_with = [](std::uint64_t uploaded) {
+    Program program;
+    repeat(100, [&](Index) {
+      program.upload(1, uploaded);
+      program.host(300_us);
+      program.kernel(1, 40_us);
+      program.download(1, 4);
+      program.sync(1);
+      program.host(300_us);
+    });
+    return program.report();
+  };
+  const Report trip = report_with(4);
+  EXPECT_THAT(problems(trip), testing::Contains("sync-stall"));
+  EXPECT_THAT(find(trip, "sync-stall")->summary, HasSubstr("Single numbers"));
+  for (const Finding& finding : report_with(4 * kibibyte).findings)
+    EXPECT_THAT(finding.summary, Not(HasSubstr("Single numbers")));
+}
+
 }  // namespace
 }  // namespace dispatchprobe::test

@@ -85,5 +85,16 @@ TEST(Memory, IsListedAtItsPeakAndBetweenTwoMoments) {
   EXPECT_EQ(part.gained[0].site.value().line, 20U);
 }
 
+TEST(MemoryGrowth, BlamesANewStreamInEachStep) {
+  Trace trace = keeping([](int) { return 64 * mib; });
+  trace.provenance.framework = "cupy";
+  EXPECT_EQ(analysis::analyze(trace).findings.at(0).strategy, "release");
+  for (Operation& kernel : trace.operations) {
+    kernel.stream = static_cast<Index>(trace.streams.size());
+    trace.streams.push_back({.id = 100 + kernel.stream});
+  }
+  EXPECT_THAT(analysis::analyze(trace).findings.at(0).advice, HasSubstr("streams once and reuse them"));
+}
+
 }  // namespace
 }  // namespace dispatchprobe::test

@@ -104,6 +104,11 @@ std::optional<Diagnosis> detect_host_stall(const Subject& subject) {
   // A single pause may be a checkpoint, or the change from one phase to the next.
   found.provable = stalls.count > 1 || graph.window.iterations() == 1;
   found.advice = advice_for_unmovable_work(graph, worst);
+  if (collects_garbage(graph, worst)) {  // that work goes, and no threads share it
+    found.strategy = StrategyId::offload;
+    found.cost = subject.predictor.within_bounds(subject.share(stalls.total_ns));
+    found.known_gain = found.cost;
+  }
   if (!found.advice.empty() || explain_known_stall(subject, stalled, found)) return found;
   if (graph.window.paced()) {
     found.advice = fmt::format(

@@ -1,9 +1,31 @@
 #include <algorithm>
+#include <limits>
 
 #include "analysis/rules/graph_obstacles.hpp"
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
+
+namespace {
+
+// How often a step repeats a few kernels that make up nearly all of its launches, or else 0. A model's layers are
+// fewer, and have more kernels.
+std::uint64_t turns_of_an_inner_loop(const Subject& subject) {
+  constexpr std::uint64_t fewest_turns = 64;
+  constexpr std::uint64_t most_kernels_a_turn = 8;
+  const std::uint64_t steps = subject.graph.window.iterations();
+  std::uint64_t fewest = std::numeric_limits<std::uint64_t>::max();
+  std::uint64_t inside = 0;
+  for (const KernelGroup& group : subject.kernels) {
+    if (steps == 0 || group.count < fewest_turns * steps) continue;
+    fewest = std::min(fewest, group.count);
+    inside += group.count;
+  }
+  const bool is_short = inside > 0 && inside <= most_kernels_a_turn * fewest;
+  return is_short && 5 * inside >= 4 * subject.window.kernels ? (fewest + steps / 2) / steps : 0;
+}
+
+}  // namespace
 
 std::optional<Diagnosis> detect_launch_bound(const Subject& subject) {
   const Graph& graph = subject.graph;
@@ -64,6 +86,13 @@ std::optional<Diagnosis> detect_launch_bound(const Subject& subject) {
     found.obstacles.emplace_back("This work does not repeat, so building a graph would not pay.");
   } else {
     found.obstacles = obstacles_to_graphs(subject);
+    if (const std::uint64_t turns = turns_of_an_inner_loop(subject);
+        turns > 0 && !subject.program.dialect.framework.empty()) {
+      found.summary += fmt::format(
+          " A few kernels run {} times a {}. If that is a loop over independent items, one call on them all is simpler "
+          "than a graph, and faster.",
+          format_count(turns), noun_of(graph));
+    }
   }
   return found;
 }

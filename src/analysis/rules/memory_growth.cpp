@@ -1,3 +1,5 @@
+#include <set>
+
 #include "analysis/rules/phrases.hpp"
 
 namespace dispatchprobe::analysis {
@@ -7,6 +9,13 @@ std::string format_wait(double nanoseconds) {
   const double minutes = nanoseconds / (60 * second);
   if (minutes < 2) return format_duration(std::llround(nanoseconds));
   return minutes < 120 ? fmt::format("{:.0f} minutes", minutes) : fmt::format("{:.0f} hours", minutes / 60);
+}
+
+bool takes_new_streams(const Graph& graph) {
+  std::set<Index> streams;
+  for (const Task& task : graph.tasks) streams.insert(graph.operation(task).stream);
+  constexpr std::size_t more_than_a_pool = 32;  // PyTorch hands out this many in turn
+  return streams.size() > more_than_a_pool && streams.size() >= graph.window.iterations();
 }
 
 }  // namespace
@@ -45,6 +54,13 @@ std::optional<Diagnosis> detect_memory_growth(const Subject& subject) {
   }
   if (figure.space == MemorySpace::host)
     found.advice = "free what each step allocates, or bound the container that keeps it.";
+  if (figure.space == MemorySpace::device && !subject.trace.provenance.framework.empty() &&
+      takes_new_streams(subject.graph)) {
+    found.summary +=
+        fmt::format(" Each {} uses a new stream, and a framework's pool keeps memory for each stream.", noun);
+    found.strategy = StrategyId::pool;
+    found.advice = "make a few streams once and reuse them, so that the pool can reuse their memory.";
+  }
   if (subject.trace.stacks.empty() && subject.trace.provenance.tracer == Tracer::dispatchprobe)
     found.summary += " Record with 'trace --memory device' to see the line.";
   return found;

@@ -63,6 +63,11 @@ bool sleeps_for_others(const Graph& graph, const Step& step) {
   return 2 * in_gap > step.gap && work >= busy_producer * static_cast<double>(asleep);
 }
 
+bool collects_garbage(const Graph& graph, const Step& step) {
+  const std::optional<Site> site = python_site_during(graph.trace, step.thread, gap_of(step));
+  return site && site->callee == "gc.collect";
+}
+
 std::string advice_for_unmovable_work(const Graph& graph, const Step& step) {
   const std::optional<Site> site = python_site_during(graph.trace, step.thread, gap_of(step));
   if (site && waits_for_interpreter(graph, step, *site)) {
@@ -70,7 +75,7 @@ std::string advice_for_unmovable_work(const Graph& graph, const Step& step) {
            "process, as with ProcessPoolExecutor.";
   }
   // The collector holds the interpreter's lock throughout.
-  if (!site || site->callee != "gc.collect") return {};
+  if (!collects_garbage(graph, step)) return {};
   return "take gc.collect() out of the loop, or call gc.freeze() before the loop, so that it has little to look "
          "through.";
 }

@@ -21,6 +21,8 @@ bool launches_triton(const Trace& trace, Index call);
 // Whether the thread spent the gap before this step asleep, while other threads or processes worked.
 bool sleeps_for_others(const Graph& graph, const Step& step);
 
+bool collects_garbage(const Graph& graph, const Step& step);  // in the gap before it
+
 // Advice for host work before this step that no other thread could take over. Empty for any other work.
 std::string advice_for_unmovable_work(const Graph& graph, const Step& step);
 

@@ -54,6 +54,47 @@ std::optional<Diagnosis> detect_threads_in_line(const Subject& subject, std::siz
   return found;
 }
 
+// Data goes from an upload to a kernel to a download. An event against that direction only guards a buffer's reuse.
+std::optional<Diagnosis> detect_streams_in_turns(const Subject& subject) {
+  const Graph& graph = subject.graph;
+  Coverage kernels;
+  for (const Task& task : graph.tasks) {
+    if (task.busy_as == Cause::kernel && graph.on_device(task)) kernels.add(span_of(task));
+  }
+  Tally exposed;
+  Nanos kernels_alone = kernels.total();
+  std::vector<Index> calls;
+  for (Index index = 0; index < graph.tasks.size(); ++index) {
+    const Task& task = graph.tasks[index];
+    if (crosses_host_link(graph.operation(task))) kernels_alone -= kernels.within(span_of(task));
+    if (task.gate == no_index || graph.edges[task.gate].link != Link::event) continue;
+    const Task& awaited = graph.tasks[graph.edges[task.gate].from];
+    const bool refills = task.resource == Resource::upload && awaited.busy_as == Cause::kernel;
+    if (!refills && (awaited.resource != Resource::download || task.busy_as != Cause::kernel)) continue;
+    const Span copy = span_of(refills ? task : awaited);
+    exposed.add(index, copy.length() - kernels.within(copy), graph.iteration_of(task));
+    calls.push_back(graph.operation(task).call);
+  }
+  const double gain = subject.predictor.within_bounds(subject.share(std::min(exposed.total_ns, kernels_alone)));
+  if (exposed.count < 2 || gain < problem_gain) return std::nullopt;
+  const Task& task = graph.tasks[exposed.worst];
+  return Diagnosis{
+      .headline = "Events make the copies and the kernels take turns, so they do not overlap.",
+      .summary = fmt::format("{} waits for {}, {}, as where both use one buffer. The recording cannot show whether a "
+                             "second buffer would do.",
+                             capitalized(in_its_stream(graph, task)),
+                             in_its_stream(graph, graph.tasks[graph.edges[task.gate].from]), how_often(graph, exposed)),
+      .evidence = evidence_of(exposed, span_of(task)),
+      .strategy = StrategyId::spread,
+      .advice =
+          "alternate between two buffers, each with its own events, so that one is copied while a kernel uses "
+          "the other.",
+      .provable = false,
+      .cost = gain,
+      .known_gain = gain,
+      .calls = std::move(calls)};
+}
+
 }  // namespace
 
 std::optional<Diagnosis> detect_single_stream(const Subject& subject) {
@@ -72,7 +113,8 @@ std::optional<Diagnosis> detect_single_stream(const Subject& subject) {
     if (crosses_host_link(graph.operation(task))) copying += length;
     if (task.opens_chunk) chunks.add(index, length);
   }
-  if (all == 0 || share_of(std::ranges::max(by_stream), all) < nearly_all) return std::nullopt;
+  if (all == 0) return std::nullopt;
+  if (share_of(std::ranges::max(by_stream), all) < nearly_all) return detect_streams_in_turns(subject);
   const std::size_t threads = count_independent_threads(graph.window);
   // Since the gain is a guess, it has to be a large one, and not come from overlapping host functions.
   if (chunks.count == 0 || subject.predictor.gain(Fix::spread) < problem_gain ||

@@ -63,6 +63,8 @@ std::optional<Diagnosis> detect_small_grid(const Subject& subject) {
     const double filling = sms * (group.residency ? group.residency->blocks : 1);
     found.advice = fmt::format("split the work over more blocks: {} of this size fit at once.",
                                format_count(static_cast<std::uint64_t>(filling)));
+    if (graph.window.iterations() > 0 && group.count >= 2 * graph.window.iterations())
+      found.advice += " If a step's launches of it are independent, make them one, or give each a stream.";
   } else if (group.origin != KernelOrigin::own && group.total_ns / static_cast<Nanos>(group.count) >= ample_work) {
     found.advice =
         "the library takes its blocks from the shape of the call, and there is work for many more. Give it more and "

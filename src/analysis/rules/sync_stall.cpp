@@ -81,6 +81,31 @@ const Step& usual_wait(const Graph& graph, std::vector<std::pair<Nanos, Index>> 
   return graph.steps[stops.begin()[rarer].second];
 }
 
+// Between two kernels, only single numbers go to the host and then back, with no long work of the host's.
+Nanos idle_in_round_trips_of_numbers(const Subject& subject) {
+  constexpr std::uint64_t one_number = 8;  // bytes
+  const Graph& graph = subject.graph;
+  Nanos idle = 0;
+  Nanos since = no_time;
+  Nanos downloads = 0;
+  Nanos uploads = 0;
+  for (const Task& task : graph.tasks) {
+    const bool is_number = graph.operation(task).bytes <= one_number;
+    if (is_number && task.resource == Resource::download && uploads == 0) {
+      ++downloads;
+    } else if (is_number && task.resource == Resource::upload && downloads > 0) {
+      ++uploads;
+    } else {
+      if (uploads > 0 && since != no_time && task.busy_as == Cause::kernel &&
+          task.start - since < (downloads + uploads) * millisecond)
+        idle += subject.idle_within({since, task.start});
+      since = task.end;
+      downloads = uploads = 0;
+    }
+  }
+  return graph.window.paced() || graph.window.of_passes ? 0 : idle;
+}
+
 }  // namespace
 
 std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
@@ -94,7 +119,8 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
   }
   // Each small read-back brings launches of its own, which go when the values are fetched together.
   const double chopped = share_of(idle_between_read_backs(subject), subject.predictor.untraced());
-  if (!subject.gains(Fix::defer_sync) && chopped < problem_gain) return std::nullopt;
+  const double trips = subject.share(idle_in_round_trips_of_numbers(subject));
+  if (!subject.gains(Fix::defer_sync) && std::max(chopped, trips) < problem_gain) return std::nullopt;
 
   const Step& wait = usual_wait(graph, std::move(stops.each));
   Diagnosis found{.headline = "The host keeps waiting for the GPU, and then the GPU for the host.",
@@ -120,6 +146,12 @@ std::optional<Diagnosis> detect_sync_stall(const Subject& subject) {
         " With the few launches before each, these read-backs take {} of the time. Combine the values on the GPU and "
         "read them once, or read less often: that gains more than moving the waits{}.",
         format_percent(std::min(chopped, 1.0)), found.known_gain ? "" : ", which is all that is predicted");
+  } else if (trips >= problem_gain && 2 * subject.predictor.gain(Fix::defer_sync) < trips) {
+    found.cost = trips;
+    found.known_gain = 0;
+    found.summary +=
+        fmt::format(" Single numbers go to the host and others come back at once, which takes {} of the time.",
+                    format_percent(trips));
   }
   if (own_work >= 0.5 && stops.host_ns >= millisecond * static_cast<Nanos>(stops.idle.count) && !graph.window.paced()) {
     found.obstacles.emplace_back(

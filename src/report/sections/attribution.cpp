@@ -39,7 +39,9 @@ std::vector<Paragraph> paragraphs_of_sites(const std::vector<Site>& sites, bool 
     } else if (details || paragraphs.empty() || site.share >= least_brief_share) {
       std::string text = describe_shares(std::vector{site}, describe);
       const std::string called = site.callee.substr(site.callee.rfind('.') + 1) + "(";
-      if (!site.callee.empty() && site.source.find(called) == std::string::npos) text += ", in " + site.callee;
+      const bool is_a_wrapper = site.callee.find("<locals>") != std::string::npos;
+      if (!site.callee.empty() && !is_a_wrapper && site.source.find(called) == std::string::npos)
+        text += ", in " + site.callee;
       paragraphs.push_back({Role::site, text});
       if (!site.source.empty()) paragraphs.back().code = {site.source};
     }
