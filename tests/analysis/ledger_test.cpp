@@ -248,8 +248,10 @@ Trace arbitrary_loop() {
 
 // It takes in the gains that rules work out for themselves, without a replay.
 TEST(Findings, PromiseNoLessThanTheWorkThatTheirFixLeaves) {
+  int loops = 0;
   int predictions = 0;
   EXPECT_TRUE(rc::check([&] {
+    ++loops;
     const Trace trace = arbitrary_loop();
     const Report report = analysis::analyze(trace);
     const Window& window = report.windows.at(0);
@@ -271,7 +273,7 @@ TEST(Findings, PromiseNoLessThanTheWorkThatTheirFixLeaves) {
       RC_ASSERT(finding.speedup.value() <= 1.02 * share_of(working, std::max<Nanos>(1, left)));
     }
   }));
-  EXPECT_GT(predictions, 50);
+  EXPECT_GT(2 * predictions, loops);
 }
 
 TEST(CriticalPath, TilesTheWindowBackwards) {
