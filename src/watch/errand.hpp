@@ -14,13 +14,22 @@ using Deadline = std::chrono::steady_clock::time_point;
 template <typename Result>
 class Errand {
  public:
+  Errand() = default;
+  Errand(Errand&&) noexcept = default;
+  Errand& operator=(Errand&&) = delete;
+  ~Errand() {
+    if (thread_.joinable()) thread_.detach();
+  }
+
   // Does nothing while the last call is still out, so that a hang holds one thread. A late result is dropped as stale.
   template <typename Call>
   void start(Call call) {
     if (is_out()) return;
+    // Not detached: in the Windows build under Wine, the next thread then failed to answer once in a hundred runs.
+    if (thread_.joinable()) thread_.join();
     std::packaged_task<Result()> task(std::move(call));
     result_ = task.get_future();
-    std::thread(std::move(task)).detach();
+    thread_ = std::thread(std::move(task));
     awaited_ = false;
   }
 
@@ -35,6 +44,7 @@ class Errand {
   }
 
  private:
+  std::thread thread_;
   std::future<Result> result_;
   bool awaited_ = false;
 };
