@@ -188,7 +188,7 @@ TEST(UnrecordedStretch, ThatWasNoFasterLeavesAnUpperBound) {
 }
 
 TEST(Advice, OffersOneCallForALoopOverItems) {
-  const auto summary_for = [](Index items) {
+  const auto summary_for = [](int items) {
     Program program;
     program.trace().provenance.framework = "pytorch";
     program.passes(8, [&](Program& step) {
