@@ -14,10 +14,11 @@ std::uint64_t turns_of_an_inner_loop(const Subject& subject) {
   constexpr std::uint64_t fewest_turns = 64;
   constexpr std::uint64_t most_kernels_a_turn = 8;
   const std::uint64_t steps = subject.graph.window.iterations();
+  if (steps == 0) return 0;
   std::uint64_t fewest = std::numeric_limits<std::uint64_t>::max();
   std::uint64_t inside = 0;
   for (const KernelGroup& group : subject.kernels) {
-    if (steps == 0 || group.count < fewest_turns * steps) continue;
+    if (group.count < fewest_turns * steps) continue;
     fewest = std::min(fewest, group.count);
     inside += group.count;
   }
@@ -86,8 +87,8 @@ std::optional<Diagnosis> detect_launch_bound(const Subject& subject) {
     found.obstacles.emplace_back("This work does not repeat, so building a graph would not pay.");
   } else {
     found.obstacles = obstacles_to_graphs(subject);
-    if (const std::uint64_t turns = turns_of_an_inner_loop(subject);
-        turns > 0 && !subject.program.dialect.framework.empty()) {
+    const std::uint64_t turns = subject.program.dialect.framework.empty() ? 0 : turns_of_an_inner_loop(subject);
+    if (turns > 0) {
       found.summary += fmt::format(
           " A few kernels run {} times a {}. If that is a loop over independent items, one call on them all is simpler "
           "than a graph, and faster.",

@@ -38,6 +38,8 @@ double share_in_xla_loops(const Graph& graph) {
                   std::ranges::count_if(graph.steps, [](const Step& step) { return step.issues; }));
 }
 
+bool is_in_collector(const std::optional<Site>& site) { return site && site->callee == "gc.collect"; }
+
 }  // namespace
 
 bool sleeps_for_others(const Graph& graph, const Step& step) {
@@ -64,8 +66,7 @@ bool sleeps_for_others(const Graph& graph, const Step& step) {
 }
 
 bool collects_garbage(const Graph& graph, const Step& step) {
-  const std::optional<Site> site = python_site_during(graph.trace, step.thread, gap_of(step));
-  return site && site->callee == "gc.collect";
+  return is_in_collector(python_site_during(graph.trace, step.thread, gap_of(step)));
 }
 
 std::string advice_for_unmovable_work(const Graph& graph, const Step& step) {
@@ -75,7 +76,7 @@ std::string advice_for_unmovable_work(const Graph& graph, const Step& step) {
            "process, as with ProcessPoolExecutor.";
   }
   // The collector holds the interpreter's lock throughout.
-  if (!collects_garbage(graph, step)) return {};
+  if (!is_in_collector(site)) return {};
   return "take gc.collect() out of the loop, or call gc.freeze() before the loop, so that it has little to look "
          "through.";
 }

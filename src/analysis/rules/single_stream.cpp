@@ -55,8 +55,19 @@ std::optional<Diagnosis> detect_threads_in_line(const Subject& subject, std::siz
 }
 
 // Data goes from an upload to a kernel to a download. An event against that direction only guards a buffer's reuse.
+// Returns the copy of such a pair, if this task waited for one.
+const Task* copy_in_turn(const Graph& graph, const Task& task) {
+  if (task.gate == no_index || graph.edges[task.gate].link != Link::event) return nullptr;
+  const Task& awaited = graph.tasks[graph.edges[task.gate].from];
+  if (task.resource == Resource::upload && awaited.busy_as == Cause::kernel) return &task;
+  return awaited.resource == Resource::download && task.busy_as == Cause::kernel ? &awaited : nullptr;
+}
+
 std::optional<Diagnosis> detect_streams_in_turns(const Subject& subject) {
   const Graph& graph = subject.graph;
+  // Few programs have such pairs, and keeping every kernel's span costs memory.
+  if (std::ranges::count_if(graph.tasks, [&](const Task& task) { return copy_in_turn(graph, task) != nullptr; }) < 2)
+    return std::nullopt;
   Coverage kernels;
   for (const Task& task : graph.tasks) {
     if (task.busy_as == Cause::kernel && graph.on_device(task)) kernels.add(span_of(task));
@@ -67,16 +78,13 @@ std::optional<Diagnosis> detect_streams_in_turns(const Subject& subject) {
   for (Index index = 0; index < graph.tasks.size(); ++index) {
     const Task& task = graph.tasks[index];
     if (crosses_host_link(graph.operation(task))) kernels_alone -= kernels.within(span_of(task));
-    if (task.gate == no_index || graph.edges[task.gate].link != Link::event) continue;
-    const Task& awaited = graph.tasks[graph.edges[task.gate].from];
-    const bool refills = task.resource == Resource::upload && awaited.busy_as == Cause::kernel;
-    if (!refills && (awaited.resource != Resource::download || task.busy_as != Cause::kernel)) continue;
-    const Span copy = span_of(refills ? task : awaited);
-    exposed.add(index, copy.length() - kernels.within(copy), graph.iteration_of(task));
+    const Task* copy = copy_in_turn(graph, task);
+    if (copy == nullptr) continue;
+    exposed.add(index, span_of(*copy).length() - kernels.within(span_of(*copy)), graph.iteration_of(task));
     calls.push_back(graph.operation(task).call);
   }
   const double gain = subject.predictor.within_bounds(subject.share(std::min(exposed.total_ns, kernels_alone)));
-  if (exposed.count < 2 || gain < problem_gain) return std::nullopt;
+  if (gain < problem_gain) return std::nullopt;
   const Task& task = graph.tasks[exposed.worst];
   return Diagnosis{
       .headline = "Events make the copies and the kernels take turns, so they do not overlap.",

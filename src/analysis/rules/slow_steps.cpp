@@ -156,8 +156,9 @@ std::vector<Index> calls_behind(const Subject& subject, const Delay& example) {
 // The passes of a `run` are all alike. What can be slow is an urgent job inside one.
 std::optional<Diagnosis> detect_late_jobs(const Graph& graph) {
   const Trial* baseline = baseline_of(graph);
+  if (baseline == nullptr || baseline->urgent_jobs < 2) return std::nullopt;
   const Tally held = tally_gates(graph, Link::sms);
-  if (baseline == nullptr || baseline->urgent_jobs < 2 || held.count == 0) return std::nullopt;
+  if (held.count == 0) return std::nullopt;
   const Task& task = graph.tasks[held.worst];
   const Task& blocker = graph.tasks[graph.edges[task.gate].from];
   Diagnosis found{.headline = "Urgent jobs wait behind a long kernel.",

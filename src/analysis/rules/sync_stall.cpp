@@ -85,6 +85,7 @@ const Step& usual_wait(const Graph& graph, std::vector<std::pair<Nanos, Index>> 
 Nanos idle_in_round_trips_of_numbers(const Subject& subject) {
   constexpr std::uint64_t one_number = 8;  // bytes
   const Graph& graph = subject.graph;
+  if (graph.window.paced() || graph.window.of_passes) return 0;
   Nanos idle = 0;
   Nanos since = no_time;
   Nanos downloads = 0;
@@ -103,7 +104,7 @@ Nanos idle_in_round_trips_of_numbers(const Subject& subject) {
       downloads = uploads = 0;
     }
   }
-  return graph.window.paced() || graph.window.of_passes ? 0 : idle;
+  return idle;
 }
 
 }  // namespace
