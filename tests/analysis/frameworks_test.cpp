@@ -93,6 +93,7 @@ TEST(Advice, GivesTheGarbageCollectorToNoOtherThread) {
     return found == nullptr ? "" : found->strategy + ": " + found->advice;
   };
   EXPECT_THAT(advice_for_stalls_in("gc.collect"), HasSubstr("offload: take gc.collect() out"));
+  EXPECT_THAT(advice_for_stalls_in("gc.collect"), HasSubstr("gc.freeze()"));
   EXPECT_THAT(advice_for_stalls_in("zlib.decompress"), HasSubstr("another thread"));
 }
 
