@@ -22,7 +22,8 @@ class Sleeps : public Tracing {
     Pause pause;
     for (const Sleep& sleep : trace.sleeps) {
       const auto length = static_cast<double>(std::min(sleep.end, after.start) - std::max(sleep.start, before.end));
-      if (length <= 0) continue;
+      // A poll may place the start of the program's last sleep, whose load is unknown, just before the launch.
+      if (length <= 0 || sleep.start + (sleep.end - sleep.start) / 2 > after.start) continue;
       EXPECT_EQ(sleep.thread, before.thread);
       pause.asleep += length;
       pause.others_busy += length * sleep.others_busy;
